@@ -1,0 +1,84 @@
+//! Lowered edges: where each node's machine code is, and where each variable lives.
+//!
+//! Invariant: all positions are offsets from a symbol, so the graph is complete before linking.
+
+use crate::NodeId;
+
+/// The machine code of one `Function` or `ClosureCode`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    /// Unique in the binary: the source name, with a suffix for a copy, as in `pad__rs1`.
+    pub symbol: String,
+    pub function: NodeId,
+    /// In order, and together covering every byte. Bytes of no other node belong to the function.
+    pub ranges: Vec<CodeRange>,
+    /// Further nodes that were fused into the instructions of one of `ranges`, and so share it.
+    pub fused: Vec<CodeRange>,
+    /// In order of offset.
+    pub anchors: Vec<Anchor>,
+    /// One for each variable that is not a constant.
+    pub slots: Vec<Slot>,
+}
+
+/// Bytes `start..end` of a symbol, which compute a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CodeRange {
+    pub start: u32,
+    pub end: u32,
+    pub node: NodeId,
+}
+
+/// A nop of `Anchor::SIZE` bytes, at which every variable in scope is in its slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Anchor {
+    pub offset: u32,
+    pub node: NodeId,
+    pub kind: AnchorKind,
+}
+
+/// What passing an anchor means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
+pub enum AnchorKind {
+    /// The node, a stop, is about to run.
+    Stop,
+    /// The node, a loop, has ended a round and is about to decide on the next. Its variables are out
+    /// of scope.
+    Round,
+    /// The call that the node, a `FoldedCall`, replaced would happen now.
+    FoldedCall,
+}
+
+/// Where a variable is stored, laid out as in memory anywhere else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub variable: NodeId,
+    /// From the frame pointer.
+    pub offset: i32,
+}
+
+impl Anchor {
+    /// Room for a jump, which the debugger may patch in.
+    pub const SIZE: u32 = 5;
+}
+
+impl Code {
+    /// The number of bytes.
+    pub fn size(&self) -> u32 {
+        self.ranges.last().map_or(0, |range| range.end)
+    }
+
+    /// The node whose code holds this byte.
+    pub fn node_at(&self, offset: u32) -> Option<NodeId> {
+        let index = self.ranges.partition_point(|range| range.end <= offset);
+        self.ranges.get(index).map(|range| range.node)
+    }
+
+    /// The anchor that starts at this byte.
+    pub fn anchor_at(&self, offset: u32) -> Option<Anchor> {
+        let found = self
+            .anchors
+            .binary_search_by_key(&offset, |anchor| anchor.offset);
+        found.ok().map(|index| self.anchors[index])
+    }
+}

@@ -1,0 +1,59 @@
+//! A compile error, kept as data until the driver renders it.
+
+use crate::Span;
+
+/// One fault in a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// Such as `E0001`.
+    pub code: &'static str,
+    pub message: String,
+    pub span: Span,
+    /// Shown beside the carets.
+    pub label: Option<String>,
+    /// Other places that explain it, each with its label.
+    pub related: Vec<(Span, String)>,
+    /// Background, such as the chain of calls that needs a capability.
+    pub notes: Vec<String>,
+    /// What to do next.
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    /// An error that blames `span`.
+    pub fn new(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            span,
+            label: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            hint: None,
+        }
+    }
+
+    /// Adds the text beside the carets.
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    /// Adds another place.
+    pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
+        self.related.push((span, label.into()));
+        self
+    }
+
+    /// Adds background.
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    /// Adds the next step.
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+}

@@ -1,0 +1,408 @@
+//! The graph itself: one table of nodes, with side tables for what only some nodes have.
+//!
+//! Invariants: nodes are only appended; operands and derive edges point to lower ids; what the
+//! parser wrote never changes. Storage is private, so all access is by `NodeId`.
+
+use crate::{
+    Capabilities, Check, Code, Derive, Effects, Fact, FileId, Flags, Kind, Literal, Name, NodeId,
+    Op, Position, Program, Provenance, Reason, Rule, Source, Span, State, TypeId, Types, Value,
+};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// A run of the pool of edges.
+#[derive(Clone, Copy, Debug, Default)]
+struct Edges {
+    start: u32,
+    len: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    kind: Kind,
+    op: Op,
+    flags: Flags,
+    state: State,
+    name: Option<Name>,
+    ty: TypeId,
+    span: Span,
+    operands: Edges,
+    inputs: Edges,
+    def: Option<NodeId>,
+    seq: Option<NodeId>,
+    derive: Option<Derive>,
+    reason: Option<Reason>,
+    value: Option<u32>,
+    effects: Effects,
+    capabilities: Capabilities,
+}
+
+/// Everything that the compiler knows about a program.
+#[derive(Debug, Default)]
+pub struct Graph {
+    pub types: Types,
+    pub program: Program,
+    nodes: Vec<Node>,
+    edges: Vec<NodeId>,
+    names: IndexSet<String, FxBuildHasher>,
+    sources: Vec<Source>,
+    values: Vec<Value>,
+    literals: FxHashMap<NodeId, Literal>,
+    annotations: FxHashMap<NodeId, Vec<NodeId>>,
+    docs: FxHashMap<NodeId, String>,
+    facts: FxHashMap<NodeId, Vec<Fact>>,
+    provenances: FxHashMap<NodeId, Provenance>,
+    steps_spent: FxHashMap<NodeId, u64>,
+    general_bodies: FxHashMap<NodeId, NodeId>,
+    code: Vec<Code>,
+}
+
+/// Sources and names.
+impl Graph {
+    /// Adds a file with these saved contents; see `Source::new`.
+    pub fn add_source(&mut self, path: &str, contents: &str) -> FileId {
+        self.sources.push(Source::new(path, contents));
+        FileId::new(self.sources.len() - 1)
+    }
+
+    /// Every file, by `FileId`.
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    pub fn source(&self, file: FileId) -> &Source {
+        &self.sources[file.index()]
+    }
+
+    /// The source text of a node.
+    pub fn source_text(&self, node: NodeId) -> &str {
+        let span = self.span(node);
+        &self.source(span.file).text()[span.start as usize..span.end as usize]
+    }
+
+    /// The line on which a node starts.
+    pub fn line(&self, node: NodeId) -> u32 {
+        let span = self.span(node);
+        self.source(span.file).line_of(span.start)
+    }
+
+    /// The line and column at which a node starts.
+    pub fn position(&self, node: NodeId) -> Position {
+        let span = self.span(node);
+        self.source(span.file).position(span.start)
+    }
+
+    pub fn intern(&mut self, text: &str) -> Name {
+        let known = self.names.get_index_of(text);
+        Name::new(known.unwrap_or_else(|| self.names.insert_full(text.to_owned()).0))
+    }
+
+    pub fn text(&self, name: Name) -> &str {
+        &self.names[name.index()]
+    }
+}
+
+/// Adding nodes.
+impl Graph {
+    /// Adds a node as the parser sees it.
+    pub fn add_parsed(
+        &mut self,
+        kind: Kind,
+        name: Option<Name>,
+        operands: &[NodeId],
+        span: Span,
+    ) -> NodeId {
+        let operands = self.pooled(operands);
+        self.push(Node {
+            kind,
+            op: Op::None,
+            flags: Flags::default(),
+            state: State::Known,
+            name,
+            ty: TypeId::NONE,
+            span,
+            operands,
+            inputs: Edges::default(),
+            def: None,
+            seq: None,
+            derive: None,
+            reason: None,
+            value: None,
+            effects: Effects::NONE,
+            capabilities: Capabilities::NONE,
+        })
+    }
+
+    /// Adds a node that stands for `from`, with its kind, name, span, type, op, def and flags. The
+    /// given nodes are both its operands and its inputs.
+    pub fn add_derived(&mut self, from: NodeId, rule: Rule, operands: &[NodeId]) -> NodeId {
+        let operands = self.pooled(operands);
+        self.push(Node {
+            operands,
+            inputs: operands,
+            derive: Some(Derive { from, rule }),
+            state: State::Known,
+            seq: None,
+            reason: None,
+            value: None,
+            effects: Effects::NONE,
+            capabilities: Capabilities::NONE,
+            ..self.nodes[from.index()]
+        })
+    }
+
+    /// Adds a node at the place of `from` that inherits nothing else: no name, def or flags.
+    pub fn add_helper(
+        &mut self,
+        from: Derive,
+        kind: Kind,
+        op: Op,
+        ty: TypeId,
+        operands: &[NodeId],
+    ) -> NodeId {
+        let id = self.add_derived(from.from, from.rule, operands);
+        let node = &mut self.nodes[id.index()];
+        (node.kind, node.op, node.ty) = (kind, op, ty);
+        (node.name, node.def, node.flags) = (None, None, Flags::default());
+        id
+    }
+
+    fn push(&mut self, node: Node) -> NodeId {
+        self.nodes.push(node);
+        NodeId::new(self.nodes.len() - 1)
+    }
+
+    fn pooled(&mut self, nodes: &[NodeId]) -> Edges {
+        let start = self.edges.len() as u32;
+        self.edges.extend_from_slice(nodes);
+        Edges {
+            start,
+            len: nodes.len() as u32,
+        }
+    }
+
+    fn run(&self, edges: Edges) -> &[NodeId] {
+        &self.edges[edges.start as usize..][..edges.len as usize]
+    }
+}
+
+/// Declares the reader and the writer of a field that every node has.
+macro_rules! field {
+    ($(#[$doc:meta])* $field:ident, $setter:ident: $ty:ty) => {
+        $(#[$doc])*
+        pub fn $field(&self, node: NodeId) -> $ty {
+            self.nodes[node.index()].$field
+        }
+
+        #[doc = concat!("Changes what `", stringify!($field), "` gives.")]
+        pub fn $setter(&mut self, node: NodeId, $field: $ty) {
+            self.nodes[node.index()].$field = $field;
+        }
+    };
+}
+
+/// The fields of a node.
+impl Graph {
+    field!(kind, set_kind: Kind);
+    field!(op, set_op: Op);
+    field!(flags, set_flags: Flags);
+    field!(state, set_state: State);
+    field!(name, set_name: Option<Name>);
+    field!(ty, set_ty: TypeId);
+    field!(span, set_span: Span);
+    field! {
+        /// The variable, function, field or type that a use means.
+        def, set_def: Option<NodeId>
+    }
+    field! {
+        /// The effect that happens just before this one in its function.
+        seq, set_seq: Option<NodeId>
+    }
+    field!(derive, set_derive: Option<Derive>);
+    field!(reason, set_reason: Option<Reason>);
+    field! {
+        /// All that running it may do, callees included. For a function, what calling it may do.
+        effects, set_effects: Effects
+    }
+    field!(capabilities, set_capabilities: Capabilities);
+
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
+    /// Every node so far.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + use<> {
+        (0..self.len()).map(NodeId::new)
+    }
+
+    /// What the node was written with; see `Kind`.
+    pub fn operands(&self, node: NodeId) -> &[NodeId] {
+        self.run(self.nodes[node.index()].operands)
+    }
+
+    /// What the node runs on; see `Op`.
+    pub fn inputs(&self, node: NodeId) -> &[NodeId] {
+        self.run(self.nodes[node.index()].inputs)
+    }
+
+    pub fn set_inputs(&mut self, node: NodeId, inputs: &[NodeId]) {
+        let operands = self.nodes[node.index()].operands;
+        self.nodes[node.index()].inputs = if self.run(operands).ends_with(inputs) {
+            let len = inputs.len() as u32;
+            Edges {
+                start: operands.start + operands.len - len,
+                len,
+            }
+        } else {
+            self.pooled(inputs)
+        };
+    }
+
+    /// The node's name, or `""`.
+    pub fn name_text(&self, node: NodeId) -> &str {
+        self.name(node).map_or("", |name| self.text(name))
+    }
+
+    pub fn add_flags(&mut self, node: NodeId, flags: Flags) {
+        self.nodes[node.index()].flags.0 |= flags.0;
+    }
+
+    pub fn is_stop(&self, node: NodeId) -> bool {
+        self.flags(node).contains(Flags::STOP)
+    }
+
+    pub fn is_tail_call(&self, node: NodeId) -> bool {
+        self.flags(node).contains(Flags::TAIL)
+    }
+
+    /// The value that the node has on every execution, if the compiler knows it.
+    pub fn value(&self, node: NodeId) -> Option<&Value> {
+        let index = self.nodes[node.index()].value?;
+        Some(&self.values[index as usize])
+    }
+
+    pub fn set_value(&mut self, node: NodeId, value: Value) {
+        self.nodes[node.index()].value = Some(self.values.len() as u32);
+        self.values.push(value);
+    }
+
+    /// Gives a node the value of another, stored once.
+    pub fn share_value(&mut self, node: NodeId, holder: NodeId) {
+        self.nodes[node.index()].value = self.nodes[holder.index()].value;
+    }
+}
+
+/// What only some nodes have.
+impl Graph {
+    pub fn literal(&self, node: NodeId) -> Option<&Literal> {
+        self.literals.get(&node)
+    }
+
+    pub fn set_literal(&mut self, node: NodeId, literal: Literal) {
+        self.literals.insert(node, literal);
+    }
+
+    /// The `Annotation`s before a parsed declaration.
+    pub fn annotations(&self, node: NodeId) -> &[NodeId] {
+        self.annotations.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn set_annotations(&mut self, node: NodeId, annotations: Vec<NodeId>) {
+        self.annotations.insert(node, annotations);
+    }
+
+    /// The documentation comment of a parsed declaration.
+    pub fn docs(&self, node: NodeId) -> Option<&str> {
+        self.docs.get(&node).map(String::as_str)
+    }
+
+    pub fn set_docs(&mut self, node: NodeId, docs: String) {
+        self.docs.insert(node, docs);
+    }
+
+    pub fn facts(&self, node: NodeId) -> Vec<Fact> {
+        self.facts.get(&node).cloned().unwrap_or_default()
+    }
+
+    pub fn set_facts(&mut self, node: NodeId, facts: Vec<Fact>) {
+        self.facts.insert(node, facts);
+    }
+
+    /// Whether the node's run-time check was proved needless.
+    pub fn is_discharged(&self, node: NodeId, check: Check) -> bool {
+        let mut facts = self.facts.get(&node).into_iter().flatten();
+        facts.any(|fact| matches!(fact, Fact::Discharged(dropped, _) if *dropped == check))
+    }
+
+    pub fn provenance(&self, node: NodeId) -> Option<&Provenance> {
+        self.provenances.get(&node)
+    }
+
+    pub fn set_provenance(&mut self, node: NodeId, provenance: Provenance) {
+        self.provenances.insert(node, provenance);
+    }
+
+    /// The steps that evaluating a call took, whether it ended or not.
+    pub fn steps_spent(&self, node: NodeId) -> Option<u64> {
+        self.steps_spent.get(&node).copied()
+    }
+
+    pub fn set_steps_spent(&mut self, node: NodeId, steps: u64) {
+        self.steps_spent.insert(node, steps);
+    }
+
+    /// The function that runs when this one is called: its general body, if reduction rebuilt it.
+    pub fn code_of(&self, function: NodeId) -> NodeId {
+        self.general_bodies
+            .get(&function)
+            .copied()
+            .unwrap_or(function)
+    }
+
+    pub fn set_general_body(&mut self, function: NodeId, general: NodeId) {
+        self.general_bodies.insert(function, general);
+    }
+
+    /// The number of functions that have machine code.
+    pub fn code_count(&self) -> usize {
+        self.code.len()
+    }
+
+    /// The lowered edges of the function at this position under the residual root.
+    pub fn code(&self, index: usize) -> &Code {
+        &self.code[index]
+    }
+
+    pub fn set_code(&mut self, code: Vec<Code>) {
+        self.code = code;
+    }
+}
+
+/// Walks along derive edges.
+impl Graph {
+    /// The node, and then each one that it derives from.
+    pub fn derivation(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| Some(self.derive(node)?.from))
+    }
+
+    /// The parsed node that this one stands for.
+    pub fn origin(&self, node: NodeId) -> NodeId {
+        self.derivation(node).last().unwrap_or(node)
+    }
+
+    /// The node as it was before reduction; for a function, the one that the evaluator runs.
+    pub fn checked(&self, mut node: NodeId) -> NodeId {
+        while let Some(derive) = self
+            .derive(node)
+            .filter(|derive| derive.rule.is_reduction())
+        {
+            node = derive.from;
+        }
+        node
+    }
+}

@@ -1,0 +1,38 @@
+//! Resid's knowledge graph: nodes, edges, types, values and their file.
+//!
+//! Every phase of the compiler takes its input from one [`Graph`] and adds its findings to it, and
+//! the tools answer from the saved graph alone. [`Kind`] says what a node was written as, and
+//! [`Op`] what it does when it runs.
+
+mod authority;
+mod builtin;
+mod code;
+mod diagnostic;
+mod fact;
+mod graph;
+mod ids;
+mod kind;
+mod node;
+mod op;
+mod program;
+mod scope;
+mod source;
+mod stack;
+mod types;
+mod value;
+
+pub use authority::{Capabilities, Effects, Family};
+pub use builtin::{Builtin, Signature, Simple};
+pub use code::{Anchor, AnchorKind, Code, CodeRange, Slot};
+pub use diagnostic::Diagnostic;
+pub use fact::{Check, Fact};
+pub use graph::Graph;
+pub use ids::{FileId, Name, NodeId, TypeId};
+pub use kind::Kind;
+pub use node::{BudgetKind, Derive, Flags, Literal, Provenance, Reason, Rule, State};
+pub use op::{BinaryOp, FAILURE_VARIANT, Op, SUCCESS_VARIANT, UnaryOp};
+pub use program::{Entry, Program};
+pub use source::{Position, Source, Span};
+pub use stack::on_large_stack;
+pub use types::{Field, IntType, Shape, Type, Types, Variant};
+pub use value::{Map, Parts, Value};

@@ -1,0 +1,11 @@
+//! What the end-to-end tests share: the built tools, scratch folders, and the fixtures.
+//!
+//! Every process that a test starts here has a deadline, so a hang fails instead of stalling CI.
+
+mod fixture;
+mod process;
+mod scratch;
+
+pub use fixture::{Fixture, marked_line, repository};
+pub use process::{Run, Runs, command, tool, tool_path};
+pub use scratch::{BUILDS, Scratch};
