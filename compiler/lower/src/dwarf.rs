@@ -1,0 +1,262 @@
+//! DWARF for a debug build: one C99 unit, which gdb and lldb both read without a script.
+//!
+//! Invariant: everything is named as in the source, so each copy of a function answers to that
+//! function's name, and no variable has a location before it has its value.
+
+mod entries;
+mod lines;
+mod objects;
+mod outline;
+mod types;
+
+use crate::artifact::{Function, Lowered};
+use crate::object::Base;
+use entries::Entries;
+use gimli::write::{AttributeValue, DwarfUnit, Expression, Location, LocationList};
+use gimli::write::{Range, RangeList, UnitEntryId};
+use gimli::{Encoding, Format};
+use lines::Lines;
+use outline::{Outline, Scope};
+use resid_graph::{Code, Graph, NodeId, Op, TypeId, Value};
+use rustc_hash::FxHashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use types::TypeEntries;
+
+const ENCODING: Encoding = Encoding {
+    format: Format::Dwarf32,
+    version: 5,
+    address_size: 8,
+};
+
+/// Describes a program whose functions start at these offsets of its code.
+pub(crate) fn describe(
+    lowered: &Lowered,
+    graph: &Graph,
+    starts: &[u64],
+    build_dir: &Path,
+) -> DwarfUnit {
+    let mut unit = Describer {
+        graph,
+        constants: &lowered.data.constants,
+        entries: Entries(DwarfUnit::new(ENCODING)),
+        lines: Lines::new(graph, build_dir),
+        types: TypeEntries::new(graph),
+    };
+    let mut end = 0;
+    for (index, function) in lowered.functions[..graph.code_count()].iter().enumerate() {
+        unit.function(graph.code(index), function, starts[index]);
+        end = starts[index] + function.bytes.len() as u64;
+    }
+    unit.finish(end, build_dir)
+}
+
+struct Describer<'a> {
+    graph: &'a Graph,
+    constants: &'a [(NodeId, u32)],
+    entries: Entries,
+    lines: Lines<'a>,
+    types: TypeEntries<'a>,
+}
+
+/// Where one function and its variables are.
+struct Frame {
+    /// Offsets in the program's code.
+    code: std::ops::Range<u64>,
+    /// The offset in the program's code from which the formals are in their slots.
+    body: u64,
+    /// From the frame's address, which unlike the frame pointer holds still in an epilogue.
+    slots: FxHashMap<NodeId, i64>,
+}
+
+impl Describer<'_> {
+    fn finish(mut self, code_size: u64, build_dir: &Path) -> DwarfUnit {
+        let root = self.entries.root();
+        let producer = concat!("residc ", env!("CARGO_PKG_VERSION"));
+        self.entries
+            .set_text(root, gimli::DW_AT_producer, producer.as_bytes());
+        // Both debuggers show variables for C, and neither does for a language that it does not know.
+        self.entries.set(
+            root,
+            gimli::DW_AT_language,
+            AttributeValue::Language(gimli::DW_LANG_C99),
+        );
+        self.entries.set_text(
+            root,
+            gimli::DW_AT_name,
+            self.graph.sources()[0].path.as_bytes(),
+        );
+        self.entries.set_text(
+            root,
+            gimli::DW_AT_comp_dir,
+            build_dir.as_os_str().as_bytes(),
+        );
+        self.entries.set_extent(root, 0..code_size);
+        self.entries.0.unit.line_program = self.lines.finish();
+        self.entries.0
+    }
+
+    fn function(&mut self, code: &Code, function: &Function, start: u64) {
+        let outline = Outline::new(self.graph, code);
+        self.lines.add(code, &outline, start);
+
+        let depth = i64::from(crate::unwind::frame_depth(function));
+        let slots = code
+            .slots
+            .iter()
+            .map(|slot| (slot.variable, i64::from(slot.offset) - depth));
+        let frame = Frame {
+            code: start..start + u64::from(code.size()),
+            body: start + u64::from(outline.body_start().unwrap_or(code.size())),
+            slots: slots.collect(),
+        };
+        // A scope without code has no entry, and then neither have those inside it.
+        let mut blocks = Vec::with_capacity(outline.scopes.len());
+        for scope in &outline.scopes {
+            let block = match blocks.get(scope.parent) {
+                None => Some(self.subprogram(code, &frame)),
+                Some(&Some(parent)) if !scope.ranges.is_empty() => {
+                    Some(self.block(parent, scope, start))
+                }
+                Some(_) => None,
+            };
+            blocks.push(block);
+            if let Some(block) = block {
+                scope
+                    .variables
+                    .iter()
+                    .for_each(|&variable| self.variable(block, variable, &frame));
+            }
+        }
+    }
+
+    fn subprogram(&mut self, code: &Code, frame: &Frame) -> UnitEntryId {
+        let name = function_name(self.graph, code);
+        let entry = self
+            .entries
+            .add_named(self.entries.root(), gimli::DW_TAG_subprogram, name);
+        self.declare(entry, code.function);
+        self.entries
+            .set(entry, gimli::DW_AT_prototyped, AttributeValue::FlagPresent);
+        self.entries.set_extent(entry, frame.code.clone());
+        let mut base = Expression::new();
+        base.op(gimli::DW_OP_call_frame_cfa);
+        self.entries.set(
+            entry,
+            gimli::DW_AT_frame_base,
+            AttributeValue::Exprloc(base),
+        );
+
+        let result = self.graph.ty(code.function);
+        if result != TypeId::VOID {
+            let ty = self.types.entry(&mut self.entries, result);
+            self.entries.set_type(entry, ty);
+        }
+        if !self.types.is_returned_as_in_c(result) {
+            // gdb's `finish` then says that it cannot tell the value, instead of showing a wrong one.
+            let convention = AttributeValue::CallingConvention(gimli::DW_CC_nocall);
+            self.entries
+                .set(entry, gimli::DW_AT_calling_convention, convention);
+        }
+        entry
+    }
+
+    fn block(&mut self, parent: UnitEntryId, scope: &Scope, start: u64) -> UnitEntryId {
+        let entry = self.entries.add(parent, gimli::DW_TAG_lexical_block);
+        let ranges = scope.ranges.iter().map(|range| Range::OffsetPair {
+            begin: start + u64::from(range.start),
+            end: start + u64::from(range.end),
+        });
+        let ranges = self.entries.0.unit.ranges.add(RangeList(ranges.collect()));
+        self.entries.set(
+            entry,
+            gimli::DW_AT_ranges,
+            AttributeValue::RangeListRef(ranges),
+        );
+        if scope.is_round {
+            // gdb drops a block that declares nothing.
+            let label = self
+                .entries
+                .add_named(entry, gimli::DW_TAG_label, "<round>");
+            let address = Base::Code.plus(start + u64::from(scope.ranges[0].start));
+            self.entries
+                .set(label, gimli::DW_AT_low_pc, AttributeValue::Address(address));
+        }
+        entry
+    }
+
+    fn variable(&mut self, block: UnitEntryId, variable: NodeId, frame: &Frame) {
+        let tag = match self.graph.op(variable) {
+            Op::Param => gimli::DW_TAG_formal_parameter,
+            _ => gimli::DW_TAG_variable,
+        };
+        let entry = self
+            .entries
+            .add_named(block, tag, self.graph.name_text(variable));
+        self.declare(entry, variable);
+        let ty = self.types.entry(&mut self.entries, self.graph.ty(variable));
+        self.entries.set_type(entry, ty);
+
+        if let Some(constant) = self.graph.value(variable).and_then(inline_constant) {
+            self.entries.set(entry, gimli::DW_AT_const_value, constant);
+        } else if let Some(location) = self.location(variable, frame) {
+            self.entries.set(entry, gimli::DW_AT_location, location);
+        }
+    }
+
+    fn location(&mut self, variable: NodeId, frame: &Frame) -> Option<AttributeValue> {
+        let mut place = Expression::new();
+        if let Ok(index) = self
+            .constants
+            .binary_search_by_key(&variable, |constant| constant.0)
+        {
+            place.op_addr(Base::Data.plus(self.constants[index].1.into()));
+            // lldb takes a bare address for a static variable, and leaves it out of the locals.
+            return self.location_within(frame.code.clone(), place);
+        }
+        place.op_fbreg(*frame.slots.get(&variable)?);
+        match self.graph.op(variable) {
+            Op::Param | Op::Capture => self.location_within(frame.body..frame.code.end, place),
+            _ => Some(AttributeValue::Exprloc(place)),
+        }
+    }
+
+    fn location_within(
+        &mut self,
+        code: std::ops::Range<u64>,
+        data: Expression,
+    ) -> Option<AttributeValue> {
+        let location = Location::OffsetPair {
+            begin: code.start,
+            end: code.end,
+            data,
+        };
+        let lists = &mut self.entries.0.unit.locations;
+        (!code.is_empty())
+            .then(|| AttributeValue::LocationListRef(lists.add(LocationList(vec![location]))))
+    }
+
+    fn declare(&mut self, entry: UnitEntryId, node: NodeId) {
+        let file = AttributeValue::FileIndex(Some(self.lines.file(node)));
+        self.entries.set(entry, gimli::DW_AT_decl_file, file);
+        self.entries
+            .set_number(entry, gimli::DW_AT_decl_line, self.graph.line(node).into());
+    }
+}
+
+/// The source's name for a function, or for a lambda its symbol.
+fn function_name<'a>(graph: &'a Graph, code: &'a Code) -> &'a str {
+    graph
+        .name(code.function)
+        .map_or(&code.symbol, |name| graph.text(name))
+}
+
+/// The values that are written into the entry; all others lie in the program's data.
+fn inline_constant(value: &Value) -> Option<AttributeValue> {
+    match *value {
+        Value::Bool(truth) => Some(AttributeValue::Udata(truth.into())),
+        Value::Int(number) => Some(AttributeValue::Sdata(number)),
+        Value::UInt(number) => Some(AttributeValue::Udata(number)),
+        _ => None,
+    }
+}

@@ -1,0 +1,117 @@
+//! The line table: a statement row at each stop, and plain rows where a statement's code resumes.
+//!
+//! gdb stops only at statement rows, and ignores rows for line 0. lldb stops at any row, but steps
+//! through line 0. So code at which neither should stop gets line 0, and a prologue gets the
+//! function's line for gdb, replaced by line 0 for lldb. `next` over a tail call then ends at the
+//! callee's first statement, with its parameters in place.
+
+use super::ENCODING;
+use super::outline::Outline;
+use crate::object::Base;
+use gimli::LineEncoding;
+use gimli::write::{FileId, LineProgram, LineString};
+use resid_graph::{Code, Graph, NodeId, Op, Position};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+const NOWHERE: Position = Position { line: 0, column: 0 };
+
+/// A line table in the making.
+pub(super) struct Lines<'a> {
+    graph: &'a Graph,
+    program: LineProgram,
+    /// By the graph's `FileId`.
+    files: Vec<FileId>,
+    /// The file of a prologue's second row. lldb takes two rows with one address and one file for
+    /// an empty prologue.
+    no_file: FileId,
+}
+
+impl<'a> Lines<'a> {
+    pub(super) fn new(graph: &'a Graph, build_dir: &Path) -> Self {
+        let text = |text: &str| LineString::String(text.into());
+        let folder = LineString::String(build_dir.as_os_str().as_bytes().into());
+        let main_file = text(&graph.sources()[0].path);
+        let mut program = LineProgram::new(
+            ENCODING,
+            LineEncoding::default(),
+            folder,
+            None,
+            main_file,
+            None,
+        );
+        let folder = program.default_directory();
+        let mut add = |path: &str| program.add_file(text(path), folder, None);
+        let files = graph
+            .sources()
+            .iter()
+            .map(|source| add(&source.path))
+            .collect();
+        let no_file = add("<prologue>");
+        Self {
+            graph,
+            program,
+            files,
+            no_file,
+        }
+    }
+
+    /// The file that a node was written in.
+    pub(super) fn file(&self, node: NodeId) -> FileId {
+        self.files[self.graph.span(node).file.index()]
+    }
+
+    /// Adds the rows of a function that starts at this offset of the code.
+    pub(super) fn add(&mut self, code: &Code, outline: &Outline, start: u64) {
+        self.program.begin_sequence(Some(Base::Code.plus(start)));
+        let has_stops = outline.marks.iter().any(|mark| mark.is_stop);
+        let file = self.file(code.function);
+        self.row(0, file, self.graph.position(code.function), !has_stops);
+        if has_stops {
+            self.row(0, self.no_file, NOWHERE, false);
+        }
+
+        let mut current = None;
+        for (index, mark) in outline.marks.iter().enumerate() {
+            let only_steers = !mark.is_stop && self.only_steers(mark.node);
+            let same = current == Some(mark.statement) || (current.is_none() && only_steers);
+            if same && !mark.is_stop {
+                continue;
+            }
+            current = (!only_steers).then_some(mark.statement);
+            let position = current.map_or(NOWHERE, |statement| self.graph.position(statement));
+            self.program.row().prologue_end = index == 0;
+            self.row(
+                mark.offset,
+                self.file(mark.statement),
+                position,
+                mark.is_stop,
+            );
+        }
+        self.program.end_sequence(code.size().into());
+    }
+
+    pub(super) fn finish(self) -> LineProgram {
+        self.program
+    }
+
+    /// Whether the node's own code just jumps between, and tidies up after, the statements in it.
+    fn only_steers(&self, node: NodeId) -> bool {
+        let op = self.graph.op(node);
+        op.is_loop()
+            || matches!(
+                op,
+                Op::Block | Op::ValueBlock | Op::If | Op::Select | Op::Match | Op::Arm
+            )
+    }
+
+    fn row(&mut self, offset: u32, file: FileId, position: Position, is_statement: bool) {
+        let row = self.program.row();
+        row.address_offset = offset.into();
+        row.file = file;
+        row.line = position.line.into();
+        row.column = position.column.into();
+        row.is_statement = is_statement;
+        self.program.generate_row();
+    }
+}

@@ -1,0 +1,42 @@
+//! Lowers the residual program of a graph to machine code and DWARF, and links it.
+//!
+//! [`lower`] makes the code and gives the graph its lowered edges, so that the graph can be saved
+//! and hashed; `Lowered::link` then writes the program.
+
+mod artifact;
+mod dwarf;
+mod link;
+mod object;
+mod unwind;
+
+pub use artifact::Lowered;
+pub use link::LinkError;
+
+use resid_graph::Graph;
+
+/// How to build.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Gives the code slots, anchors and DWARF.
+    pub debug: bool,
+    /// From 0 to 3. It never changes what a debugger sees.
+    pub opt_level: u8,
+}
+
+/// Why a checked program could not be turned into machine code.
+#[derive(Debug, thiserror::Error)]
+pub enum LowerError {
+    #[error("cannot generate code for `{function}`: {cause}\nhelp: split it into smaller functions")]
+    Codegen { function: String, cause: String },
+}
+
+/// Generates code for everything under the residual root, and sets the graph's lowered edges.
+pub fn lower(graph: &mut Graph, options: &Options) -> Result<Lowered, LowerError> {
+    graph.set_code(Vec::new());
+    Ok(Lowered {
+        debug: options.debug,
+        functions: Vec::new(),
+        data: artifact::Data::default(),
+        parts: Vec::new(),
+    })
+}
