@@ -1,0 +1,20 @@
+//! The library inside every Resid program: heap values, builtins and providers.
+
+#![no_std]
+
+extern crate alloc;
+pub mod abi;
+pub mod abort;
+pub mod float;
+pub mod layout;
+pub mod number;
+mod objects;
+pub mod order;
+pub mod regex;
+pub mod sequence;
+pub mod show;
+pub mod spec;
+pub mod text;
+pub mod view;
+
+pub use objects::objects;

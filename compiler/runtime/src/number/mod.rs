@@ -1,0 +1,14 @@
+//! Numbers that the processor does not have: integers of any width, `Dec`, `Float(16)` and
+//! `Float(128)`.
+//!
+//! Invariant: no other pure module depends on this one, so programs without such numbers need not
+//! link it.
+
+mod dec;
+mod integer;
+mod soft;
+
+pub use dec::Dec;
+pub use integer::{IntOp, Width};
+pub use num_bigint::BigInt;
+pub use soft::{FloatOp, Precision, quad_text};
