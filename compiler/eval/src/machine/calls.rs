@@ -1,0 +1,211 @@
+//! Begins and ends calls. A tail call replaces its caller's frame.
+
+use super::Machine;
+use crate::Halt;
+use crate::memo::{Key, Recall};
+use crate::prepare::{self, Instruction, PlaceId, Routine};
+use resid_graph::{NodeId, Value};
+use std::sync::Arc;
+
+/// A call in progress.
+pub struct Activation {
+    pub routine: Arc<Routine>,
+    /// Where its slots start.
+    pub base: usize,
+    /// The instruction after the one that is running.
+    pub next: usize,
+    /// The reads that emptied a place while an observer was watching.
+    pub moved: Vec<(PlaceId, NodeId)>,
+    /// The call that made the frame, if its result is to be remembered.
+    key: Option<Box<Key>>,
+    /// Tail calls so far, and the last of them whose number was a power of two. A cycle comes back
+    /// to that one sooner or later (Brent's algorithm).
+    tail_calls: u64,
+    landmark: Option<Box<Key>>,
+}
+
+/// Why the machine stopped running a routine.
+pub enum Flow {
+    /// The innermost frame has this result.
+    Return(Value),
+    /// The innermost frame is a new one.
+    Entered,
+}
+
+impl Machine<'_> {
+    /// Calls a function, and runs it to its end.
+    pub(super) fn call(
+        &mut self,
+        function: NodeId,
+        arguments: impl IntoIterator<Item = Value>,
+    ) -> Result<Value, Halt> {
+        let base = self.slots.len();
+        self.slots.extend(arguments);
+        match self.enter(function, base)? {
+            Flow::Return(result) => self.leave(&result).map(|()| result),
+            Flow::Entered => self.run(),
+        }
+    }
+
+    /// Runs a routine that has no arguments.
+    pub fn run_expression(&mut self, routine: Arc<Routine>) -> Result<Value, Halt> {
+        self.push(routine, 0)?;
+        self.run()
+    }
+
+    pub(super) fn begin_call(
+        &mut self,
+        routine: &Routine,
+        base: usize,
+        instruction: &Instruction,
+        function: Option<NodeId>,
+        tail: bool,
+    ) -> Result<Flow, Halt> {
+        let start = self.slots.len();
+        let mut sources = instruction.sources.iter();
+        let function = match function {
+            Some(function) => function,
+            None => match sources
+                .next()
+                .map(|it| self.take(routine, base, it, instruction.node))
+            {
+                Some(Value::Closure(code, captures)) => {
+                    self.slots.extend_from_slice(&captures);
+                    code
+                }
+                _ => return Err(Halt::Invalid(instruction.node)),
+            },
+        };
+        for source in sources {
+            let argument = self.take(routine, base, source, instruction.node);
+            self.slots.push(argument);
+        }
+        if !tail {
+            return self.enter(function, start);
+        }
+        self.slots.drain(base..start);
+        self.replace(function, base)
+    }
+
+    /// Makes a frame for a call whose arguments are the slots from `base` on.
+    fn enter(&mut self, function: NodeId, base: usize) -> Result<Flow, Halt> {
+        let formals = base..self.slots.len();
+        let routine = self.routine(function)?;
+        self.push(routine, base)?;
+        self.report_entry(false)?;
+        if self.is_watched() {
+            return Ok(Flow::Entered);
+        }
+        match self.session.memo.recall(function, &self.slots[formals]) {
+            Recall::Result(result) => Ok(Flow::Return(result)),
+            Recall::Loop => Err(Halt::Loop),
+            Recall::Run(key) => {
+                self.innermost().key = key;
+                Ok(Flow::Entered)
+            }
+        }
+    }
+
+    fn push(&mut self, routine: Arc<Routine>, base: usize) -> Result<(), Halt> {
+        self.make_room(&routine, base, self.activations.len())?;
+        let (moved, key, landmark) = Default::default();
+        self.activations.push(Activation {
+            routine,
+            base,
+            next: 0,
+            moved,
+            key,
+            tail_calls: 0,
+            landmark,
+        });
+        Ok(())
+    }
+
+    fn make_room(&mut self, routine: &Routine, base: usize, depth: usize) -> Result<(), Halt> {
+        self.budget.descend(depth, base + routine.slot_count)?;
+        self.budget.scan(routine.slot_count / 2)?;
+        self.slots
+            .resize_with(base + routine.slot_count, Value::default);
+        Ok(())
+    }
+
+    /// Gives the innermost frame to a tail call, whose arguments are in its place already.
+    fn replace(&mut self, function: NodeId, base: usize) -> Result<Flow, Halt> {
+        let routine = self.routine(function)?;
+        let depth = self.activations.len() - 1;
+        let (frame, arguments) = (&mut self.activations[depth], &self.slots[base..]);
+        if frame
+            .landmark
+            .as_ref()
+            .is_some_and(|key| key.describes(function, arguments))
+        {
+            return Err(Halt::Loop);
+        }
+        frame.tail_calls += 1;
+        // Most frames make only a few tail calls, and need not pay for a landmark.
+        if frame.tail_calls >= 16 && frame.tail_calls.is_power_of_two() {
+            frame.landmark = Some(Box::new(Key::new(function, arguments)));
+        }
+        frame.next = 0;
+        frame.moved.clear();
+        self.make_room(&routine, base, depth)?;
+        self.activations[depth].routine = routine;
+        self.report_entry(true)?;
+        Ok(Flow::Entered)
+    }
+
+    /// Removes the innermost frame, which has this result.
+    pub(super) fn leave(&mut self, result: &Value) -> Result<(), Halt> {
+        let Some(frame) = self.activations.pop() else {
+            return Ok(());
+        };
+        self.slots.truncate(frame.base);
+        if let Some(key) = &frame.key {
+            self.session.memo.finish(key, result);
+        }
+        self.report_return(frame.routine.function, result)
+    }
+
+    /// Gives the innermost frame the result of the call that it made.
+    pub(super) fn resume_with(&mut self, result: Value) {
+        let Activation {
+            routine,
+            base,
+            next,
+            ..
+        } = self.innermost();
+        let slot = *base + routine.instructions[*next - 1].target as usize;
+        self.slots[slot] = result;
+    }
+
+    pub(super) fn innermost(&mut self) -> &mut Activation {
+        self.activations
+            .last_mut()
+            .expect("instructions run in a frame")
+    }
+
+    fn routine(&mut self, function: NodeId) -> Result<Arc<Routine>, Halt> {
+        if let Some(routine) = self.session.routines.get(&function) {
+            return Ok(routine.clone());
+        }
+        if !self.graph.op(function).is_function() {
+            return Err(Halt::Invalid(function));
+        }
+        let routine = Arc::new(prepare::function(self.graph, function));
+        self.session.routines.insert(function, routine.clone());
+        Ok(routine)
+    }
+}
+
+/// Calls that a halt cut short are no longer in progress.
+impl Drop for Machine<'_> {
+    fn drop(&mut self) {
+        for key in self
+            .activations
+            .iter()
+            .filter_map(|frame| frame.key.as_ref())
+        {
+            self.session.memo.abandon(key);
+        }
+    }
+}

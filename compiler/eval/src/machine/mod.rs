@@ -1,0 +1,263 @@
+//! Runs routines. Frames and their slots are vectors of its own, so only a comparator or a `Show`
+//! instance, which a builtin calls, makes it recurse.
+
+mod callbacks;
+mod calls;
+mod slots;
+mod watch;
+
+pub use calls::Activation;
+
+use crate::memo::Memo;
+use crate::ops::{self, Operation};
+use crate::prepare::{Action, Instruction, Routine};
+use crate::{Budget, Halt, Handle, Observer, Selection, Variables};
+use calls::Flow;
+use resid_graph::{BinaryOp, Graph, NodeId, Op, TypeId, Value};
+use resid_runtime::abort::Abort;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Arc;
+use watch::Watch;
+
+type Arguments = SmallVec<[Value; 4]>;
+
+/// What outlives one evaluation.
+#[derive(Default)]
+pub struct Session {
+    routines: FxHashMap<NodeId, Arc<Routine>>,
+    memo: Memo,
+}
+
+/// One evaluation.
+pub struct Machine<'a> {
+    graph: &'a Graph,
+    session: &'a mut Session,
+    budget: &'a mut Budget,
+    activations: Vec<Activation>,
+    slots: Vec<Value>,
+    watch: Option<Watch<'a>>,
+    variables: Option<&'a mut dyn Variables>,
+    /// The bytes that updates have copied because their value was shared.
+    copied: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(graph: &'a Graph, session: &'a mut Session, budget: &'a mut Budget) -> Self {
+        session.memo.forgive();
+        let (activations, slots) = Default::default();
+        Self {
+            graph,
+            session,
+            budget,
+            activations,
+            slots,
+            watch: None,
+            variables: None,
+            copied: 0,
+        }
+    }
+
+    pub fn observed_by(mut self, observer: &'a mut dyn Observer) -> Self {
+        self.watch = Some(Watch::new(observer));
+        self
+    }
+
+    pub fn reading(mut self, variables: &'a mut dyn Variables) -> Self {
+        self.variables = Some(variables);
+        self
+    }
+
+    /// Applies the op of a node, which evaluates all of its inputs, to their values.
+    pub fn apply(&mut self, node: NodeId, mut inputs: Vec<Value>) -> Result<Value, Halt> {
+        let result = match (self.graph.op(node), self.graph.def(node)) {
+            (Op::Call, Some(function)) => self.call(self.graph.checked(function), inputs)?,
+            (Op::CallClosure, _) => match inputs.split_first() {
+                Some((Value::Closure(code, captures), arguments)) => {
+                    self.call(*code, captures.iter().chain(arguments).cloned())?
+                }
+                _ => return Err(Halt::Invalid(node)),
+            },
+            (op, _) => self.operate(op, node, &mut inputs)?,
+        };
+        // A `Void` function that ends in a tail call returns whatever that did.
+        Ok(if self.graph.ty(node) == TypeId::VOID {
+            Value::Void
+        } else {
+            result
+        })
+    }
+
+    /// Runs the innermost frame until it returns.
+    fn run(&mut self) -> Result<Value, Halt> {
+        let floor = self.activations.len();
+        loop {
+            if let Flow::Return(result) = self.run_routine()? {
+                self.leave(&result)?;
+                if self.activations.len() < floor {
+                    return Ok(result);
+                }
+                self.resume_with(result);
+            }
+        }
+    }
+
+    /// Runs instructions of the innermost frame, until it returns or another frame is innermost.
+    fn run_routine(&mut self) -> Result<Flow, Halt> {
+        let depth = self.activations.len() - 1;
+        let Activation {
+            routine,
+            base,
+            next,
+            ..
+        } = &self.activations[depth];
+        let (routine, base, mut next) = (routine.clone(), *base, *next);
+        loop {
+            let instruction = &routine.instructions[next];
+            let Instruction {
+                action,
+                ref sources,
+                target,
+                node,
+            } = *instruction;
+            let peek = |index: usize| slots::peek(&routine, &self.slots[base..], &sources[index]);
+            next += 1;
+            self.budget.instruction();
+            let jump = |taken: bool| if taken { target as usize } else { next };
+            self.slots[base + target as usize] = match action {
+                Action::Stop | Action::Round => {
+                    self.budget.step()?;
+                    if self.watch.is_some() {
+                        self.activations[depth].next = next;
+                        self.report_stop(action == Action::Round)?;
+                    }
+                    continue;
+                }
+                Action::Jump | Action::JumpIf(_) | Action::JumpUnlessVariant(_) => {
+                    next = jump(match action {
+                        Action::JumpIf(outcome) => {
+                            matches!(peek(0), Value::Bool(b) if *b == outcome)
+                        }
+                        Action::JumpUnlessVariant(index) => {
+                            !matches!(peek(0), Value::Variant(tag, _) if *tag == index)
+                        }
+                        _ => true,
+                    });
+                    continue;
+                }
+                Action::JumpIfCompare(op, outcome) => {
+                    next = jump(
+                        outcome
+                            == match (peek(0), peek(1)) {
+                                (Value::Int(a), Value::Int(b)) => ops::holds(op, Some(a.cmp(b))),
+                                (a, b) => ops::holds(op, ops::compare(a, b, self.budget)?),
+                            },
+                    );
+                    continue;
+                }
+                Action::Int(op) => match ops::quick_int(op, peek(0), peek(1)) {
+                    Some(result) => result,
+                    None => self.run_binary(op, &routine, base, instruction)?,
+                },
+                Action::Float(op) => match ops::quick_float(op, peek(0), peek(1)) {
+                    Some(result) => result,
+                    None => self.run_binary(op, &routine, base, instruction)?,
+                },
+                Action::Copy => self.take(&routine, base, &sources[0], node),
+                Action::Return => {
+                    return Ok(Flow::Return(self.take(&routine, base, &sources[0], node)));
+                }
+                Action::Call { function, tail } => {
+                    self.activations[depth].next = next;
+                    return self.begin_call(&routine, base, instruction, function, tail);
+                }
+                Action::Runtime if self.variables.is_some() => continue,
+                _ => {
+                    self.activations[depth].next = next;
+                    self.run_general(&routine, base, instruction)?
+                }
+            };
+        }
+    }
+
+    /// An operator that aborts, or that has no quick form.
+    #[cold]
+    fn run_binary(
+        &mut self,
+        op: BinaryOp,
+        routine: &Routine,
+        base: usize,
+        instruction: &Instruction,
+    ) -> Result<Value, Halt> {
+        let mut arguments = self.take_all(routine, base, instruction);
+        self.operate(Op::Binary(op), instruction.node, &mut arguments)
+    }
+
+    fn run_general(
+        &mut self,
+        routine: &Routine,
+        base: usize,
+        instruction: &Instruction,
+    ) -> Result<Value, Halt> {
+        if self.budget.needs_census() {
+            self.budget.record_census(slots::census(&self.slots))?;
+        }
+        let node = instruction.node;
+        let mut arguments = self.take_all(routine, base, instruction);
+        match instruction.action {
+            Action::Operate(op) => self.operate(op, node, &mut arguments),
+            Action::Increment => {
+                // Loops that checking adds have no stops, and must be paid for all the same.
+                self.budget.scan(0)?;
+                Ok(ops::successor(
+                    &self.slots[base + instruction.target as usize],
+                ))
+            }
+            Action::Runtime => Err(Halt::Runtime(node)),
+            Action::Mismatch => Err(Halt::abort(Abort::Pattern, node)),
+            Action::Repeat => Err(Halt::Loop),
+            action => self.ask_debugger(action, node, &arguments),
+        }
+    }
+
+    fn operate(&mut self, op: Op, node: NodeId, arguments: &mut [Value]) -> Result<Value, Halt> {
+        match (op, arguments) {
+            (Op::Sort { reverse }, [list]) => self.sort(node, list, reverse),
+            (Op::Format, [value]) => self.format(node, value),
+            (_, arguments) => {
+                let (graph, budget, copied) = (self.graph, &mut *self.budget, &mut self.copied);
+                Operation {
+                    graph,
+                    budget,
+                    copied,
+                    node,
+                }
+                .apply(op, arguments)
+            }
+        }
+    }
+
+    fn ask_debugger(
+        &mut self,
+        action: Action,
+        node: NodeId,
+        inputs: &[Value],
+    ) -> Result<Value, Halt> {
+        let variables = self.variables.as_mut().ok_or(Halt::Invalid(node))?;
+        match (action, inputs.first().and_then(Handle::from_value)) {
+            (Action::Variable(param), _) => variables.variable(param).map(Handle::to_value),
+            (Action::Select, Some(whole)) => {
+                let selection = Selection::new(self.graph.op(node), &inputs[1..]);
+                variables
+                    .select(node, whole, selection)
+                    .map(Handle::to_value)
+            }
+            (Action::Load, Some(handle)) => {
+                let value = variables.load(handle)?;
+                self.budget.walk(&value)?;
+                Ok(value)
+            }
+            _ => Err(Halt::Invalid(node)),
+        }
+    }
+}

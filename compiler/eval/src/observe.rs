@@ -1,0 +1,130 @@
+//! Runs a folded call again, in view of a debugger.
+
+use crate::machine::{Activation, Machine, Session};
+use crate::{Budget, Halt};
+use resid_graph::{Graph, NodeId, Value};
+
+/// What an observer wants to happen next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    Continue,
+    /// Report nothing more of the innermost frame, or of what it calls or tail-calls, but its
+    /// `leave`. Only such calls use remembered results.
+    Skip,
+    /// End the run with `Halt::Ended`.
+    End,
+}
+
+/// Sees a run as a debugger sees machine code. Equal answers always lead to equal events.
+pub trait Observer {
+    /// A call has begun: its frame is the innermost, with its parameters bound. A tail call has
+    /// replaced its caller's frame, for which there is no `leave`.
+    fn enter(&mut self, frames: Frames<'_>, is_tail: bool) -> Control;
+
+    /// The node of the innermost frame, a stop, is about to run; or it is a loop that has ended a round.
+    fn stop(&mut self, frames: Frames<'_>, is_round: bool) -> Control;
+
+    /// The function has returned, and its frame is gone: the innermost, if any, is its caller's.
+    fn leave(&mut self, frames: Frames<'_>, function: NodeId, result: &Value) -> Control;
+
+    /// Asked often while a call is skipped; `true` ends the run.
+    fn interrupted(&mut self) -> bool;
+}
+
+/// Runs the call that a `FoldedCall` replaced. It ended once, so it has no budget.
+pub fn replay(graph: &Graph, folded: NodeId, observer: &mut dyn Observer) -> Result<Value, Halt> {
+    let call = graph.derive(folded).ok_or(Halt::Invalid(folded))?.from;
+    let inputs = graph
+        .inputs(call)
+        .iter()
+        .map(|&input| graph.value(input).cloned());
+    let inputs = inputs.collect::<Option<_>>().ok_or(Halt::Invalid(call))?;
+    let mut budget = Budget::new(u64::MAX, u64::MAX, usize::MAX);
+    let mut session = Session::default();
+    Machine::new(graph, &mut session, &mut budget)
+        .observed_by(observer)
+        .apply(call, inputs)
+}
+
+/// The frames of a paused run.
+#[derive(Clone, Copy)]
+pub struct Frames<'a> {
+    pub(crate) activations: &'a [Activation],
+    pub(crate) slots: &'a [Value],
+}
+
+impl<'a> Frames<'a> {
+    pub fn len(&self) -> usize {
+        self.activations.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.activations.is_empty()
+    }
+
+    /// Every frame, the outermost first.
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Frame<'a>> + ExactSizeIterator {
+        let frame = move |activation| Frame {
+            activation,
+            slots: self.slots,
+        };
+        self.activations.iter().map(frame)
+    }
+
+    /// The innermost frame.
+    pub fn top(self) -> Option<Frame<'a>> {
+        self.iter().next_back()
+    }
+}
+
+/// One call in progress.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    activation: &'a Activation,
+    slots: &'a [Value],
+}
+
+/// What a variable holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reading {
+    Value(Value),
+    /// This node handed the value on, or part of it. That happens only to large values, and only
+    /// once keeping them has cost much copying.
+    Moved(NodeId),
+}
+
+impl Frame<'_> {
+    /// The checked `Function` or `ClosureCode`.
+    pub fn function(&self) -> NodeId {
+        self.activation.routine.function
+    }
+
+    /// The current stop, or the call in progress; the function itself until either is reached.
+    pub fn node(&self) -> NodeId {
+        let Activation { routine, next, .. } = self.activation;
+        next.checked_sub(1).map_or(routine.function, |current| {
+            routine.instructions[current].node
+        })
+    }
+
+    /// A variable of the function, which must be in scope at [`Frame::node`].
+    pub fn variable(&self, variable: NodeId) -> Option<Reading> {
+        let Activation {
+            routine,
+            base,
+            moved,
+            ..
+        } = self.activation;
+        let slot = *routine.variables.get(&variable)?;
+        let value = &self.slots[base + slot as usize];
+        // A loop may have bound the variable again since, so the hole must still be there.
+        let hole = moved.iter().rev().find(|&&(place, _)| {
+            let place = &routine.places[place as usize];
+            place.variable == variable && matches!(place.follow(value), Value::Void)
+        });
+        Some(hole.map_or_else(
+            || Reading::Value(value.clone()),
+            |&(_, node)| Reading::Moved(node),
+        ))
+    }
+}
