@@ -8,8 +8,11 @@ pub mod abort;
 pub mod float;
 pub mod layout;
 pub mod number;
+#[cfg(not(resid_program))]
 mod objects;
 pub mod order;
+#[cfg(any(resid_program, clippy))]
+mod program;
 pub mod regex;
 pub mod sequence;
 pub mod show;
@@ -17,4 +20,5 @@ pub mod spec;
 pub mod text;
 pub mod view;
 
+#[cfg(not(resid_program))]
 pub use objects::objects;

@@ -1,0 +1,286 @@
+//! How values lie in memory: the one description that code, DWARF and the debugger share.
+//!
+//! Take offsets with `core::mem::offset_of!`. Nothing needs more than 8-byte alignment.
+//!
+//! A *stored value* is what a variable, field or element holds: a scalar, a flat record or sum, or
+//! a pointer to an object. Invariants:
+//! - Every object starts with a [`Header`]. To retain it, add one to the count. To release it,
+//!   subtract one, and call `resid_free` if that leaves zero. A count of one means unshared.
+//! - Constants are counted like any object, from [`STATIC_COUNT`], so they lie in writable data.
+//! - A flat sum is a one-byte tag at offset 0 and a row of slots, which variants share only where
+//!   their payloads have one type. Slots that the variant does not use hold zero bits. So its
+//!   pointers are retained and released without looking at the tag, skipping those that are null.
+
+use core::mem::size_of;
+
+/// The count that an object in the binary's data starts with.
+pub const STATIC_COUNT: u32 = 1 << 30;
+/// The tag of a [`Moved`] marker, and of no other object.
+pub const MOVED_TAG: u32 = u32::MAX;
+/// The largest flat value in bytes, and the size of `resid_results`.
+pub const MAX_FLAT_SIZE: usize = 64;
+/// The largest object that comes from a free list.
+pub const MAX_SMALL_SIZE: usize = 256;
+/// A value that reaches more bytes than this is moved out of its variable, not copied.
+pub const LARGE_VALUE_SIZE: usize = 1024;
+
+/// The start of every object. In a boxed record or sum, the fields follow.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    /// How many references there are.
+    pub count: u32,
+    /// A sum's variant, a closure's `ClosureCode` node, or [`MOVED_TAG`]; otherwise zero.
+    pub tag: u32,
+}
+
+/// `Str`, `Str(N)`, `Bytes`, `Bytes(N)` and their builders. The bytes follow, and then a NUL,
+/// which neither `len` nor `capacity` counts, so that any debugger can show them.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Text {
+    pub header: Header,
+    /// The length in bytes.
+    pub len: usize,
+    /// So many leading bytes are known to be ASCII; zero is always allowed. Below it, a code point
+    /// is the byte at its position; if it equals `len`, that is the number of code points.
+    pub ascii: usize,
+    /// Room for bytes; in a constant, `len`.
+    pub capacity: usize,
+    /// The runtime's index of code points, made on demand. Null in a constant.
+    pub index: *mut u8,
+}
+
+/// `List(T)`, `List(T, N)` and their builders. Elements are stored values, one after another.
+#[repr(C)]
+#[derive(Debug)]
+pub struct List {
+    pub header: Header,
+    pub len: usize,
+    /// The first element. It lies after this struct, further on once a slice has cut the front.
+    pub data: *mut u8,
+    /// Room for elements from `data` on; in a constant, `len`.
+    pub capacity: usize,
+}
+
+/// `Map(K, V)`, and `Set(T)` as a map whose values have no size.
+///
+/// Canonical order is by the key's rank, and between equal ranks by the entry's stamp.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Map {
+    pub header: Header,
+    pub len: usize,
+    /// `len` entries without gaps, in no particular order; see [`EntryLayout`].
+    pub entries: *mut u8,
+    /// Room for entries; in a constant, `len`.
+    pub capacity: usize,
+    /// Above every entry's stamp; in a constant, `len`.
+    pub next_stamp: u64,
+    /// The runtime's hash table, made on demand. Null in a constant.
+    pub table: *mut u8,
+}
+
+/// An entry of a [`Map`]: at offset 0 a `u64` stamp that grows with insertion, then key and value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EntryLayout {
+    pub key: usize,
+    pub value: usize,
+    pub stride: usize,
+}
+
+impl EntryLayout {
+    /// The layout for keys and values of these stored sizes.
+    pub const fn new(key_size: usize, value_size: usize) -> Self {
+        let key = size_of::<u64>();
+        let value = key + key_size.next_multiple_of(8);
+        Self {
+            key,
+            value,
+            stride: value + value_size.next_multiple_of(8),
+        }
+    }
+}
+
+/// An integer of more than 128 bits, or a `Dec`: magnitude times ten to the exponent.
+/// The magnitude follows as `u64` limbs, lowest first, without leading zeros.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Number {
+    pub header: Header,
+    /// The number of limbs.
+    pub len: usize,
+    /// One below zero, else zero.
+    pub negative: u64,
+    /// Zero for an integer.
+    pub exponent: i64,
+}
+
+/// A function value. The captures follow.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Closure {
+    pub header: Header,
+    /// Called by generated code alone.
+    pub code: *const u8,
+    /// The object's size and pointers, for freeing it. Its name and fields may be empty.
+    pub shape: *const Variant,
+}
+
+/// A constant that takes the place of an object which was handed on to be updated.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Moved {
+    pub header: Header,
+    /// The line that moved it.
+    pub line: u64,
+}
+
+/// A run of items in the binary's data. `start` may be null if there are none.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Slice<T> {
+    pub start: *const T,
+    pub len: usize,
+}
+
+/// What a [`Descriptor`] describes.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Void,
+    /// One byte, 0 or 1.
+    Bool,
+    /// Up to 128 bits.
+    Int,
+    /// Up to 128 bits.
+    UInt,
+    /// IEEE bits of any of the four widths.
+    Float,
+    /// A handle of 64 bits, which is not counted.
+    File,
+    FlatRecord,
+    FlatSum,
+    /// This kind and all that follow are stored as a pointer.
+    Record,
+    Sum,
+    Str,
+    Bytes,
+    List,
+    Map,
+    Set,
+    Closure,
+    WideInt,
+    WideUInt,
+    Dec,
+}
+
+/// Gives the `Show` text of the stored value, which it borrows. The caller owns the text.
+pub type ShowThunk = unsafe extern "C" fn(value: *const u8) -> *mut Text;
+/// Compares two stored values, which it borrows.
+pub type CompareThunk = unsafe extern "C" fn(left: *const u8, right: *const u8) -> i64;
+/// Calls the closure, which it consumes, and stores the result at `out`.
+pub type RegionThunk = unsafe extern "C" fn(closure: *mut Closure, out: *mut u8);
+/// Runs `main` or a test block, and gives the exit status.
+pub type EntryThunk = unsafe extern "C" fn() -> i64;
+
+/// A type, as static data that drives the runtime's generic operations. Unused parts are zero.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Descriptor {
+    pub kind: Kind,
+    /// The bits of an integer or a float, or the digits of a `Dec`.
+    pub width: u32,
+    /// The size of a stored value, which is also its stride in a list.
+    pub size: usize,
+    /// Every pointer in a stored value. A type stored as a pointer lists itself, at offset 0.
+    pub pointers: Slice<Field>,
+    /// A sum's variants, or one for a record, named after the type.
+    pub variants: Slice<Variant>,
+    /// The elements of a list, or the keys of a map or set.
+    pub element: *const Descriptor,
+    /// The values of a map; null for a set.
+    pub value: *const Descriptor,
+    /// The program's `Show` instance for the type.
+    pub show: Option<ShowThunk>,
+}
+
+/// A record, a variant, or a closure's captures. Offsets count from the start of the flat value,
+/// or of the object, header included.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Variant {
+    /// The size of the object, a multiple of 8. Unused in a flat type.
+    pub size: usize,
+    /// Every pointer in the object, those inside flat fields too. Unused in a flat type.
+    pub pointers: Slice<Field>,
+    pub fields: Slice<Field>,
+    pub name: Slice<u8>,
+}
+
+/// A stored value inside another value.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Field {
+    pub offset: usize,
+    pub descriptor: *const Descriptor,
+    /// Empty, except for the field of a record.
+    pub name: Slice<u8>,
+}
+
+/// What generated code tells the runtime, under the symbol `resid_program`.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Program {
+    /// One in a debug build, which writes unbuffered; else zero.
+    pub debug: u64,
+    /// The first runs, unless the environment variable `RESID_TEST` gives another's position.
+    pub entries: Slice<EntryThunk>,
+}
+
+/// Where a debug build leaves the operands of an operation that is about to abort.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Fault {
+    /// The failing node's id plus one; zero if nothing was stored.
+    pub node: u64,
+    /// Each scalar input as a stored value, at the start of its cell.
+    pub operands: [[u8; 16]; 3],
+}
+
+/// The block through which a debugger steers the program. It starts as zeros.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Control {
+    /// A debug build subtracts one, wrapping, on entering a function and at each round of a loop,
+    /// self tail calls included. If that leaves zero it calls `resid_trap`.
+    pub countdown: u64,
+    /// The gate's log, or null while effects are not recorded.
+    pub log: *mut Log,
+    /// How much of the log this process has written or replayed.
+    pub log_position: u64,
+    /// One in a copy of the program, which never acts: it calls `resid_on_log_end` instead.
+    pub replaying: u64,
+}
+
+/// The results of effects, in a mapping that a program shares with its checkpoints. A ring of
+/// `capacity` bytes follows, in which position `p` lies at `p % capacity`.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Log {
+    pub capacity: u64,
+    /// How many bytes have ever been written. A process that is behind it replays.
+    pub end: u64,
+}
+
+/// The offset in `resid_free_lists` of the list for objects of this size, if they have one.
+///
+/// A list's head is null or a free block, whose first word points to the next. Generated code may
+/// pop a block, and push one of the same size whose fields it has released.
+pub const fn free_list_offset(size: usize) -> Option<usize> {
+    if size <= MAX_SMALL_SIZE {
+        Some(size.next_multiple_of(8))
+    } else {
+        None
+    }
+}

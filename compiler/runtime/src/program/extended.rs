@@ -1,0 +1,285 @@
+//! What only some programs link: wide integers, `Dec`, software floats and regular expressions.
+//!
+//! Invariant: the core object is built from this file too, but exports none of its functions, and
+//! its three ways in are closed by [`linked`]. So the optimiser leaves all of it out.
+
+use super::abort::OrAbort;
+use super::text::TextRef;
+use super::value::{Stored, Type, UNSHARED};
+use super::{lists, memory};
+use crate::abi::{Operation, UNORDERED};
+use crate::layout::{Kind, Number};
+use crate::number::{BigInt, Dec, FloatOp, IntOp, Precision, Width, quad_text};
+use alloc::string::String;
+use core::cmp::Ordering;
+use num_bigint::Sign;
+use num_traits::Signed;
+
+#[inline(always)]
+fn linked() {
+    if cfg!(not(resid_extended)) {
+        unreachable!("the program lacks the extended runtime");
+    }
+}
+
+/// A number, taken out of its stored form.
+enum Value {
+    Integer(BigInt),
+    Float(u128),
+    Dec(Dec),
+}
+
+fn width(ty: Type) -> Width {
+    Width {
+        bits: ty.width,
+        signed: matches!(ty.kind, Kind::Int | Kind::WideInt),
+    }
+}
+
+/// The signed magnitude and the exponent of a number object.
+fn unbox(value: Stored) -> (BigInt, i64) {
+    let object = value.object().cast::<Number>();
+    // SAFETY: the limbs follow the struct, and are little-endian like the halves that make them.
+    let (number, halves) = unsafe {
+        (
+            &*object,
+            core::slice::from_raw_parts(object.add(1).cast::<u32>(), 2 * (*object).len),
+        )
+    };
+    let sign = if number.negative == 0 {
+        Sign::Plus
+    } else {
+        Sign::Minus
+    };
+    (BigInt::from_slice(sign, halves), number.exponent)
+}
+
+fn boxed(number: &BigInt, exponent: i64) -> *mut Number {
+    let limbs = number.iter_u64_digits();
+    let (len, negative) = (limbs.len(), number.is_negative().into());
+    let object = memory::allocate(size_of::<Number>() + 8 * len).cast::<Number>();
+    // SAFETY: the block is new, and has room for the struct and the limbs.
+    unsafe {
+        object.write(Number {
+            header: UNSHARED,
+            len,
+            negative,
+            exponent,
+        });
+        let start = object.add(1).cast::<u64>();
+        limbs
+            .enumerate()
+            .for_each(|(position, limb)| start.add(position).write(limb));
+    }
+    object
+}
+
+fn integer(value: Stored) -> BigInt {
+    match value.ty.kind {
+        Kind::Int => value.signed().into(),
+        Kind::UInt => value.bits().into(),
+        _ => unbox(value).0,
+    }
+}
+
+fn dec(value: Stored) -> Dec {
+    let (coefficient, exponent) = unbox(value);
+    Dec::from_parts(coefficient, exponent)
+}
+
+impl Value {
+    /// # Safety
+    /// There is room at `out` for the type, which has this value.
+    unsafe fn store(self, ty: Type, out: *mut u8) {
+        let address = |object: *mut Number| object.expose_provenance() as u128;
+        let bits = match self {
+            Value::Float(bits) => bits,
+            Value::Dec(number) => address(boxed(number.coefficient(), number.exponent())),
+            Value::Integer(number) if ty.width > 128 => address(boxed(&number, 0)),
+            Value::Integer(number) => {
+                let mut bytes = [0; 16];
+                Width::encode(&number, &mut bytes);
+                u128::from_le_bytes(bytes)
+            }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { out.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), ty.size) }
+    }
+}
+
+/// The text of a wide integer, a `Dec` or a `Float(128)`.
+pub fn text(value: Stored, radix: u32) -> String {
+    linked();
+    match value.ty.kind {
+        Kind::Float => quad_text(value.bits()),
+        Kind::Dec => dec(value).text(value.ty.width),
+        _ => integer(value).to_str_radix(radix),
+    }
+}
+
+pub fn widen_half(value: Stored) -> f32 {
+    linked();
+    f32::from_bits(Precision::Half.convert(value.bits(), Precision::Single) as u32)
+}
+
+pub fn compare(a: Stored, b: Stored) -> Option<Ordering> {
+    linked();
+    match a.ty.kind {
+        Kind::Float => Precision::of(a.ty.width).compare(a.bits(), b.bits()),
+        Kind::Dec => Some(dec(a).cmp(&dec(b))),
+        _ => Some(integer(a).cmp(&integer(b))),
+    }
+}
+
+fn unary(operation: Operation, value: Stored) -> Value {
+    let (ty, abs) = (value.ty, operation == Operation::Abs);
+    match ty.kind {
+        Kind::Float => {
+            let sign = Precision::of(ty.width).sign_bit();
+            Value::Float(if abs {
+                value.bits() & !sign
+            } else {
+                value.bits() ^ sign
+            })
+        }
+        Kind::Dec => {
+            let number = dec(value);
+            Value::Dec(if abs && !number.coefficient().is_negative() {
+                number
+            } else {
+                number.negate()
+            })
+        }
+        _ => Value::Integer(match operation {
+            Operation::Negate => width(ty).wrap(-integer(value)),
+            Operation::Complement => width(ty).wrap(!integer(value)),
+            _ => width(ty)
+                .apply(IntOp::Add, &BigInt::ZERO, &integer(value).abs())
+                .or_abort(),
+        }),
+    }
+}
+
+fn binary(op: IntOp, a: Stored, b: Stored) -> Value {
+    match a.ty.kind {
+        Kind::Float => {
+            let op = match op {
+                IntOp::Add => FloatOp::Add,
+                IntOp::Subtract => FloatOp::Subtract,
+                IntOp::Multiply => FloatOp::Multiply,
+                IntOp::Divide => FloatOp::Divide,
+                _ => FloatOp::Remainder,
+            };
+            Value::Float(Precision::of(a.ty.width).apply(op, a.bits(), b.bits()))
+        }
+        Kind::Dec => {
+            let apply = match op {
+                IntOp::Add => Dec::add,
+                IntOp::Subtract => Dec::subtract,
+                IntOp::Multiply => Dec::multiply,
+                _ => Dec::divide,
+            };
+            Value::Dec(apply(&dec(a), &dec(b), a.ty.width).or_abort())
+        }
+        _ => Value::Integer(width(a.ty).apply(op, &integer(a), &integer(b)).or_abort()),
+    }
+}
+
+fn binary_op(operation: Operation) -> Option<IntOp> {
+    Some(match operation {
+        Operation::Add => IntOp::Add,
+        Operation::Subtract => IntOp::Subtract,
+        Operation::Multiply => IntOp::Multiply,
+        Operation::Divide => IntOp::Divide,
+        Operation::Remainder => IntOp::Remainder,
+        Operation::BitAnd => IntOp::And,
+        Operation::BitOr => IntOp::Or,
+        Operation::BitXor => IntOp::Xor,
+        Operation::WrappingAdd => IntOp::WrappingAdd,
+        Operation::WrappingSub => IntOp::WrappingSubtract,
+        Operation::WrappingMul => IntOp::WrappingMultiply,
+        Operation::WrappingDiv => IntOp::WrappingDivide,
+        Operation::SaturatingAdd => IntOp::SaturatingAdd,
+        Operation::SaturatingSub => IntOp::SaturatingSubtract,
+        Operation::SaturatingMul => IntOp::SaturatingMultiply,
+        Operation::Negate | Operation::Complement | Operation::Abs => return None,
+    })
+}
+
+fn convert(value: Stored, to: Type) -> Value {
+    let (source, target) = (Precision::of(value.ty.width), Precision::of(to.width));
+    match (value.ty.kind, to.kind) {
+        (Kind::Str, _) => Value::Dec(Dec::parse(&value.text(), to.width).or_abort()),
+        (Kind::Dec, Kind::Dec) => Value::Dec(dec(value).round(to.width).or_abort()),
+        (_, Kind::Dec) => Value::Dec(Dec::new(integer(value), 0, to.width).or_abort()),
+        (Kind::Float, Kind::Float) => Value::Float(source.convert(value.bits(), target)),
+        (Kind::Dec, Kind::Float) => Value::Float(target.round_dec(&dec(value))),
+        (_, Kind::Float) => Value::Float(target.round_integer(&integer(value))),
+        (Kind::Dec, _) => Value::Integer(dec(value).to_integer(width(to)).or_abort()),
+        (Kind::Float, _) => {
+            let whole = source.truncate(value.bits()).or_abort();
+            Value::Integer(width(to).convert(whole).or_abort())
+        }
+        _ => Value::Integer(width(to).convert(integer(value)).or_abort()),
+    }
+}
+
+#[cfg_attr(resid_extended, unsafe(no_mangle))]
+unsafe extern "C" fn resid_number_apply(
+    operation: Operation,
+    left: *const u8,
+    right: *const u8,
+    ty: Type,
+    out: *mut u8,
+) {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe {
+        let result = match binary_op(operation) {
+            Some(op) => binary(op, Stored::new(left, ty), Stored::new(right, ty)),
+            None => unary(operation, Stored::new(left, ty)),
+        };
+        result.store(ty, out);
+    }
+}
+
+#[cfg_attr(resid_extended, unsafe(no_mangle))]
+unsafe extern "C" fn resid_number_compare(left: *const u8, right: *const u8, ty: Type) -> i64 {
+    // SAFETY: the arguments are as `abi` lists them.
+    let (left, right) = unsafe { (Stored::new(left, ty), Stored::new(right, ty)) };
+    lists::compare(left, right).map_or(UNORDERED, |order| order as i64)
+}
+
+#[cfg_attr(resid_extended, unsafe(no_mangle))]
+unsafe extern "C" fn resid_number_shift(
+    value: *const u8,
+    ty: Type,
+    count: *const u8,
+    count_ty: Type,
+    leftwards: bool,
+    out: *mut u8,
+) {
+    let op = if leftwards {
+        IntOp::ShiftLeft
+    } else {
+        IntOp::ShiftRight
+    };
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { binary(op, Stored::new(value, ty), Stored::new(count, count_ty)).store(ty, out) }
+}
+
+#[cfg_attr(resid_extended, unsafe(no_mangle))]
+unsafe extern "C" fn resid_number_convert(value: *const u8, from: Type, to: Type, out: *mut u8) {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { convert(Stored::new(value, from), to).store(to, out) }
+}
+
+#[cfg_attr(resid_extended, unsafe(no_mangle))]
+unsafe extern "C" fn resid_number_wrap(value: *const u8, from: Type, to: Type, out: *mut u8) {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { Value::Integer(width(to).wrap(integer(Stored::new(value, from)))).store(to, out) }
+}
+
+#[cfg_attr(resid_extended, unsafe(no_mangle))]
+extern "C" fn resid_regex_matches(text: TextRef, pattern: TextRef) -> bool {
+    crate::regex::matches(&text, &pattern).or_abort()
+}

@@ -1,0 +1,152 @@
+//! The gate that every effect passes, and the rest of what a debugger steers a program by.
+//!
+//! Invariant: all that a program learns from outside after its start comes through [`pass`]. So a
+//! copy of the program that is answered from the log takes the same path, and never acts.
+
+use super::Global;
+use crate::layout::{Control, Fault};
+use core::cell::UnsafeCell;
+use core::ptr;
+
+#[unsafe(export_name = "resid_control")]
+static CONTROL: Global<UnsafeCell<Control>> = Global(UnsafeCell::new(Control {
+    countdown: 0,
+    log: ptr::null_mut(),
+    log_position: 0,
+    replaying: 0,
+}));
+
+#[unsafe(export_name = "resid_fault")]
+static FAULT: Global<UnsafeCell<Fault>> = Global(UnsafeCell::new(Fault {
+    node: 0,
+    operands: [[0; 16]; 3],
+}));
+
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+extern "C" fn resid_trap() {
+    core::arch::naked_asm!(".cfi_startproc", "ret", ".cfi_endproc")
+}
+
+/// The debugger breaks here and hands over to the process that can act.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+extern "C" fn resid_on_log_end() -> ! {
+    core::arch::naked_asm!(".cfi_startproc", "ud2", ".cfi_endproc")
+}
+
+/// The control block as it is now; a debugger may change it at any instruction.
+fn control() -> Control {
+    // SAFETY: the block is always initialised.
+    unsafe { CONTROL.get().read_volatile() }
+}
+
+/// Performs an effect, or repeats what it gave before. If `out` is not empty, a positive result is
+/// the number of bytes that the effect put there.
+pub fn pass(out: &mut [u8], act: impl FnOnce(&mut [u8]) -> i64) -> i64 {
+    if control().replaying == 0 {
+        let result = act(out);
+        // A debugger that attached during the effect has made copies that still wait for it.
+        if control().replaying == 0 {
+            record(result, out);
+            return result;
+        }
+    }
+    replay(out)
+}
+
+/// [`pass`], for an effect whose result is one number.
+pub fn number(act: impl FnOnce() -> i64) -> i64 {
+    pass(&mut [], |_| act())
+}
+
+fn filled(result: i64, out: &[u8]) -> usize {
+    usize::try_from(result).map_or(0, |count| count.min(out.len()))
+}
+
+fn record(result: i64, out: &[u8]) {
+    let log = control().log;
+    if log.is_null() {
+        return;
+    }
+    for bytes in [&result.to_le_bytes(), &out[..filled(result, out)]] {
+        // SAFETY: `advance` gives a run of the ring, and a matching run of the bytes.
+        advance(bytes.len(), |ring, at, len| unsafe {
+            ring.copy_from(bytes[at..].as_ptr(), len)
+        });
+    }
+    // SAFETY: the debugger mapped the log.
+    unsafe { (&raw mut (*log).end).write_volatile(control().log_position) };
+}
+
+#[cold]
+fn replay(out: &mut [u8]) -> i64 {
+    // SAFETY: a replaying process has a log.
+    if control().log_position >= unsafe { (&raw const (*control().log).end).read_volatile() } {
+        resid_on_log_end();
+    }
+    let mut result = [0; 8];
+    take(&mut result);
+    let result = i64::from_le_bytes(result);
+    let count = filled(result, out);
+    take(&mut out[..count]);
+    result
+}
+
+fn take(bytes: &mut [u8]) {
+    // SAFETY: `advance` gives a run of the ring, and a matching run of the bytes.
+    advance(bytes.len(), |ring, at, len| unsafe {
+        ring.copy_to(bytes[at..].as_mut_ptr(), len)
+    });
+}
+
+/// Moves on in the ring, giving each unbroken run: its address, how far in it starts, its length.
+fn advance(count: usize, mut visit: impl FnMut(*mut u8, usize, usize)) {
+    let Control {
+        log, log_position, ..
+    } = control();
+    // SAFETY: the debugger mapped the log, and its ring follows it.
+    let (ring, capacity) = unsafe { (log.add(1).cast::<u8>(), (*log).capacity as usize) };
+    let mut done = 0;
+    while done < count {
+        let offset = (log_position as usize + done) % capacity;
+        let len = (count - done).min(capacity - offset);
+        visit(ring.wrapping_add(offset), done, len);
+        done += len;
+    }
+    // SAFETY: the block is always initialised.
+    unsafe { (&raw mut (*CONTROL.get()).log_position).write_volatile(log_position + count as u64) };
+}
+
+/// Repeats a system call while a signal interrupts it.
+pub fn uninterrupted(mut call: impl FnMut() -> i64) -> i64 {
+    loop {
+        let result = call();
+        // SAFETY: the C library gives the address of this thread's error number.
+        if result >= 0 || unsafe { *libc::__errno_location() } != libc::EINTR {
+            return result;
+        }
+    }
+}
+
+/// Reads some bytes and gives their number, which is zero at the end.
+pub fn read(file: i32, out: &mut [u8]) -> Option<usize> {
+    let count = pass(out, |out| {
+        // SAFETY: the buffer has this length.
+        uninterrupted(|| unsafe { libc::read(file, out.as_mut_ptr().cast(), out.len()) as i64 })
+    });
+    usize::try_from(count).ok()
+}
+
+/// Writes all of the bytes, and says whether that worked.
+pub fn write(file: i32, mut bytes: &[u8]) -> bool {
+    while !bytes.is_empty() {
+        // SAFETY: the buffer has this length.
+        let call = || unsafe { libc::write(file, bytes.as_ptr().cast(), bytes.len()) as i64 };
+        match usize::try_from(number(|| uninterrupted(call))) {
+            Ok(count) if count > 0 => bytes = &bytes[count..],
+            _ => return false,
+        }
+    }
+    true
+}

@@ -1,0 +1,69 @@
+//! Hashing and comparing keys quickly.
+//!
+//! Invariant: [`same`] agrees with `order::same_key`, to which it leaves the rare kinds. The hash
+//! only places keys in a table, and never shows in a program's output.
+
+use super::value::Stored;
+use crate::layout::Kind;
+use crate::order;
+use core::hash::{BuildHasher, Hasher};
+use foldhash::fast::FixedState;
+
+#[inline(always)]
+pub fn hash(key: Stored) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    match key.ty.kind {
+        Kind::Int => hasher.write_u128(key.bits()),
+        Kind::Str => hasher.write(&key.text()),
+        _ => return hash_other(key),
+    }
+    hasher.finish()
+}
+
+fn hash_other(key: Stored) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    feed(key, &mut hasher);
+    hasher.finish()
+}
+
+fn feed(key: Stored, hasher: &mut impl Hasher) {
+    match key.ty.kind {
+        Kind::Bool | Kind::Int | Kind::UInt => hasher.write_u128(key.bits()),
+        Kind::Str | Kind::Bytes => hasher.write(&key.text()),
+        Kind::List => {
+            hasher.write_usize(key.list().len());
+            key.list()
+                .elements()
+                .for_each(|element| feed(element, hasher));
+        }
+        Kind::FlatRecord | Kind::FlatSum | Kind::Record | Kind::Sum => {
+            hasher.write_usize(core::ptr::from_ref(key.body().variant).addr());
+            key.body().fields().for_each(|field| feed(field, hasher));
+        }
+        _ => hasher.write_u64(order::rank(key)),
+    }
+}
+
+#[inline(always)]
+pub fn same(a: Stored, b: Stored) -> bool {
+    match a.ty.kind {
+        Kind::Bool | Kind::Int | Kind::UInt => a.bits() == b.bits(),
+        Kind::Str | Kind::Bytes => a.object() == b.object() || *a.text() == *b.text(),
+        _ => same_other(a, b),
+    }
+}
+
+fn same_other(a: Stored, b: Stored) -> bool {
+    match a.ty.kind {
+        Kind::List => {
+            let (a, b) = (a.list(), b.list());
+            a.len() == b.len() && a.elements().zip(b.elements()).all(|(a, b)| same(a, b))
+        }
+        Kind::FlatRecord | Kind::FlatSum | Kind::Record | Kind::Sum => {
+            let (a, b) = (a.body(), b.body());
+            core::ptr::eq(a.variant, b.variant)
+                && a.fields().zip(b.fields()).all(|(a, b)| same(a, b))
+        }
+        _ => order::same_key(a, b),
+    }
+}

@@ -1,0 +1,42 @@
+//! The heap half: what compiled programs call. It exists only in the objects that they link.
+//!
+//! Invariants: a program has one thread, and generated code keeps to `abi` and `layout`. The handles
+//! of `value`, `text`, `list` and `map` turn that promise into safe methods.
+
+#![allow(unsafe_code)]
+
+mod abort;
+#[cfg_attr(not(resid_extended), allow(dead_code))]
+mod extended;
+mod files;
+mod gate;
+mod integers;
+mod keys;
+mod list;
+mod lists;
+mod map;
+mod maps;
+mod memory;
+mod providers;
+mod release;
+mod start;
+mod streams;
+mod strings;
+mod text;
+mod value;
+mod view;
+
+/// A global of the program's only thread.
+#[repr(transparent)]
+struct Global<T>(T);
+
+// SAFETY: no program starts a second thread.
+unsafe impl<T> Sync for Global<T> {}
+
+impl<T> core::ops::Deref for Global<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
