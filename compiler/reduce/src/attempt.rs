@@ -1,0 +1,169 @@
+//! Runs the evaluator under the budgets, and turns its failures into reasons.
+//!
+//! Budgets count work, never time, so a build gives the same result on every machine.
+
+use crate::Options;
+use crate::reducer::Reducer;
+use resid_eval::{Budget, Evaluator, Halt};
+use resid_graph::{BudgetKind, Graph, Literal, NodeId, Op, Reason, Value};
+
+/// What one call may always spend while fuel lasts. It may also take an eighth of what is left.
+const STEPS_PER_CALL: u64 = 65_536;
+/// What a call may spend inside a run that is known to be too long.
+const BRIEF_STEPS: u64 = 256;
+/// Operators on small values still fold once the fuel is spent.
+const STEPS_PER_OPERATION: u64 = 1;
+const DEPTH: usize = 100_000;
+const ATTEMPT_BYTES: u64 = 1 << 30;
+/// A known value ends up in the binary and the graph. A larger one is quicker to build at run time.
+const VALUE_BYTES: u64 = 8 << 20;
+const ALL_VALUES_BYTES: u64 = 256 << 20;
+const BYTES_PER_STEP: u64 = 256;
+
+/// The evaluator, and what is left of the program's budgets.
+pub struct Attempts {
+    evaluator: Evaluator,
+    /// `None` is unbounded.
+    fuel: Option<u64>,
+    kept_bytes: u64,
+    pub is_brief: bool,
+}
+
+impl Attempts {
+    pub fn new(options: &Options) -> Self {
+        Self {
+            evaluator: Evaluator::new(),
+            fuel: options.fuel,
+            kept_bytes: 0,
+            is_brief: false,
+        }
+    }
+
+    /// The share of the fuel for one attempt.
+    fn steps(&self) -> u64 {
+        let steps = self
+            .fuel
+            .map_or(u64::MAX, |fuel| fuel.min(STEPS_PER_CALL.max(fuel / 8)));
+        if self.is_brief {
+            steps.min(BRIEF_STEPS)
+        } else {
+            steps
+        }
+    }
+
+    /// Charges a result, which took so many steps to build, to the memory for known values.
+    fn keep(&mut self, value: &Value, spent: u64) -> bool {
+        let built = (spent + 1).saturating_mul(BYTES_PER_STEP);
+        let bytes = match value.size_within(built.min(VALUE_BYTES) as usize) {
+            Some(bytes) => bytes as u64,
+            // The rest of it is shared with values that were charged before.
+            None if built <= VALUE_BYTES => built,
+            None => return false,
+        };
+        self.kept_bytes += bytes;
+        bytes <= BYTES_PER_STEP || self.kept_bytes <= ALL_VALUES_BYTES
+    }
+}
+
+/// The annotation of this name on a checked function.
+pub fn annotation(graph: &Graph, function: NodeId, name: &str) -> Option<NodeId> {
+    let annotations = graph.annotations(graph.origin(function));
+    annotations
+        .iter()
+        .copied()
+        .find(|&annotation| graph.name_text(annotation) == name)
+}
+
+/// The steps that `@fold` or `@reduce` gives each call of a function, outside the program's fuel.
+fn own_allowance(graph: &Graph, function: NodeId) -> Option<u64> {
+    if annotation(graph, function, "fold").is_some() {
+        return Some(u64::MAX);
+    }
+    let &steps = graph
+        .operands(annotation(graph, function, "reduce")?)
+        .first()?;
+    match graph.literal(*graph.operands(steps).first()?) {
+        Some(Literal::Int(steps)) => Some(steps.try_into().unwrap_or(u64::MAX)),
+        _ => Some(u64::MAX),
+    }
+}
+
+impl Reducer<'_> {
+    /// Evaluates an operation that runs no user code. On failure the node says why.
+    pub fn attempt_operation(&mut self, node: NodeId, inputs: &[Value]) -> Result<Value, Reason> {
+        let steps = self
+            .attempts
+            .steps()
+            .max(STEPS_PER_OPERATION + inputs.len() as u64);
+        self.attempt_on_fuel(node, inputs, steps, VALUE_BYTES).0
+    }
+
+    /// Evaluates a call, and records the steps that it took. On failure the node says why.
+    pub fn attempt_call(&mut self, node: NodeId, inputs: &[Value]) -> Result<Value, Reason> {
+        let callee = self
+            .graph
+            .def(node)
+            .filter(|_| self.graph.op(node) == Op::Call);
+        let (result, spent) = match callee.and_then(|callee| own_allowance(self.graph, callee)) {
+            Some(steps) => self.attempt(node, inputs, Budget::new(steps, ATTEMPT_BYTES, DEPTH)),
+            None => self.attempt_on_fuel(node, inputs, self.attempts.steps(), ATTEMPT_BYTES),
+        };
+        self.graph.set_steps_spent(node, spent);
+        result
+    }
+
+    fn attempt_on_fuel(
+        &mut self,
+        node: NodeId,
+        inputs: &[Value],
+        steps: u64,
+        bytes: u64,
+    ) -> (Result<Value, Reason>, u64) {
+        let (mut result, spent) = self.attempt(node, inputs, Budget::new(steps, bytes, DEPTH));
+        self.attempts.fuel = self.attempts.fuel.map(|fuel| fuel.saturating_sub(spent));
+        let failure = match result {
+            Ok(ref value) if !self.attempts.keep(value, spent) => Some(BudgetKind::Memory),
+            Err(Reason::Budget(BudgetKind::Steps)) if self.attempts.fuel == Some(0) => {
+                Some(BudgetKind::Fuel)
+            }
+            _ => None,
+        };
+        if let Some(kind) = failure {
+            self.wait(node, Reason::Budget(kind));
+            result = Err(Reason::Budget(kind));
+        }
+        (result, spent)
+    }
+
+    fn attempt(
+        &mut self,
+        node: NodeId,
+        inputs: &[Value],
+        mut budget: Budget,
+    ) -> (Result<Value, Reason>, u64) {
+        let result = self
+            .attempts
+            .evaluator
+            .apply(self.graph, node, inputs.to_vec(), &mut budget);
+        let result = result.map_err(reason_for);
+        if let Err(reason) = result {
+            self.wait(node, reason);
+        }
+        (result, budget.spent())
+    }
+}
+
+fn reason_for(halt: Halt) -> Reason {
+    match halt {
+        Halt::Abort { .. } => Reason::Abort,
+        Halt::Effect(builtin) => Reason::Effect(builtin),
+        Halt::Runtime(marked) => Reason::Unknown(Some(marked)),
+        Halt::Spawn => Reason::Spawn,
+        Halt::Budget(kind) => Reason::Budget(kind),
+        Halt::Loop => Reason::Loop,
+        Halt::Ended | Halt::Unreadable(_) | Halt::Invalid(_) => {
+            debug_assert!(false, "checked code on known values cannot give {halt:?}");
+            Reason::Unknown(None)
+        }
+    }
+}

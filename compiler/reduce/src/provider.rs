@@ -1,0 +1,133 @@
+//! Answers provider calls at compile time, under `--grant`.
+//!
+//! An answer must be the one that the program would get, so only plain files are read, and none at
+//! all if the program itself could change them.
+
+use crate::reducer::{Reduced, Reducer, nodes_of};
+use resid_graph::{
+    Builtin, Capabilities, Family, Graph, NodeId, Op, Provenance, Reason, Rule, Value,
+};
+use std::ffi::OsStr;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+/// A larger file is left for run time.
+const FILE_BYTES: u64 = 16 << 20;
+
+/// The family whose grant would let the compiler answer this call.
+pub fn answerable_family(graph: &Graph, node: NodeId) -> Option<Family> {
+    use Builtin::{EnvironmentGet, Exists, FileSha256, IsDir, ListDir, ReadAll, ReadBytes};
+    let Op::Builtin(
+        verb @ (EnvironmentGet | ReadAll | ReadBytes | Exists | IsDir | ListDir | FileSha256),
+    ) = graph.op(node)
+    else {
+        return None;
+    };
+    let family = verb.family()?;
+    let Value::Text(argument) = graph.value(*graph.inputs(node).first()?)? else {
+        return None;
+    };
+    let path = Path::new(OsStr::from_bytes(argument.as_bytes()));
+    (family == Family::Environment || !(is_special(path) || may_change_files(graph)))
+        .then_some(family)
+}
+
+fn is_special(path: &Path) -> bool {
+    path.starts_with("/dev") || path.starts_with("/proc")
+}
+
+fn may_change_files(graph: &Graph) -> bool {
+    let writes = |verb: Builtin| {
+        verb == Builtin::ProcessRun
+            || verb
+                .capabilities()
+                .covers(Capabilities::readwrite(Family::Filesystem))
+    };
+    graph
+        .program
+        .entries
+        .iter()
+        .any(|&entry| graph.effects(entry).builtins().any(writes))
+}
+
+impl Reducer<'_> {
+    pub fn provider_call(&mut self, node: NodeId, verb: Builtin) -> Reduced {
+        let inputs = self.reduce_inputs(node);
+        let rebuilt = self.rebuild(node, &nodes_of(&inputs));
+        let is_granted = |family| self.options.grants.contains(&family);
+        if answerable_family(self.graph, rebuilt).is_some_and(is_granted) {
+            let arguments = self
+                .values(&inputs)
+                .expect("an answerable call has known arguments");
+            if let Some(value) = answer(verb, &arguments[0]) {
+                let constant = self.fold(rebuilt, Rule::Eval, value);
+                for known in [rebuilt, constant] {
+                    self.graph.set_provenance(
+                        known,
+                        Provenance {
+                            verb,
+                            arguments: arguments.clone(),
+                        },
+                    );
+                }
+                self.gain(inputs[0].baked);
+                return self.known(constant, inputs[0].baked);
+            }
+            self.graph.set_reason(rebuilt, Some(Reason::Effect(verb)));
+        }
+        Reduced {
+            facts: self.infer(rebuilt, &inputs),
+            ..Reduced::plain(rebuilt)
+        }
+    }
+}
+
+fn answer(verb: Builtin, argument: &Value) -> Option<Value> {
+    let Value::Text(argument) = argument else {
+        return None;
+    };
+    let argument = OsStr::from_bytes(argument.as_bytes());
+    if verb == Builtin::EnvironmentGet {
+        let found = std::env::vars_os().find(|(name, _)| name == argument);
+        return Some(Value::bytes(
+            found.map(|(_, value)| value.into_vec()).unwrap_or_default(),
+        ));
+    }
+    let path = Path::new(argument);
+    if !is_plain_or_absent(path) {
+        return None;
+    }
+    let contents = || std::fs::read(path).ok();
+    Some(match verb {
+        Builtin::Exists => Value::Bool(path.exists()),
+        Builtin::IsDir => Value::Bool(path.is_dir()),
+        Builtin::ReadAll => Value::bytes(
+            contents()
+                .into_iter()
+                .flatten()
+                .take_while(|&byte| byte != 0)
+                .collect::<Vec<_>>(),
+        ),
+        Builtin::ReadBytes => byte_list(&contents().unwrap_or_default()),
+        Builtin::FileSha256 => match contents() {
+            Some(bytes) => byte_list(&resid_runtime::text::sha256(&bytes)),
+            None => byte_list(&[]),
+        },
+        _ => {
+            let entries = path.read_dir().into_iter().flatten().flatten();
+            Value::list(entries.map(|entry| Value::bytes(entry.file_name().into_vec())))
+        }
+    })
+}
+
+fn is_plain_or_absent(path: &Path) -> bool {
+    let Ok(metadata) = path.metadata() else {
+        return true;
+    };
+    let is_plain = metadata.is_dir() || (metadata.is_file() && metadata.len() <= FILE_BYTES);
+    is_plain && path.canonicalize().is_ok_and(|real| !is_special(&real))
+}
+
+fn byte_list(bytes: &[u8]) -> Value {
+    Value::list(bytes.iter().map(|&byte| Value::Int(byte.into())))
+}
