@@ -1,0 +1,141 @@
+//! The command line of `residc`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use regex::Regex;
+use resid_graph::{Entry, Family};
+
+use crate::pipeline::{Build, Profile};
+use crate::testing::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  residc app.resid -o app                    build `app`, and the graph that debuggers read
+  residc app.resid -o app --profile release  build the fastest `app`
+  residc app.resid --profile check           only look for errors
+  residc run app.resid 3 120                 build it and run it with two arguments
+  residc test stack.resid --filter '^pop'    run the tests whose names begin with `pop`";
+
+/// Compiles a Resid program, running as much of it as it can while compiling
+#[derive(Parser)]
+#[command(name = "residc", version, after_help = EXAMPLES, args_override_self = true)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    arg_required_else_help = true
+)]
+pub struct Residc {
+    #[command(subcommand)]
+    pub(crate) task: Option<Task>,
+    /// The program's main file
+    #[arg(required = true)]
+    pub(crate) file: Option<PathBuf>,
+    /// Where the program goes; its graph goes to OUT.resid-graph.cbor
+    #[arg(short, long, value_name = "OUT", default_value = "a.out")]
+    pub(crate) output: PathBuf,
+    /// What to build
+    #[arg(long, value_enum, default_value_t = Profile::Debug)]
+    pub(crate) profile: Profile,
+    #[command(flatten)]
+    pub(crate) settings: Settings,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Task {
+    /// Build a program and run it, leaving no files behind
+    Run {
+        /// How to build it
+        #[arg(long, default_value = "release", value_parser = runnable_profile())]
+        profile: Profile,
+        #[command(flatten)]
+        settings: Settings,
+        /// The program's main file, and then its arguments; options for residc go before them
+        #[arg(value_names = ["FILE", "ARGS"], required = true, num_args = 1.., trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Run a file's test blocks, each in a process of its own
+    Test {
+        /// The file that holds the tests
+        file: PathBuf,
+        /// Skip the tests whose names this does not match
+        #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
+        filter: Option<Regex>,
+        /// The form of the report
+        #[arg(long, value_enum, default_value_t = Format::Pretty)]
+        format: Format,
+        /// How to build them
+        #[arg(long, default_value = "release", value_parser = runnable_profile())]
+        profile: Profile,
+        #[command(flatten)]
+        settings: Settings,
+    },
+}
+
+/// The options that every kind of build takes.
+#[derive(Args)]
+pub(crate) struct Settings {
+    /// How hard to optimise machine code, from 0 to 3 [default: 0 in debug, 2 in release]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    opt_level: Option<u8>,
+    /// Leave everything to run time
+    #[arg(long)]
+    no_reduce: bool,
+    /// Keep every overflow, division and bounds check
+    #[arg(long)]
+    no_facts: bool,
+    /// The steps that the whole program may take at compile time
+    #[arg(long, value_name = "N|unbounded", value_parser = budget)]
+    reduce_budget: Option<Budget>,
+    /// Let the compiler answer read-only calls of this provider; may be repeated
+    #[arg(long, value_name = "FAMILY", value_parser = grantable_family())]
+    grant: Vec<Family>,
+    /// Write what is left for run time to PATH, as source
+    #[arg(long, value_name = "PATH")]
+    dump_reduced: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn build(self, source: PathBuf, entry: Entry, profile: Profile) -> Build {
+        let reduce = resid_reduce::Options {
+            enabled: !self.no_reduce,
+            facts: !self.no_facts,
+            fuel: self
+                .reduce_budget
+                .map_or(Some(resid_reduce::DEFAULT_FUEL), |budget| budget.0),
+            grants: self.grant,
+        };
+        Build {
+            source,
+            entry,
+            profile,
+            opt_level: self.opt_level,
+            reduce,
+            dump_reduced: self.dump_reduced,
+        }
+    }
+}
+
+#[derive(Clone)]
+struct Budget(Option<u64>);
+
+fn budget(text: &str) -> Result<Budget, &'static str> {
+    match text {
+        "unbounded" => Ok(Budget(None)),
+        _ => text
+            .parse()
+            .map(|steps| Budget(Some(steps)))
+            .map_err(|_| "give a number of steps, or `unbounded`"),
+    }
+}
+
+fn grantable_family() -> impl TypedValueParser<Value = Family> {
+    PossibleValuesParser::new(["environment", "filesystem"]).try_map(|name| name.parse::<Family>())
+}
+
+fn runnable_profile() -> impl TypedValueParser<Value = Profile> {
+    PossibleValuesParser::new(["release", "debug"])
+        .try_map(|name| clap::ValueEnum::from_str(&name, false))
+}

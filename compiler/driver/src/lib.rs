@@ -1,0 +1,127 @@
+//! The compiler as a whole: it reads a program's files, runs the phases, renders what they report,
+//! and puts the results in place. Call it inside `resid_graph::on_large_stack`.
+
+mod arguments;
+mod error;
+mod interrupt;
+mod load;
+mod output;
+mod pending;
+mod pipeline;
+mod render;
+mod report;
+mod testing;
+
+pub use arguments::Residc;
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use resid_graph::Entry;
+
+use arguments::Task;
+use error::Error;
+use pipeline::{Build, Profile};
+use report::{Report, Terminal};
+
+/// The status of `residc test` when no test could run; 1 means that one failed.
+const TESTS_NOT_RUN: u8 = 2;
+
+/// Makes a debug build of `source` at `output`, for a tool that was given a `.resid` file. Gives the
+/// compiler's notes, or its errors, as plain text.
+pub fn build_for_debugging(source: &Path, output: &Path, entry: Entry) -> Result<String, String> {
+    let build = Build {
+        source: source.into(),
+        entry,
+        profile: Profile::Debug,
+        opt_level: None,
+        reduce: resid_reduce::Options::default(),
+        dump_reduced: None,
+    };
+    let report = RefCell::new(String::new());
+    let built = build
+        .write(output, &report)
+        .map_err(|error| explain(&error, &report));
+    let text = report.into_inner().trim_end().to_owned();
+    if built.is_ok() { Ok(text) } else { Err(text) }
+}
+
+impl Residc {
+    /// Does what the command line asks.
+    pub fn run(self) -> ExitCode {
+        let terminal = Terminal::default();
+        let failure = match self.task {
+            Some(Task::Test { .. }) => ExitCode::from(TESTS_NOT_RUN),
+            _ => ExitCode::FAILURE,
+        };
+        // Without the handlers a signal still ends the build, only less tidily.
+        _ = interrupt::install();
+        self.perform(&terminal).unwrap_or_else(|error| {
+            explain(&error, &terminal);
+            failure
+        })
+    }
+
+    fn perform(self, terminal: &Terminal) -> Result<ExitCode, Error> {
+        match self.task {
+            None => {
+                let build =
+                    self.settings
+                        .build(self.file.unwrap_or_default(), Entry::Main, self.profile);
+                terminal.with_progress(|| build.write(&self.output, terminal))?;
+                _ = match self.profile {
+                    Profile::Check => writeln!(std::io::stdout(), "check: ok"),
+                    _ => writeln!(std::io::stdout(), "wrote {}", self.output.display()),
+                };
+                Ok(ExitCode::SUCCESS)
+            }
+            Some(Task::Run {
+                profile,
+                settings,
+                command,
+            }) => {
+                let build = settings.build(command[0].clone().into(), Entry::Main, profile);
+                Err(become_program(&build, &command[1..], terminal))
+            }
+            Some(Task::Test {
+                file,
+                filter,
+                format,
+                profile,
+                settings,
+            }) => {
+                let build = settings.build(file, Entry::AllTests, profile);
+                let program = terminal.with_progress(|| build.executable(terminal))?;
+                let passed = testing::run_tests(&program, &build.source, filter.as_ref(), format)?;
+                Ok(if passed {
+                    ExitCode::SUCCESS
+                } else {
+                    ExitCode::FAILURE
+                })
+            }
+        }
+    }
+}
+
+/// Replaces this process, so that the program's signals and status are its own.
+fn become_program(build: &Build, arguments: &[OsString], terminal: &Terminal) -> Error {
+    match terminal.with_progress(|| build.executable(terminal)) {
+        Ok(program) => Error::Start(
+            program
+                .command(build.source.with_extension(""))
+                .args(arguments)
+                .exec(),
+        ),
+        Err(error) => error,
+    }
+}
+
+fn explain(error: &Error, report: &dyn Report) {
+    if !matches!(error, Error::Rejected) {
+        report.say(&render::render_failure(&error.to_string()));
+    }
+}

@@ -1,0 +1,133 @@
+//! Puts a build's files in place.
+//!
+//! Invariant: the old binary and graph stay a working pair until both new files are complete, and a
+//! failure leaves nothing behind. New files are made in a folder beside the output, then renamed.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use crate::pending::*;
+use resid_graph::Graph;
+use resid_lower::Lowered;
+use tempfile::TempDir;
+
+use crate::error::Error;
+use crate::interrupt;
+use crate::load::Files;
+
+/// Refuses an output that would replace a source file or a folder.
+pub(crate) fn check_destination(output: &Path, sources: &Files) -> Result<(), Error> {
+    for path in [output.to_owned(), graph_path(output)] {
+        if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(Error::OverFolder(path));
+        }
+        let is_other_source = path
+            .extension()
+            .is_some_and(|extension| extension == "resid");
+        if is_other_source || sources.contains(&path) {
+            return Err(Error::OverSource(path));
+        }
+    }
+    Ok(())
+}
+
+/// Writes the program if there is one, and its graph if `with_graph`; a stale graph goes.
+pub(crate) fn write(
+    output: &Path,
+    graph: &Graph,
+    program: Option<&Lowered>,
+    with_graph: bool,
+) -> Result<(), Error> {
+    // A device such as /dev/null is written to, not replaced, and has nothing beside it.
+    let is_device = output.metadata().is_ok_and(|metadata| !metadata.is_file());
+    let folder = match output.parent() {
+        Some(folder) if !is_device => Path::new(".").join(folder),
+        _ => std::env::temp_dir(),
+    };
+    interrupt::deferred(|| {
+        let stage = Stage::new(&folder).map_err(Error::writing(output))?;
+        let hash = with_graph.then(|| stage.save_graph(graph)).transpose();
+        let hash = hash.map_err(Error::writing(graph_path(output)))?;
+        if let Some(program) = program {
+            stage.link(program, graph, hash)?;
+        }
+        interrupt::check()?;
+        let placed = match (is_device, program) {
+            (true, None) => Ok(()),
+            (true, Some(_)) => fs::read(stage.binary()).and_then(|bytes| fs::write(output, bytes)),
+            (false, None) => fs::rename(stage.graph(), graph_path(output)),
+            (false, Some(_)) => stage.replace_pair(output, with_graph),
+        };
+        placed.map_err(Error::writing(output))
+    })
+}
+
+/// Links a program that has no name, so that nothing is left of it once it is closed.
+pub(crate) fn link_unnamed(graph: &Graph, program: &Lowered) -> Result<File, Error> {
+    interrupt::deferred(|| {
+        let folder = std::env::temp_dir();
+        let stage = Stage::new(&folder).map_err(Error::writing(folder))?;
+        stage.link(program, graph, None)?;
+        File::open(stage.binary()).map_err(Error::Start)
+    })
+}
+
+/// The folder in which new files are completed.
+struct Stage(TempDir);
+
+impl Stage {
+    fn new(parent: &Path) -> io::Result<Self> {
+        // Asked first, as tempfile's own error would name a folder that the user never chose.
+        parent.metadata()?;
+        let folder = tempfile::Builder::new()
+            .prefix(".residc")
+            .tempdir_in(parent);
+        folder.map(Stage).map_err(|error| error.kind().into())
+    }
+
+    fn binary(&self) -> PathBuf {
+        self.0.path().join("program")
+    }
+
+    fn graph(&self) -> PathBuf {
+        self.0.path().join("graph")
+    }
+
+    fn save_graph(&self, graph: &Graph) -> io::Result<[u8; 32]> {
+        let mut file = BufWriter::new(File::create(self.graph())?);
+        let hash = graph.encode_to(&mut file)?;
+        file.flush()?;
+        Ok(hash)
+    }
+
+    fn link(&self, program: &Lowered, graph: &Graph, hash: Option<[u8; 32]>) -> Result<(), Error> {
+        let build_dir = std::env::current_dir().map_err(Error::NoCurrentFolder)?;
+        Ok(program.link(graph, hash, &build_dir, &self.binary())?)
+    }
+
+    /// Two files cannot be renamed at once, so the old graph is kept until the binary is in place.
+    fn replace_pair(&self, output: &Path, with_graph: bool) -> io::Result<()> {
+        let (graph, old_graph) = (graph_path(output), self.0.path().join("old graph"));
+        let had_graph = graph.exists();
+        if had_graph {
+            fs::rename(&graph, &old_graph)?;
+        }
+        let place_graph = || {
+            if with_graph {
+                fs::rename(self.graph(), &graph)
+            } else {
+                Ok(())
+            }
+        };
+        let replaced = place_graph().and_then(|()| fs::rename(self.binary(), output));
+        if replaced.is_err() {
+            _ = if had_graph {
+                fs::rename(&old_graph, &graph)
+            } else {
+                fs::remove_file(&graph)
+            };
+        }
+        replaced
+    }
+}

@@ -1,0 +1,154 @@
+//! The phases of a build, in order.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use resid_graph::{Entry, Graph};
+use resid_lower::Lowered;
+
+use crate::error::Error;
+use crate::load::{Loaded, load};
+use crate::output;
+use crate::render::render_errors;
+use crate::report::Report;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Profile {
+    /// The fastest program, without a graph
+    Release,
+    /// A program to debug, and its graph
+    Debug,
+    /// The graph alone, even if the program has errors
+    Check,
+}
+
+/// What to build, and how.
+pub(crate) struct Build {
+    pub source: PathBuf,
+    pub entry: Entry,
+    pub profile: Profile,
+    pub opt_level: Option<u8>,
+    pub reduce: resid_reduce::Options,
+    pub dump_reduced: Option<PathBuf>,
+}
+
+/// A program that exists only while this is open.
+pub(crate) struct Executable {
+    file: File,
+    /// The names of its entries: `main`, or the titles of its tests.
+    pub entries: Vec<String>,
+}
+
+impl Executable {
+    pub fn command(&self, name: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(format!("/proc/self/fd/{}", self.file.as_raw_fd()));
+        command.arg0(name);
+        command
+    }
+}
+
+impl Build {
+    /// Writes the profile's files at `output`.
+    pub fn write(&self, output: &Path, report: &dyn Report) -> Result<(), Error> {
+        let mut program = self.load(report)?;
+        output::check_destination(output, &program.files)?;
+        let analysed = self.analyse(&mut program, report);
+        if self.profile == Profile::Check {
+            report.phase("saving the graph");
+            output::write(output, &program.graph, None, true)?;
+            return analysed;
+        }
+        analysed?;
+        let lowered = self.lower(&mut program.graph, report)?;
+        output::write(
+            output,
+            &program.graph,
+            Some(&lowered),
+            self.profile == Profile::Debug,
+        )
+    }
+
+    /// Builds a program that is only to be run.
+    pub fn executable(&self, report: &dyn Report) -> Result<Executable, Error> {
+        let mut program = self.load(report)?;
+        self.analyse(&mut program, report)?;
+        let graph = &mut program.graph;
+        let lowered = self.lower(graph, report)?;
+        Ok(Executable {
+            file: output::link_unnamed(graph, &lowered)?,
+            entries: graph
+                .program
+                .entries
+                .iter()
+                .map(|&entry| graph.name_text(entry).to_owned())
+                .collect(),
+        })
+    }
+
+    fn load(&self, report: &dyn Report) -> Result<Loaded, Error> {
+        report.phase("parsing");
+        load(&self.source)
+    }
+
+    /// Checks and reduces, and reports what they find.
+    fn analyse(&self, program: &mut Loaded, report: &dyn Report) -> Result<(), Error> {
+        let Loaded {
+            graph,
+            units,
+            errors,
+            ..
+        } = program;
+        if errors.is_empty() {
+            report.phase("checking");
+            *errors = resid_check::check(graph, units, self.entry.clone());
+            report.phase("reducing");
+            let enabled = self.reduce.enabled && errors.is_empty();
+            let outcome = resid_reduce::reduce(
+                graph,
+                &resid_reduce::Options {
+                    enabled,
+                    ..self.reduce.clone()
+                },
+            );
+            outcome
+                .messages
+                .iter()
+                .for_each(|message| report.say(message));
+            errors.extend(outcome.errors);
+        }
+        if !errors.is_empty() {
+            report.say(&render_errors(graph, errors));
+            return Err(Error::Rejected);
+        }
+        match &self.entry {
+            Entry::Test(title) if graph.program.entries.is_empty() => Err(Error::NoSuchTest {
+                path: self.source.clone(),
+                title: title.clone(),
+            }),
+            _ if graph.program.entries.is_empty() => Err(Error::NoTests(self.source.clone())),
+            _ => self.dump(program),
+        }
+    }
+
+    fn dump(&self, program: &Loaded) -> Result<(), Error> {
+        match &self.dump_reduced {
+            Some(path) if program.files.contains(path) => Err(Error::OverSource(path.clone())),
+            Some(path) => std::fs::write(path, crate::pending::unparse(&program.graph))
+                .map_err(Error::writing(path)),
+            None => Ok(()),
+        }
+    }
+
+    fn lower(&self, graph: &mut Graph, report: &dyn Report) -> Result<Lowered, Error> {
+        let debug = self.profile == Profile::Debug;
+        let opt_level = self.opt_level.unwrap_or(if debug { 0 } else { 2 });
+        report.phase("generating code");
+        let lowered = resid_lower::lower(graph, &resid_lower::Options { debug, opt_level })?;
+        report.phase("linking");
+        Ok(lowered)
+    }
+}
