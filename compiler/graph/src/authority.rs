@@ -14,7 +14,6 @@ use std::ops::{BitAnd, BitOr, BitOrAssign};
     strum::IntoStaticStr,
     strum::EnumString,
     strum::VariantArray,
-    strum::FromRepr,
 )]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]

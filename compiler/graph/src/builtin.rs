@@ -2,7 +2,7 @@
 //!
 //! Invariant: a builtin with a `Signature` is exported by the runtime under `Builtin::symbol`; it
 //! borrows its arguments and gives its caller the result. The others are typed by `check`, and have
-//! their inputs described here. Rows are only ever appended, as graph files store their positions.
+//! their inputs described here. Graph files store the names, so those never change.
 
 use crate::{Capabilities, Effects, Family};
 
@@ -40,7 +40,7 @@ enum Class {
 macro_rules! builtins {
     ($($(#[$doc:meta])* $id:ident $name:literal $class:expr $(, ($($param:ident),*) $result:ident)?;)*) => {
         /// An operation that the language provides.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::FromRepr)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u8)]
         pub enum Builtin { $($(#[$doc])* $id,)* }
 

@@ -2,7 +2,9 @@
 //!
 //! Invariant: all positions are offsets from a symbol, so the graph is complete before linking.
 
-use crate::NodeId;
+use std::sync::OnceLock;
+
+use crate::{Graph, NodeId};
 
 /// The machine code of one `Function` or `ClosureCode`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,8 +39,7 @@ pub struct Anchor {
 }
 
 /// What passing an anchor means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
-#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AnchorKind {
     /// The node, a stop, is about to run.
     Stop,
@@ -80,5 +81,53 @@ impl Code {
             .anchors
             .binary_search_by_key(&offset, |anchor| anchor.offset);
         found.ok().map(|index| self.anchors[index])
+    }
+}
+
+/// Code is indexed by its function's position under the residual root.
+impl Graph {
+    /// The number of functions that have machine code.
+    pub fn code_count(&self) -> usize {
+        let saved = self.saved.as_ref();
+        saved.map_or(self.code.len(), |saved| saved.code_count())
+    }
+
+    /// The lowered edges of a function.
+    pub fn code(&self, index: usize) -> &Code {
+        match &self.saved {
+            Some(saved) => saved.code(index),
+            None => &self.code[index],
+        }
+    }
+
+    /// `code(index).symbol`, without unpacking the edges.
+    pub fn code_symbol(&self, index: usize) -> &str {
+        match &self.saved {
+            Some(saved) => saved.code_head(index).0,
+            None => &self.code[index].symbol,
+        }
+    }
+
+    /// `code(index).function`, without unpacking the edges.
+    pub fn code_function(&self, index: usize) -> NodeId {
+        match &self.saved {
+            Some(saved) => saved.code_head(index).1,
+            None => self.code[index].function,
+        }
+    }
+
+    /// The index of the code that has this symbol.
+    pub fn code_index_named(&self, symbol: &str) -> Option<usize> {
+        let by_symbol = self.code_by_symbol.get_or_init(|| {
+            let entry = |index| (self.code_symbol(index).to_owned(), index);
+            (0..self.code_count()).map(entry).collect()
+        });
+        by_symbol.get(symbol).copied()
+    }
+
+    /// Records the lowered edges of a graph that is being built.
+    pub fn set_code(&mut self, code: Vec<Code>) {
+        assert!(self.saved.is_none(), "a saved graph keeps its code");
+        (self.code, self.code_by_symbol) = (code, OnceLock::new());
     }
 }

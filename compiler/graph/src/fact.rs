@@ -3,7 +3,7 @@
 use crate::NodeId;
 
 /// A check that an operation makes at run time unless facts prove it needless.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum Check {

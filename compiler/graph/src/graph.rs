@@ -3,58 +3,37 @@
 //! Invariants: nodes are only appended; operands and derive edges point to lower ids; what the
 //! parser wrote never changes. Storage is private, so all access is by `NodeId`.
 
+use crate::file::Saved;
+use crate::storage::{Edges, Node, read_field};
 use crate::{
     Capabilities, Check, Code, Derive, Effects, Fact, FileId, Flags, Kind, Literal, Name, NodeId,
     Op, Position, Program, Provenance, Reason, Rule, Source, Span, State, TypeId, Types, Value,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-
-/// A run of the pool of edges.
-#[derive(Clone, Copy, Debug, Default)]
-struct Edges {
-    start: u32,
-    len: u32,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Node {
-    kind: Kind,
-    op: Op,
-    flags: Flags,
-    state: State,
-    name: Option<Name>,
-    ty: TypeId,
-    span: Span,
-    operands: Edges,
-    inputs: Edges,
-    def: Option<NodeId>,
-    seq: Option<NodeId>,
-    derive: Option<Derive>,
-    reason: Option<Reason>,
-    value: Option<u32>,
-    effects: Effects,
-    capabilities: Capabilities,
-}
+use std::sync::OnceLock;
 
 /// Everything that the compiler knows about a program.
 #[derive(Debug, Default)]
 pub struct Graph {
     pub types: Types,
     pub program: Program,
-    nodes: Vec<Node>,
-    edges: Vec<NodeId>,
-    names: IndexSet<String, FxBuildHasher>,
-    sources: Vec<Source>,
-    values: Vec<Value>,
-    literals: FxHashMap<NodeId, Literal>,
-    annotations: FxHashMap<NodeId, Vec<NodeId>>,
-    docs: FxHashMap<NodeId, String>,
-    facts: FxHashMap<NodeId, Vec<Fact>>,
-    provenances: FxHashMap<NodeId, Provenance>,
-    steps_spent: FxHashMap<NodeId, u64>,
-    general_bodies: FxHashMap<NodeId, NodeId>,
-    code: Vec<Code>,
+    pub(crate) saved: Option<Box<Saved>>,
+    pub(crate) nodes_in_file: usize,
+    pub(crate) rows: Vec<Node>,
+    pub(crate) edges: Vec<NodeId>,
+    pub(crate) names: IndexSet<String, FxBuildHasher>,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) values: Vec<Value>,
+    pub(crate) literals: FxHashMap<NodeId, Literal>,
+    pub(crate) annotations: FxHashMap<NodeId, Vec<NodeId>>,
+    pub(crate) docs: FxHashMap<NodeId, String>,
+    pub(crate) facts: FxHashMap<NodeId, Vec<Fact>>,
+    pub(crate) provenances: FxHashMap<NodeId, Provenance>,
+    pub(crate) steps_spent: FxHashMap<NodeId, u64>,
+    pub(crate) general_bodies: FxHashMap<NodeId, NodeId>,
+    pub(crate) code: Vec<Code>,
+    pub(crate) code_by_symbol: OnceLock<FxHashMap<String, usize>>,
 }
 
 /// Sources and names.
@@ -147,7 +126,7 @@ impl Graph {
             value: None,
             effects: Effects::NONE,
             capabilities: Capabilities::NONE,
-            ..self.nodes[from.index()]
+            ..self.node(from)
         })
     }
 
@@ -161,28 +140,10 @@ impl Graph {
         operands: &[NodeId],
     ) -> NodeId {
         let id = self.add_derived(from.from, from.rule, operands);
-        let node = &mut self.nodes[id.index()];
+        let node = self.row_mut(id);
         (node.kind, node.op, node.ty) = (kind, op, ty);
         (node.name, node.def, node.flags) = (None, None, Flags::default());
         id
-    }
-
-    fn push(&mut self, node: Node) -> NodeId {
-        self.nodes.push(node);
-        NodeId::new(self.nodes.len() - 1)
-    }
-
-    fn pooled(&mut self, nodes: &[NodeId]) -> Edges {
-        let start = self.edges.len() as u32;
-        self.edges.extend_from_slice(nodes);
-        Edges {
-            start,
-            len: nodes.len() as u32,
-        }
-    }
-
-    fn run(&self, edges: Edges) -> &[NodeId] {
-        &self.edges[edges.start as usize..][..edges.len as usize]
     }
 }
 
@@ -190,13 +151,14 @@ impl Graph {
 macro_rules! field {
     ($(#[$doc:meta])* $field:ident, $setter:ident: $ty:ty) => {
         $(#[$doc])*
+        #[inline]
         pub fn $field(&self, node: NodeId) -> $ty {
-            self.nodes[node.index()].$field
+            read_field!(self, node, $field)
         }
 
         #[doc = concat!("Changes what `", stringify!($field), "` gives.")]
         pub fn $setter(&mut self, node: NodeId, $field: $ty) {
-            self.nodes[node.index()].$field = $field;
+            self.row_mut(node).$field = $field;
         }
     };
 }
@@ -228,11 +190,11 @@ impl Graph {
 
     /// The number of nodes.
     pub fn len(&self) -> usize {
-        self.nodes.len()
+        self.nodes_in_file + self.rows.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty()
+        self.len() == 0
     }
 
     /// Every node so far.
@@ -241,18 +203,20 @@ impl Graph {
     }
 
     /// What the node was written with; see `Kind`.
+    #[inline]
     pub fn operands(&self, node: NodeId) -> &[NodeId] {
-        self.run(self.nodes[node.index()].operands)
+        self.run(read_field!(self, node, operands))
     }
 
     /// What the node runs on; see `Op`.
+    #[inline]
     pub fn inputs(&self, node: NodeId) -> &[NodeId] {
-        self.run(self.nodes[node.index()].inputs)
+        self.run(read_field!(self, node, inputs))
     }
 
     pub fn set_inputs(&mut self, node: NodeId, inputs: &[NodeId]) {
-        let operands = self.nodes[node.index()].operands;
-        self.nodes[node.index()].inputs = if self.run(operands).ends_with(inputs) {
+        let operands = read_field!(self, node, operands);
+        self.row_mut(node).inputs = if self.run(operands).ends_with(inputs) {
             let len = inputs.len() as u32;
             Edges {
                 start: operands.start + operands.len - len,
@@ -269,7 +233,7 @@ impl Graph {
     }
 
     pub fn add_flags(&mut self, node: NodeId, flags: Flags) {
-        self.nodes[node.index()].flags.0 |= flags.0;
+        self.row_mut(node).flags.0 |= flags.0;
     }
 
     pub fn is_stop(&self, node: NodeId) -> bool {
@@ -281,19 +245,24 @@ impl Graph {
     }
 
     /// The value that the node has on every execution, if the compiler knows it.
+    #[inline]
     pub fn value(&self, node: NodeId) -> Option<&Value> {
-        let index = self.nodes[node.index()].value?;
-        Some(&self.values[index as usize])
+        let index = read_field!(self, node, value)? as usize;
+        match index.checked_sub(self.values_in_file()) {
+            Some(added) => Some(&self.values[added]),
+            None => self.saved.as_ref()?.value_at(index),
+        }
     }
 
     pub fn set_value(&mut self, node: NodeId, value: Value) {
-        self.nodes[node.index()].value = Some(self.values.len() as u32);
+        let index = self.values_in_file() + self.values.len();
+        self.row_mut(node).value = Some(index as u32);
         self.values.push(value);
     }
 
     /// Gives a node the value of another, stored once.
     pub fn share_value(&mut self, node: NodeId, holder: NodeId) {
-        self.nodes[node.index()].value = self.nodes[holder.index()].value;
+        self.row_mut(node).value = read_field!(self, holder, value);
     }
 }
 
@@ -326,7 +295,10 @@ impl Graph {
     }
 
     pub fn facts(&self, node: NodeId) -> Vec<Fact> {
-        self.facts.get(&node).cloned().unwrap_or_default()
+        let added = self.facts.get(&node).cloned();
+        added
+            .or_else(|| self.saved.as_ref()?.facts(node))
+            .unwrap_or_default()
     }
 
     pub fn set_facts(&mut self, node: NodeId, facts: Vec<Fact>) {
@@ -335,8 +307,11 @@ impl Graph {
 
     /// Whether the node's run-time check was proved needless.
     pub fn is_discharged(&self, node: NodeId, check: Check) -> bool {
-        let mut facts = self.facts.get(&node).into_iter().flatten();
-        facts.any(|fact| matches!(fact, Fact::Discharged(dropped, _) if *dropped == check))
+        let drops = |fact: &Fact| matches!(fact, Fact::Discharged(dropped, _) if *dropped == check);
+        match self.facts.get(&node) {
+            Some(facts) => facts.iter().any(drops),
+            None => self.facts(node).iter().any(drops),
+        }
     }
 
     pub fn provenance(&self, node: NodeId) -> Option<&Provenance> {
@@ -366,20 +341,6 @@ impl Graph {
 
     pub fn set_general_body(&mut self, function: NodeId, general: NodeId) {
         self.general_bodies.insert(function, general);
-    }
-
-    /// The number of functions that have machine code.
-    pub fn code_count(&self) -> usize {
-        self.code.len()
-    }
-
-    /// The lowered edges of the function at this position under the residual root.
-    pub fn code(&self, index: usize) -> &Code {
-        &self.code[index]
-    }
-
-    pub fn set_code(&mut self, code: Vec<Code>) {
-        self.code = code;
     }
 }
 

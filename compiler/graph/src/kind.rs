@@ -1,10 +1,10 @@
 //! What a node is in the source: the contract between `syntax` and `check`.
 //!
-//! Each variant lists its operands, and says what the node's name holds. Variants are only ever
-//! appended, as graph files store their positions.
+//! Each variant lists its operands, and says what the node's name holds. Graph files store
+//! the names that tools print, so those never change.
 
 /// The construct that a node was written as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum Kind {

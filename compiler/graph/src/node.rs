@@ -4,7 +4,7 @@ use crate::{Builtin, Family, NodeId, Value};
 use num_bigint::BigUint;
 
 /// How much the compiler knows of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum State {
@@ -25,7 +25,7 @@ pub enum State {
     Hash,
     strum::IntoStaticStr,
     strum::VariantArray,
-    strum::FromRepr,
+    strum::EnumString,
 )]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
@@ -70,7 +70,7 @@ pub struct Derive {
 }
 
 /// A limit on compile-time work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::FromRepr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u8)]
 pub enum BudgetKind {
@@ -82,7 +82,8 @@ pub enum BudgetKind {
 }
 
 /// Why a node must wait for run time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// It needs this node. A parameter needs none.
     Unknown(Option<NodeId>),
@@ -140,6 +141,15 @@ impl Flags {
     pub const RESIDUAL: Self = Self(1 << 3);
     /// An import with a list of names.
     pub const SELECTIVE: Self = Self(1 << 4);
+
+    /// Every flag, by its name in graph files.
+    pub(crate) const NAMED: &[(Self, &str)] = &[
+        (Self::STOP, "stop"),
+        (Self::TAIL, "tail"),
+        (Self::PUBLIC, "public"),
+        (Self::RESIDUAL, "residual"),
+        (Self::SELECTIVE, "selective"),
+    ];
 
     /// Whether all of `other` is set.
     pub fn contains(self, other: Self) -> bool {

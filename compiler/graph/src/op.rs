@@ -13,8 +13,9 @@ pub const SUCCESS_VARIANT: u32 = 1;
 /// `None` and `Err`.
 pub const FAILURE_VARIANT: u32 = 0;
 
-/// The meaning of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// The meaning of a node. Graph files store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Op {
     /// Never runs: a type, a declaration, a generic original, or a node that failed checking.
     None,
@@ -148,17 +149,7 @@ pub enum Op {
 }
 
 /// A prefix operator. Negation of an integer wraps.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    strum::IntoStaticStr,
-    strum::EnumString,
-    strum::FromRepr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[repr(u8)]
 pub enum UnaryOp {
     #[strum(serialize = "-")]
@@ -170,17 +161,7 @@ pub enum UnaryOp {
 }
 
 /// An infix operator that evaluates both of its sides. `Add` also joins two `Str`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    strum::IntoStaticStr,
-    strum::EnumString,
-    strum::FromRepr,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
 #[repr(u8)]
 pub enum BinaryOp {
     #[strum(serialize = "+")]

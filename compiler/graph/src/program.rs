@@ -14,7 +14,7 @@ pub enum Entry {
 }
 
 /// The graph's roots. `check` fills in all but `residual`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Program {
     /// The `Unit` of each file, the main file first.
     pub units: Vec<NodeId>,

@@ -4,6 +4,7 @@
 //! program, lines and columns however it was saved.
 
 use crate::FileId;
+use std::sync::Arc;
 
 /// A run of bytes in a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,7 +28,7 @@ pub struct Source {
     pub path: String,
     /// BLAKE3 of the file as it was saved.
     pub hash: [u8; 32],
-    text: String,
+    text: Arc<str>,
     line_starts: Vec<u32>,
 }
 
@@ -36,13 +37,22 @@ impl Source {
     pub fn new(path: &str, contents: &str) -> Self {
         let text = contents.strip_prefix('\u{feff}').unwrap_or(contents);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let hash = blake3::hash(contents.as_bytes()).into();
+        Self::of_stored_text(path.to_owned(), hash, &text)
+    }
+
+    pub(crate) fn of_stored_text(path: String, hash: [u8; 32], text: &str) -> Self {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         Self {
-            path: path.to_owned(),
-            hash: blake3::hash(contents.as_bytes()).into(),
+            path,
+            hash,
             line_starts: std::iter::once(0).chain(breaks).collect(),
-            text,
+            text: text.into(),
         }
+    }
+
+    pub(crate) fn shared_text(&self) -> Arc<str> {
+        Arc::clone(&self.text)
     }
 
     /// The whole text.

@@ -5,14 +5,15 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The signedness and width of an integer type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct IntType {
     pub signed: bool,
     pub bits: u32,
 }
 
 /// A type. Aliases, constraints, `ISize` and `USize` are gone after checking.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Type {
     /// The node has no type, or its type could not be found.
     None,
@@ -55,21 +56,22 @@ pub enum Type {
 }
 
 /// What a named type is made of.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Shape {
     Record(Vec<Field>),
     Sum(Vec<Variant>),
 }
 
 /// A field of a record.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Field {
     pub name: String,
     pub ty: TypeId,
 }
 
 /// A variant of a sum.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Variant {
     pub name: String,
     pub payloads: Vec<TypeId>,
@@ -80,6 +82,34 @@ pub struct Variant {
 pub struct Types {
     interned: IndexSet<Type, FxBuildHasher>,
     shapes: FxHashMap<TypeId, Shape>,
+}
+
+impl Type {
+    /// The types that it is written with.
+    pub(crate) fn arguments(&self) -> Vec<TypeId> {
+        match self {
+            Type::List(element, _) | Type::ListBuf(element, _) | Type::Set(element) => {
+                vec![*element]
+            }
+            Type::Map(key, value) => vec![*key, *value],
+            Type::Closure { params, result } => [params, &[*result][..]].concat(),
+            Type::Named { args, .. } | Type::Open { args, .. } => args.clone(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Shape {
+    /// The type of every field or payload.
+    pub(crate) fn parts(&self) -> Vec<TypeId> {
+        match self {
+            Shape::Record(fields) => fields.iter().map(|field| field.ty).collect(),
+            Shape::Sum(variants) => {
+                let payloads = variants.iter().flat_map(|variant| &variant.payloads);
+                payloads.copied().collect()
+            }
+        }
+    }
 }
 
 impl TypeId {

@@ -57,6 +57,24 @@ impl Map {
         map
     }
 
+    /// The map whose `ranked` gave these ranks, keys and values.
+    pub(crate) fn from_ranked(entries: Vec<(u64, Value, Value)>) -> Self {
+        let mut map = Self {
+            len: entries.len(),
+            ..Self::default()
+        };
+        for (rank, key, value) in entries {
+            map.ranks.entry(rank).or_default().push((key, value));
+        }
+        map
+    }
+
+    /// The entries in canonical order, each with the rank of its key.
+    pub(crate) fn ranked(&self) -> impl Iterator<Item = (u64, &(Value, Value))> {
+        let ranks = self.ranks.iter();
+        ranks.flat_map(|(&rank, entries)| entries.iter().map(move |entry| (rank, entry)))
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

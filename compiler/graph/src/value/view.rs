@@ -17,6 +17,33 @@ impl<'a> Typed<'a> {
     pub fn new(types: &'a Types, ty: TypeId, value: &'a Value) -> Self {
         Self { types, ty, value }
     }
+
+    /// Its outermost layer, which borrows from the value and not from this handle.
+    pub fn into_shape(self) -> Shape<'a> {
+        match (self.value, &self.types[self.ty]) {
+            (_, Type::File) => Shape::Opaque("<file>".into()),
+            (Value::Closure(..), _) => Shape::Opaque("<closure>".into()),
+            (Value::Bool(flag), _) => Shape::Bool(*flag),
+            (Value::Int(number), _) => Shape::Int((*number).into()),
+            (Value::UInt(number), _) => Shape::UInt((*number).into()),
+            (Value::Float(number), Type::Float(..64)) => Shape::Float32(*number as f32),
+            (Value::Float(number), _) => Shape::Float(*number),
+            (Value::Wide(_) | Value::Quad(_) | Value::Dec(_), _) => Shape::Number,
+            (Value::Text(text), Type::Bytes(_) | Type::BytesBuf(_)) => {
+                Shape::Bytes(text.as_bytes().into())
+            }
+            (Value::Text(text), _) => Shape::Str(text.as_bytes().into()),
+            (Value::List(_), _) => Shape::List,
+            (Value::Map(_), Type::Set(_)) => Shape::Set,
+            (Value::Map(_), _) => Shape::Map,
+            (Value::Record(_), Type::Named { name, .. }) => Shape::Record(name),
+            (Value::Variant(tag, _), _) => {
+                let variant = self.types.variants(self.ty).get(*tag as usize);
+                Shape::Variant(variant.map_or("", |variant| &variant.name))
+            }
+            (Value::Void | Value::Record(_), _) => Shape::Opaque("void".into()),
+        }
+    }
 }
 
 impl Value {
@@ -48,29 +75,7 @@ impl<'a> View for Typed<'a> {
     type Parts = Box<dyn Iterator<Item = Self> + 'a>;
 
     fn shape(&self) -> Shape<'_> {
-        match (self.value, &self.types[self.ty]) {
-            (_, Type::File) => Shape::Opaque("<file>".into()),
-            (Value::Closure(..), _) => Shape::Opaque("<closure>".into()),
-            (Value::Bool(flag), _) => Shape::Bool(*flag),
-            (Value::Int(number), _) => Shape::Int((*number).into()),
-            (Value::UInt(number), _) => Shape::UInt((*number).into()),
-            (Value::Float(number), Type::Float(..64)) => Shape::Float32(*number as f32),
-            (Value::Float(number), _) => Shape::Float(*number),
-            (Value::Wide(_) | Value::Quad(_) | Value::Dec(_), _) => Shape::Number,
-            (Value::Text(text), Type::Bytes(_) | Type::BytesBuf(_)) => {
-                Shape::Bytes(text.as_bytes().into())
-            }
-            (Value::Text(text), _) => Shape::Str(text.as_bytes().into()),
-            (Value::List(_), _) => Shape::List,
-            (Value::Map(_), Type::Set(_)) => Shape::Set,
-            (Value::Map(_), _) => Shape::Map,
-            (Value::Record(_), Type::Named { name, .. }) => Shape::Record(name),
-            (Value::Variant(tag, _), _) => {
-                let variant = self.types.variants(self.ty).get(*tag as usize);
-                Shape::Variant(variant.map_or("", |variant| &variant.name))
-            }
-            (Value::Void | Value::Record(_), _) => Shape::Opaque("void".into()),
-        }
+        self.into_shape()
     }
 
     fn parts(&self) -> Self::Parts {

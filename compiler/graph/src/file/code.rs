@@ -1,0 +1,151 @@
+//! Lowered edges in the file: one record for each function that has machine code.
+//!
+//! A record begins with the symbol and the function, which can be read without the rest. Offsets
+//! and nodes are stored as differences from the ones before, which keeps most to one byte.
+
+use std::sync::OnceLock;
+
+use super::cbor::Reader;
+use super::record::{Fields, Record, Table};
+use crate::{Anchor, AnchorKind, Code, CodeRange, NodeId, Slot};
+
+pub(super) fn pack(code: &Code, record: &mut Record) {
+    record.bytes(code.symbol.as_bytes());
+    record.number(code.function.0);
+    let (mut offsets, mut nodes) = (Deltas(0), Deltas(code.function.0));
+    for ranges in [&code.ranges, &code.fused] {
+        record.list(ranges, |record, range| {
+            offsets.pack(record, range.start);
+            offsets.pack(record, range.end);
+            nodes.pack(record, range.node.0);
+        });
+    }
+    record.list(&code.anchors, |record, anchor| {
+        offsets.pack(record, anchor.offset);
+        nodes.pack(record, anchor.node.0);
+        record.number::<u8>(match anchor.kind {
+            AnchorKind::Stop => 0,
+            AnchorKind::Round => 1,
+            AnchorKind::FoldedCall => 2,
+        });
+    });
+    record.list(&code.slots, |record, slot| {
+        nodes.pack(record, slot.variable.0);
+        record.signed(slot.offset);
+    });
+}
+
+/// The last of a series of numbers that are stored as differences.
+struct Deltas(u32);
+
+impl Deltas {
+    fn pack(&mut self, record: &mut Record, number: u32) {
+        record.signed(number.wrapping_sub(self.0).cast_signed());
+        self.0 = number;
+    }
+
+    fn unpack(&mut self, fields: &mut Fields) -> Option<u32> {
+        self.0 = self.0.wrapping_add_signed(fields.signed()?);
+        Some(self.0)
+    }
+}
+
+/// The code of a file, each function unpacked on first use.
+#[derive(Debug)]
+pub(super) struct SavedCode {
+    records: Table,
+    unpacked: Vec<OnceLock<Box<Code>>>,
+    node_count: usize,
+}
+
+impl SavedCode {
+    pub fn read(reader: &mut Reader, node_count: usize) -> Option<Self> {
+        let records = Table::read(reader)?;
+        let code = Self {
+            unpacked: vec![OnceLock::new(); records.len()],
+            records,
+            node_count,
+        };
+        let has_head = |index| head(&mut code.fields(reader.file, index)).is_some();
+        (0..code.len()).all(has_head).then_some(code)
+    }
+
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    /// A record's symbol and function.
+    pub fn head<'a>(&self, file: &'a [u8], index: usize) -> (&'a str, NodeId) {
+        head(&mut self.fields(file, index)).expect("every head was read on opening")
+    }
+
+    /// A whole record. A malformed one has no edges.
+    pub fn get(&self, file: &[u8], index: usize) -> &Code {
+        self.unpacked[index].get_or_init(|| {
+            Box::new(self.unpack(file, index).unwrap_or_else(|| {
+                let (symbol, function) = self.head(file, index);
+                Code {
+                    symbol: symbol.to_owned(),
+                    function,
+                    ranges: Vec::new(),
+                    fused: Vec::new(),
+                    anchors: Vec::new(),
+                    slots: Vec::new(),
+                }
+            }))
+        })
+    }
+
+    fn fields<'a>(&self, file: &'a [u8], index: usize) -> Fields<'a> {
+        Fields::new(self.records.get(file, index), self.node_count)
+    }
+
+    fn unpack(&self, file: &[u8], index: usize) -> Option<Code> {
+        let mut fields = self.fields(file, index);
+        let (symbol, function) = head(&mut fields)?;
+        let (mut offsets, mut nodes) = (Deltas(0), Deltas(function.0));
+        let mut node = |fields: &mut Fields| {
+            let node = NodeId(nodes.unpack(fields)?);
+            (node.index() < self.node_count).then_some(node)
+        };
+        let mut range = |fields: &mut Fields| {
+            Some(CodeRange {
+                start: offsets.unpack(fields)?,
+                end: offsets.unpack(fields)?,
+                node: node(fields)?,
+            })
+        };
+        let ranges = fields.list(&mut range)?;
+        let fused = fields.list(&mut range)?;
+        let anchors = fields.list(|fields| {
+            Some(Anchor {
+                offset: offsets.unpack(fields)?,
+                node: node(fields)?,
+                kind: match fields.number::<u8>()? {
+                    0 => AnchorKind::Stop,
+                    1 => AnchorKind::Round,
+                    2 => AnchorKind::FoldedCall,
+                    _ => return None,
+                },
+            })
+        })?;
+        let slots = fields.list(|fields| {
+            Some(Slot {
+                variable: node(fields)?,
+                offset: fields.signed()?,
+            })
+        })?;
+        Some(Code {
+            symbol: symbol.to_owned(),
+            function,
+            ranges,
+            fused,
+            anchors,
+            slots,
+        })
+    }
+}
+
+fn head<'a>(fields: &mut Fields<'a>) -> Option<(&'a str, NodeId)> {
+    Some((fields.text()?, fields.node()?))
+}

@@ -1,0 +1,108 @@
+//! Node hashes: the BLAKE3 of a node's kind, type, name, constant and operands' hashes.
+//!
+//! Invariant: no place feeds a hash, so equal subgraphs hash alike wherever they sit. The file
+//! holds each distinct hash once.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::record::Record;
+use super::values::{self, Identity};
+use crate::{Graph, Kind, Name, NodeId, TypeId, Value};
+
+type Hash = [u8; blake3::OUT_LEN];
+
+/// The hashes of a graph's nodes.
+pub(super) struct NodeHashes {
+    pub distinct: IndexSet<Hash, FxBuildHasher>,
+    /// For each node, the position of its hash.
+    pub positions: Vec<u32>,
+}
+
+/// All that feeds the hash of a leaf without a constant. Such leaves are half of a graph, and repeat.
+type Leaf = (Kind, TypeId, Option<Name>);
+
+impl NodeHashes {
+    pub fn of(graph: &Graph) -> Self {
+        let mut hashes = Self {
+            distinct: IndexSet::default(),
+            positions: Vec::with_capacity(graph.len()),
+        };
+        let mut hasher = Hasher {
+            graph,
+            type_texts: vec![None; graph.types.ids().len()],
+            digests: FxHashMap::default(),
+            input: Record::default(),
+        };
+        let mut leaves = FxHashMap::<Leaf, u32>::default();
+        for node in graph.ids() {
+            // An operand that follows its user breaks an invariant, which is the checker's to report.
+            let operands = graph.operands(node).iter();
+            let operands: SmallVec<[Hash; 4]> = operands
+                .filter_map(|operand| hashes.positions.get(operand.index()))
+                .map(|&position| hashes.distinct[position as usize])
+                .collect();
+            let mut intern = || hashes.distinct.insert_full(hasher.hash(node, &operands)).0 as u32;
+            let position = if operands.is_empty() && !has_constant(graph, node) {
+                let leaf = (graph.kind(node), graph.ty(node), graph.name(node));
+                *leaves.entry(leaf).or_insert_with(intern)
+            } else {
+                intern()
+            };
+            hashes.positions.push(position);
+        }
+        hashes
+    }
+}
+
+/// Whether a node is told from its like by a value. A name that is known is still just that name.
+fn has_constant(graph: &Graph, node: NodeId) -> bool {
+    graph.kind(node) == Kind::Lit
+}
+
+struct Hasher<'a> {
+    graph: &'a Graph,
+    type_texts: Vec<Option<String>>,
+    digests: FxHashMap<Identity, Hash>,
+    /// Kept for its capacity.
+    input: Record,
+}
+
+impl Hasher<'_> {
+    fn hash(&mut self, node: NodeId, operands: &[Hash]) -> Hash {
+        let Self { graph, input, .. } = self;
+        let ty = graph.ty(node);
+        let type_text = self.type_texts[ty.index()].get_or_insert_with(|| graph.types.text(ty));
+        input.0.clear();
+        input.bytes(graph.kind(node).name().as_bytes());
+        input.bytes(type_text.as_bytes());
+        input.bytes(graph.name_text(node).as_bytes());
+        if has_constant(graph, node) {
+            match graph.value(node) {
+                Some(value) if Identity::of(value).is_some() => {
+                    input.bytes(&digest(value, &mut self.digests));
+                }
+                Some(scalar) => values::pack(scalar, input, &mut |_, _| {}),
+                None => input.bytes(graph.source_text(node).as_bytes()),
+            }
+        }
+        input.0.extend_from_slice(operands.as_flattened());
+        blake3::hash(&input.0).into()
+    }
+}
+
+/// The hash of a value that is not a scalar; a shared part is hashed once.
+fn digest(value: &Value, digests: &mut FxHashMap<Identity, Hash>) -> Hash {
+    let identity = Identity::of(value);
+    if let Some(&known) = identity.and_then(|identity| digests.get(&identity)) {
+        return known;
+    }
+    let mut record = Record::default();
+    values::pack(value, &mut record, &mut |part, record| {
+        record.bytes(&digest(part, digests));
+    });
+    let hash = blake3::hash(&record.0).into();
+    digests.extend(identity.map(|identity| (identity, hash)));
+    hash
+}

@@ -1,0 +1,54 @@
+//! The graph file: one CBOR map of packed columns, which `docs/graph.md` describes.
+//!
+//! Invariants: equal graphs give equal bytes. The file ends with a checksum of all before it, so any
+//! damage is refused on opening. Nodes, values, facts and code are then read in place, when asked
+//! for, and each such read is total: even a file with a forged checksum yields no id that is out of
+//! range. Format 1 must stay readable, so enums are stored by name or by a number given here.
+
+mod cbor;
+mod code;
+mod column;
+mod form;
+mod hash;
+mod nodes;
+mod read;
+mod record;
+mod sparse;
+mod values;
+mod write;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) use read::Saved;
+pub use read::map_file;
+
+/// The data symbol of a debug binary that holds the BLAKE3 of its whole graph file.
+pub const HASH_SYMBOL: &str = "resid_graph_hash";
+
+/// The newest format, which is the one written.
+pub const FORMAT_VERSION: u64 = 1;
+
+const FORMAT_NAME: &str = "resid-graph";
+
+/// Where the graph of a build's output lies.
+pub fn graph_path(output: &Path) -> PathBuf {
+    let mut path = output.as_os_str().to_owned();
+    path.push(".resid-graph.cbor");
+    path.into()
+}
+
+/// Why a graph file was refused. Each message continues a sentence that names the file.
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("cannot be read: {0}")]
+    Unreadable(#[from] io::Error),
+    #[error("is damaged, or is not a Resid graph")]
+    NotAGraph,
+    #[error("has format {0}, and this version reads formats up to {FORMAT_VERSION}")]
+    Newer(u64),
+    #[error("is damaged: its checksum does not match")]
+    Checksum,
+    #[error("is damaged: its `{0}` entry is malformed")]
+    Malformed(&'static str),
+}

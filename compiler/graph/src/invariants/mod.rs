@@ -1,0 +1,140 @@
+//! The invariant checker, which blames a node for each broken rule.
+//!
+//! 1. **Order.** Operands and derive edges point to lower ids, and no other edge closes a cycle.
+//! 2. **Origin.** Each node was parsed, or leads to a parsed node along derive edges.
+//! 3. **Coverage.** In a function that `main` reaches, what is neither known nor invalid is lowered
+//!    or replaced, and all that the residual program calls is part of it.
+//! 4. **States.** What waits has a reason, what is known has its value, and seq edges join effects.
+//! 5. **Code.** Each byte of a function belongs to one of that function's nodes.
+
+mod coverage;
+mod order;
+
+use crate::{Code, Graph, NodeId, Op, State};
+use rustc_hash::FxHashSet;
+
+/// A broken rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Violation {
+    pub node: NodeId,
+    pub problem: Problem,
+}
+
+/// What is wrong with a node. It prints as a clause about that node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("has an edge to {0}, which does not exist")]
+    Dangling(NodeId),
+    #[error("does not come after its operand {0}")]
+    LateOperand(NodeId),
+    #[error("does not come after {0}, from which it derives")]
+    LateOrigin(NodeId),
+    #[error("closes a cycle with its edge to {0}")]
+    Cycle(NodeId),
+    #[error("was not parsed, and derives from nothing")]
+    NoOrigin,
+    #[error("is neither known, lowered nor replaced")]
+    Lost,
+    #[error("is in the residual program, but cannot run")]
+    CannotRun,
+    #[error("needs {0}, which is not in the residual program")]
+    MissingCallee(NodeId),
+    #[error("waits for run time without a reason")]
+    NoReason,
+    #[error("has a reason, but does not wait")]
+    NeedlessReason,
+    #[error("is known, but has no value")]
+    NoValue,
+    #[error("has a seq edge to {0}, but they are not both effects")]
+    BadSeq(NodeId),
+    #[error("is in the residual program, but has no code")]
+    NoCode,
+    #[error("has no single node for the code at offset {0:#x}")]
+    UnownedCode(u32),
+    #[error("has code for {0}, which is not one of its nodes")]
+    ForeignCode(NodeId),
+}
+
+/// Every broken rule, by node. If the order is broken, nothing else can be checked safely.
+pub fn violations(graph: &Graph) -> Vec<Violation> {
+    let mut found = Vec::new();
+    let mut report = |node, problem| found.push(Violation { node, problem });
+    if order::check(graph, &mut report) {
+        check_origins(graph, &mut report);
+        coverage::check(graph, &mut report);
+        check_states(graph, &mut report);
+        check_code(graph, &mut report);
+    }
+    found.sort_by_key(|violation| violation.node);
+    found.dedup();
+    found
+}
+
+type Report<'a> = &'a mut dyn FnMut(NodeId, Problem);
+
+fn check_origins(graph: &Graph, report: Report<'_>) {
+    // A file's unit is the last of its nodes. A file that did not parse has none.
+    let (Some(last_parsed), Some(_)) = (graph.program.units.iter().max(), graph.program.residual)
+    else {
+        return;
+    };
+    for node in graph.ids().skip(last_parsed.index() + 1) {
+        if graph.derive(node).is_none() {
+            report(node, Problem::NoOrigin);
+        }
+    }
+}
+
+fn check_states(graph: &Graph, report: Report<'_>) {
+    for node in graph.ids() {
+        let state = graph.state(node);
+        match (state, graph.reason(node)) {
+            (State::Residual | State::Effect, None) => report(node, Problem::NoReason),
+            (State::Known | State::Invalid, Some(_)) => report(node, Problem::NeedlessReason),
+            _ => {}
+        }
+        // A build that fails leaves nodes that reduction never saw.
+        let runs = graph.op(node) != Op::None && graph.program.residual.is_some();
+        if runs && state == State::Known && graph.value(node).is_none() {
+            report(node, Problem::NoValue);
+        }
+        if let Some(before) = graph.seq(node)
+            && (state != State::Effect || graph.state(before) != State::Effect)
+        {
+            report(node, Problem::BadSeq(before));
+        }
+    }
+}
+
+fn check_code(graph: &Graph, report: Report<'_>) {
+    // A check build has no code at all.
+    if graph.code_count() == 0 {
+        return;
+    }
+    for (index, &function) in graph.residual_functions().iter().enumerate() {
+        let code = (index < graph.code_count()).then(|| graph.code(index));
+        match code.filter(|code| code.function == function && !code.ranges.is_empty()) {
+            Some(code) => check_ranges(graph, code, report),
+            None => report(function, Problem::NoCode),
+        }
+    }
+}
+
+fn check_ranges(graph: &Graph, code: &Code, report: Report<'_>) {
+    let mut end = 0;
+    for range in &code.ranges {
+        if range.start != end || range.end <= range.start {
+            report(code.function, Problem::UnownedCode(end));
+        }
+        end = range.end;
+    }
+    let own: FxHashSet<_> = graph.descendants(code.function).collect();
+    let ranges = code.ranges.iter().chain(&code.fused);
+    let named = ranges
+        .map(|range| range.node)
+        .chain(code.anchors.iter().map(|anchor| anchor.node))
+        .chain(code.slots.iter().map(|slot| slot.variable));
+    for node in named.filter(|node| !own.contains(node)) {
+        report(code.function, Problem::ForeignCode(node));
+    }
+}
