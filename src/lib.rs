@@ -1,4 +1,7 @@
 //! What the four tools share. The debugger's crates do not depend on the compiler, so they are
 //! handed [`build`] for a target that is a `.resid` file.
 
+mod tool;
+
 pub use resid_driver::build_for_debugging as build;
+pub use tool::run_tool;

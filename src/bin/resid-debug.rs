@@ -1,1 +1,42 @@
-fn main() {}
+//! The debugger: its prompt, its adapter for editors, and the way into lldb and gdb.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  resid-debug app.resid                          build it, then open the prompt
+  resid-debug --args ./app 3 120                 debug a build, with two arguments
+  resid-debug app --batch -ex 'break 12' -ex run -ex why-here
+                                                 explain line 12, then exit
+  resid-debug -p 4242                            attach to a running program
+  resid-debug app --core core                    see how it ended
+  resid-debug --test 'pops in order' stack.resid debug one test block
+
+At the prompt, `help` lists the commands.";
+
+/// Debugs a Resid program as it was written, however much of it ran while compiling
+#[derive(Parser)]
+#[command(name = "resid-debug", version, after_help = EXAMPLES)]
+struct ResidDebug {
+    #[command(flatten)]
+    prompt: resid_cli::Arguments,
+    /// Speak the Debug Adapter Protocol on standard input and output, for an editor
+    #[arg(long, exclusive = true)]
+    dap: bool,
+}
+
+impl ResidDebug {
+    fn run(self) -> ExitCode {
+        if self.dap {
+            return resid_dap::serve(resid::build);
+        }
+        self.prompt.run(resid::build)
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = resid_cli::with_gdb_spellings(std::env::args_os());
+    resid::run_tool(arguments, ResidDebug::run)
+}

@@ -1,7 +1,5 @@
 //! The compiler.
 
-use clap::Parser;
-
 fn main() -> std::process::ExitCode {
-    resid_graph::on_large_stack(|| resid_driver::Residc::parse().run())
+    resid::run_tool(std::env::args_os(), resid_driver::Residc::run)
 }

@@ -1,0 +1,106 @@
+//! `list`, and the list of source files.
+
+use std::ops::RangeInclusive;
+
+use resid_engine::{FileId, Freshness, Location, Spec};
+
+use super::{Context, words};
+use crate::error::{Error, Result};
+use crate::screen::{PLACE, counted, paint};
+use crate::show;
+
+const PAGE_LINES: u32 = 10;
+
+type Lines = (FileId, RangeInclusive<u32>);
+
+pub(super) fn list(context: &mut Context, arguments: &str) -> Result {
+    let (file, wanted) = choose_lines(context, arguments)?;
+    let source = context.debugger.source(file);
+    let length = source.text.line_count();
+    if *wanted.start() > length {
+        let problem = format!("{} has only {}", source.name, counted(length, "line"));
+        return Err(Error::Refused(problem));
+    }
+    let lines = *wanted.start()..=length.min(*wanted.end());
+    context.view.listed = Some((file, lines.clone()));
+    show::warn_if_edited(context, file)?;
+    let frame = context.debugger.frame(context.view.frame).ok();
+    show::source_lines(context, file, lines, frame.as_ref())
+}
+
+fn choose_lines(context: &Context, arguments: &str) -> Result<Lines> {
+    match (arguments, &context.view.listed) {
+        ("" | "+", Some((file, lines))) => Ok((*file, page_from(lines.end() + 1))),
+        ("-", Some((_, lines))) if *lines.start() == 1 => {
+            Err(Error::Refused("this is the start of the file".to_owned()))
+        }
+        ("-", Some((file, lines))) => {
+            let first = lines.start().saturating_sub(PAGE_LINES).max(1);
+            Ok((*file, first..=lines.start() - 1))
+        }
+        ("" | "+" | "-" | ".", _) => {
+            let frame = context.debugger.frame(context.view.frame).ok();
+            let here = frame.map(|frame| frame.location);
+            let here = here.or_else(|| context.debugger.entry_location());
+            Ok(page_around(here.as_ref().map_or((FileId(0), 1), start_of)))
+        }
+        _ => match arguments.rsplit_once(',') {
+            Some((first, last)) => range(context, first.trim(), last.trim()),
+            None => Ok(page_around(line_of(context, arguments)?)),
+        },
+    }
+}
+
+fn range(context: &Context, first: &str, last: &str) -> Result<Lines> {
+    let (file, first) = line_of(context, first)?;
+    if last.is_empty() {
+        return Ok((file, page_from(first)));
+    }
+    match words::number("a line", last)? {
+        last if last >= first => Ok((file, first..=last)),
+        _ => Err(words::expected("a later line", last)),
+    }
+}
+
+fn page_from(first: u32) -> RangeInclusive<u32> {
+    first..=first.saturating_add(PAGE_LINES - 1)
+}
+
+fn page_around((file, line): (FileId, u32)) -> Lines {
+    (file, page_from(line.saturating_sub(PAGE_LINES / 2).max(1)))
+}
+
+fn start_of(location: &Location) -> (FileId, u32) {
+    (location.file, location.line)
+}
+
+fn line_of(context: &Context, text: &str) -> Result<(FileId, u32)> {
+    let debugger = &*context.debugger;
+    match context.location(text)? {
+        Spec::Line { file, line, .. } => Ok((debugger.find_source(&file)?, line)),
+        Spec::Function(name) => Ok(start_of(&debugger.function_location(&name)?)),
+        Spec::Address(address) => {
+            let node = debugger.node_at(address);
+            let node = node.ok_or(resid_engine::Error::NotAnInstruction(address))?;
+            Ok((
+                debugger.graph().span(node).file,
+                debugger.graph().line(node),
+            ))
+        }
+    }
+}
+
+pub(super) fn sources(context: &mut Context, _: &str) -> Result {
+    for source in context.debugger.sources() {
+        let state = match context.debugger.freshness(source.file) {
+            Freshness::Current => "",
+            Freshness::Edited => ", edited since the build",
+            Freshness::Missing => ", no longer on disk",
+        };
+        let (name, lines) = (paint(PLACE, source.name), source.text.line_count());
+        context
+            .screen
+            .line(format!("{name}: {}{state}", counted(lines, "line")))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! The prompt's commands for an editor's console, which owns the program and moves it itself.
+
+use resid_engine::{Debugger, Motion};
+
+use crate::commands::{self, Action, Context, View};
+use crate::error::{Error, Result};
+use crate::screen::Screen;
+
+/// Runs command lines on a borrowed debugger. It remembers such things as where `list` left off.
+#[derive(Default)]
+pub struct Interpreter {
+    view: View,
+}
+
+/// The answer to one command line.
+#[derive(Debug)]
+pub struct Reply {
+    /// Plain text, in whole lines.
+    pub text: String,
+    /// How the command wants the program moved. Nothing has moved yet.
+    pub motion: Option<Motion>,
+}
+
+impl Interpreter {
+    /// Runs one line with `frame` selected. Commands that start or end a program are refused.
+    pub fn execute(
+        &mut self,
+        debugger: &mut Debugger,
+        frame: usize,
+        line: &str,
+    ) -> Result<Reply, Error> {
+        let mut screen = Screen::in_memory();
+        self.view.frame = frame;
+        let mut context = Context {
+            debugger,
+            view: &mut self.view,
+            screen: &mut screen,
+        };
+        let motion = match commands::parse(line)? {
+            Some((command, arguments)) => {
+                perform(&mut context, command, arguments).map_err(|error| command.explain(error))?
+            }
+            None => None,
+        };
+        Ok(Reply {
+            text: screen.into_text(),
+            motion,
+        })
+    }
+}
+
+fn perform(
+    context: &mut Context,
+    command: &commands::Command,
+    arguments: &str,
+) -> Result<Option<Motion>> {
+    match &command.action {
+        Action::Say(say) => say(context.screen, arguments).map(|()| None),
+        Action::Inspect(inspect) => inspect(context, arguments).map(|()| None),
+        Action::Move(choose) => choose(context, arguments).map(Some),
+        Action::Step(motion) if arguments.is_empty() => Ok(Some(motion.clone())),
+        Action::Step(_) => Err(Error::OnlyAtPrompt(format!("{} N", command.name))),
+        Action::Own(_) => Err(Error::OnlyAtPrompt(command.name.to_owned())),
+    }
+}
+
+/// Whether the line begins with a command's whole name or short form.
+pub fn is_command(line: &str) -> bool {
+    commands::is_named_exactly(line)
+}
+
+/// The words that can finish a command line, and the byte of `typed` at which they start.
+pub fn complete(debugger: &mut Debugger, frame: usize, typed: &str) -> (usize, Vec<String>) {
+    crate::complete::complete(Some(debugger), frame, typed)
+}

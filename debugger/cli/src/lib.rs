@@ -1,0 +1,19 @@
+//! The commands of `resid-debug`, and its prompt.
+//!
+//! `commands` holds the one table from which commands are run, completed and explained, and `show`
+//! draws stops and source. Two front doors lead to them: [`Arguments::run`] for the prompt, which
+//! owns its program, and [`Interpreter`] for an editor's console, which only borrows one.
+#![warn(missing_docs)]
+
+mod arguments;
+mod commands;
+mod complete;
+mod error;
+mod interpreter;
+mod prompt;
+mod screen;
+mod show;
+
+pub use arguments::{Arguments, with_gdb_spellings};
+pub use error::Error;
+pub use interpreter::{Interpreter, Reply, complete, is_command};

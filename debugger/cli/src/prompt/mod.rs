@@ -1,0 +1,259 @@
+//! The prompt: it owns the debugger, reads commands from options, files and the user, and carries
+//! out their motions.
+
+mod input;
+pub(crate) mod program;
+mod signals;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use resid_engine::{Build, Debugger, Event, Interrupter, Launch, Motion, StopReason};
+
+use crate::arguments::{Arguments, Step};
+use crate::commands::{self, Action, Command, Context, Repeat, View, words};
+use crate::error::{Error, Result};
+use crate::screen::{ERROR, FAINT, Screen, paint};
+use crate::show;
+use input::{Input, Typed};
+use signals::Signals;
+
+/// How deeply command files may run one another.
+const MAX_FILE_DEPTH: usize = 16;
+
+pub(crate) struct Prompt {
+    debugger: Option<Debugger>,
+    view: View,
+    screen: Screen,
+    /// How `run` starts the program.
+    launch: Launch,
+    build: Build,
+    interrupter: Interrupter,
+    signals: Signals,
+    file_depth: usize,
+    /// Set once the prompt is to end.
+    status: Option<u8>,
+}
+
+/// Does what the command line asks.
+pub(crate) fn run(arguments: Arguments, build: Build) -> ExitCode {
+    let input = Input::default();
+    let outcome = Prompt::new(build, &input).and_then(|mut prompt| {
+        prompt.open_from(&arguments)?;
+        Ok(prompt.converse(arguments, input))
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        complain(&error);
+        1
+    }))
+}
+
+fn complain(error: &Error) {
+    let text = error.to_string();
+    let text = match error {
+        // The reader has had enough, as `head` does.
+        Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => return,
+        // The compiler's messages come with their own headings.
+        _ if text.starts_with("error") => text,
+        _ => format!("{}: {text}", paint(ERROR, "error")),
+    };
+    _ = writeln!(anstream::stderr(), "{text}");
+}
+
+impl Prompt {
+    fn new(build: Build, input: &Input) -> Result<Self> {
+        let interrupter = Interrupter::default();
+        let signals = Signals::watch(interrupter.clone(), input.closer()).map_err(Error::Setup)?;
+        Ok(Self {
+            debugger: None,
+            view: View::default(),
+            screen: Screen::stdout(signals.interrupted.clone()),
+            launch: Launch::default(),
+            build,
+            interrupter,
+            signals,
+            file_depth: 0,
+            status: None,
+        })
+    }
+
+    /// Runs the script and then the user's commands, and gives the exit status.
+    fn converse(mut self, arguments: Arguments, mut input: Input) -> u8 {
+        let mut has_failed = false;
+        for step in &arguments.script.0 {
+            if self.ending().is_none() {
+                has_failed = !self.attempt(|prompt| match step {
+                    Step::Command(line) => prompt.execute(line),
+                    Step::File(path) => prompt.execute_file(path),
+                });
+            }
+        }
+        if !arguments.batch {
+            has_failed = !self.attempt(|prompt| prompt.interact(&mut input, arguments.quiet));
+        }
+        self.attempt(Self::release);
+        self.ending().unwrap_or(has_failed.into())
+    }
+
+    /// The exit status, once `quit` or a signal has asked the prompt to end.
+    fn ending(&self) -> Option<u8> {
+        self.signals.fatal_status().or(self.status)
+    }
+
+    /// Reports a failure of `work`, and says whether it succeeded.
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result) -> bool {
+        self.screen.forget_interrupt();
+        let Err(error) = work(self) else { return true };
+        complain(&error);
+        if matches!(error, Error::Output(_)) {
+            self.status = Some(1);
+        }
+        false
+    }
+
+    fn interact(&mut self, input: &mut Input, is_quiet: bool) -> Result {
+        if input.is_terminal() && !is_quiet && self.ending().is_none() {
+            let greeting = "`help` lists the commands; `why-here` explains a stop.";
+            self.screen.line(paint(FAINT, greeting))?;
+        }
+        let mut repeated = String::new();
+        while self.ending().is_none() {
+            let (debugger, frame) = (&mut self.debugger, self.view.frame);
+            let complete = |typed: &str| crate::complete::complete(debugger.as_mut(), frame, typed);
+            let Some(Typed { line, width }) = input.read(complete).map_err(Error::Setup)? else {
+                break;
+            };
+            self.screen.width = width.unwrap_or(self.screen.width);
+            let line = if line.trim().is_empty() {
+                repeated
+            } else {
+                line
+            };
+            self.attempt(|prompt| prompt.execute(&line));
+            repeated = repetition(&line);
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, line: &str) -> Result {
+        let Some((command, arguments)) = commands::parse(line)? else {
+            return Ok(());
+        };
+        self.perform(command, arguments)
+            .map_err(|error| command.explain(error))
+    }
+
+    fn perform(&mut self, command: &Command, arguments: &str) -> Result {
+        match &command.action {
+            Action::Say(say) => say(&mut self.screen, arguments),
+            Action::Inspect(inspect) => inspect(&mut self.context()?, arguments),
+            Action::Move(choose) => {
+                let motion = choose(&mut self.context()?, arguments)?;
+                self.travel(motion).map(drop)
+            }
+            Action::Step(motion) => {
+                for _ in 0..words::count(arguments)? {
+                    if !self.travel(motion.clone())? {
+                        break;
+                    }
+                }
+                Ok(())
+            }
+            Action::Own(act) => act(self, arguments),
+        }
+    }
+
+    /// Runs a file's commands, up to the first that fails.
+    fn execute_file(&mut self, path: &Path) -> Result {
+        if self.file_depth == MAX_FILE_DEPTH {
+            let problem = format!("command files are nested more than {MAX_FILE_DEPTH} deep");
+            return Err(Error::Refused(problem));
+        }
+        let contents = std::fs::read_to_string(path).map_err(|cause| Error::CommandFile {
+            path: path.to_owned(),
+            cause,
+        })?;
+        let commands = resid_graph::Source::new("", &contents);
+        self.file_depth += 1;
+        let outcome = (1..)
+            .zip(commands.text().lines())
+            .try_for_each(|(line, text)| {
+                if self.ending().is_some() {
+                    return Ok(());
+                }
+                self.execute(text).map_err(|cause| match cause {
+                    Error::InCommandFile { .. } | Error::Output(_) => cause,
+                    _ => Error::InCommandFile {
+                        path: path.to_owned(),
+                        line,
+                        cause: Box::new(cause),
+                    },
+                })
+            });
+        self.file_depth -= 1;
+        outcome
+    }
+
+    fn context(&mut self) -> Result<Context<'_>> {
+        Ok(Context {
+            debugger: self.debugger.as_mut().ok_or(Error::NoProgram)?,
+            view: &mut self.view,
+            screen: &mut self.screen,
+        })
+    }
+
+    /// Moves the program and reports its stop. Says whether the motion simply reached its end.
+    fn travel(&mut self, motion: Motion) -> Result<bool> {
+        let (interrupter, is_terminal) = (self.interrupter.clone(), self.screen.is_terminal());
+        let mut context = self.context()?;
+        context.screen.check_interrupt()?;
+        context.debugger.resume(motion)?;
+        context.view.select(0);
+        loop {
+            match context.debugger.wait()? {
+                Event::Log(message) => {
+                    // The motion must be seen to its end, whatever becomes of the message.
+                    if context.screen.line(message).is_err() {
+                        interrupter.pause();
+                    }
+                }
+                Event::Woken => {}
+                Event::Exited(exit) => return show::exit(context.screen, exit).map(|()| false),
+                Event::Stopped(stop) => {
+                    if matches!(stop.reason, StopReason::Paused) {
+                        context.screen.forget_interrupt();
+                        // The terminal has echoed `^C`.
+                        context.screen.write(if is_terminal { "\n" } else { "" })?;
+                    }
+                    show::stop(&mut context, &stop)?;
+                    return Ok(matches!(stop.reason, StopReason::Step));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn source(&mut self, arguments: &str) -> Result {
+        self.execute_file(&program::path(arguments)?)
+    }
+
+    pub(crate) fn quit(&mut self, arguments: &str) -> Result {
+        self.status = Some(match arguments {
+            "" => 0,
+            _ => words::number("an exit status", arguments)?,
+        });
+        Ok(())
+    }
+}
+
+/// What an empty line means after this one.
+fn repetition(line: &str) -> String {
+    let Ok(Some((command, _))) = commands::parse(line) else {
+        return String::new();
+    };
+    match command.repeat {
+        Repeat::Never => String::new(),
+        Repeat::Same => line.to_owned(),
+        Repeat::Onward => command.name.to_owned(),
+    }
+}

@@ -1,0 +1,118 @@
+//! Where commands write, and the styles that they use.
+//!
+//! Text always carries colour codes, which are stripped here unless it goes to a terminal.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+
+use crate::error::{Error, Result};
+
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const FAINT: Style = Style::new().dimmed();
+pub(crate) const FOLDED: Style = AnsiColor::Green.on_default();
+pub(crate) const FUNCTION: Style = AnsiColor::Yellow.on_default();
+pub(crate) const HEADING: Style = Style::new().bold();
+pub(crate) const HERE: Style = AnsiColor::Yellow.on_default().bold();
+pub(crate) const NAME: Style = AnsiColor::Cyan.on_default();
+pub(crate) const NOTE: Style = AnsiColor::Magenta.on_default();
+pub(crate) const PLACE: Style = AnsiColor::Blue.on_default().bold();
+
+/// The width that is assumed where there is no terminal to ask.
+const DEFAULT_WIDTH: usize = 120;
+
+/// `text` in a style.
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Such as `1 hit` or `2 hits`.
+pub(crate) fn counted(count: impl Display, noun: &str) -> String {
+    match count.to_string().as_str() {
+        "1" => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+pub(crate) struct Screen {
+    sink: Sink,
+    /// In columns.
+    pub width: usize,
+    /// Set by Ctrl-C, which cuts a long answer short.
+    interrupted: Arc<AtomicBool>,
+}
+
+enum Sink {
+    Stdout(AutoStream<std::io::Stdout>),
+    Text(String),
+}
+
+impl Screen {
+    pub fn stdout(interrupted: Arc<AtomicBool>) -> Self {
+        Self {
+            sink: Sink::Stdout(anstream::stdout()),
+            width: DEFAULT_WIDTH,
+            interrupted,
+        }
+    }
+
+    /// A screen that collects plain text.
+    pub fn in_memory() -> Self {
+        Self {
+            sink: Sink::Text(String::new()),
+            width: DEFAULT_WIDTH,
+            interrupted: Arc::default(),
+        }
+    }
+
+    pub fn into_text(self) -> String {
+        match self.sink {
+            Sink::Text(text) => text,
+            Sink::Stdout(_) => String::new(),
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(&self.sink, Sink::Stdout(out) if out.is_terminal())
+    }
+
+    pub fn has_colour(&self) -> bool {
+        matches!(&self.sink, Sink::Stdout(out) if out.current_choice() != ColorChoice::Never)
+    }
+
+    /// Writes the text and a line end.
+    pub fn line(&mut self, text: impl Display) -> Result {
+        self.write(&format!("{text}\n"))
+    }
+
+    pub fn write(&mut self, text: &str) -> Result {
+        self.check_interrupt()?;
+        match &mut self.sink {
+            Sink::Stdout(out) => {
+                let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+                written.map_err(Error::Output)
+            }
+            Sink::Text(collected) => {
+                collected.extend(anstream::adapter::strip_str(text));
+                Ok(())
+            }
+        }
+    }
+
+    /// Fails, once, if Ctrl-C has been pressed.
+    pub fn check_interrupt(&self) -> Result {
+        match self.interrupted.swap(false, SeqCst) {
+            true => Err(Error::Interrupted),
+            false => Ok(()),
+        }
+    }
+
+    /// Drops a Ctrl-C that has already had its effect.
+    pub fn forget_interrupt(&self) {
+        self.interrupted.store(false, SeqCst);
+    }
+}

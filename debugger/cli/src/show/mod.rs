@@ -1,0 +1,68 @@
+//! Draws what several commands show: variables, frames, stops and source.
+
+mod source;
+mod stop;
+
+use resid_engine::{Debugger, Frame, Role, Style, Variable};
+
+use crate::screen::{FUNCTION, NAME, NOTE, PLACE, paint};
+
+pub(crate) use source::{source_around, source_lines, warn_if_edited};
+pub(crate) use stop::{exit, stop};
+
+/// A frame's line shows only the start of each argument, and only so many arguments.
+const BRIEF: Style = Style {
+    radix: 10,
+    limit: 32,
+};
+const BRIEF_ARGUMENTS: usize = 12;
+const EXCERPT_LETTERS: usize = 48;
+
+/// `name = value`.
+pub(crate) fn variable(variable: &Variable) -> String {
+    named(&variable.name, &variable.text)
+}
+
+pub(crate) fn named(name: &str, value: &str) -> String {
+    format!("{} = {value}", paint(NAME, name))
+}
+
+/// `function(name = value, ...) at FILE:LINE`.
+pub(crate) fn frame(debugger: &Debugger, frame: &Frame) -> String {
+    let mut variables = debugger.variables(frame.index).unwrap_or_default();
+    variables.retain(|variable| variable.role == Role::Argument);
+    let brief =
+        |argument: &Variable| named(&argument.name, &debugger.render(&argument.datum, BRIEF));
+    let mut arguments: Vec<_> = variables.iter().take(BRIEF_ARGUMENTS).map(brief).collect();
+    if variables.len() > BRIEF_ARGUMENTS {
+        arguments.push("...".to_owned());
+    }
+    let (function, place) = (
+        paint(FUNCTION, &frame.function),
+        paint(PLACE, &frame.location),
+    );
+    let when = match frame.is_compile_time {
+        true => paint(NOTE, " [compile time]"),
+        false => String::new(),
+    };
+    format!("{function}({}) at {place}{when}", arguments.join(", "))
+}
+
+/// The start of some source text, on one line.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1);
+    let mut letters = words.by_ref().flat_map(str::chars).map(visible);
+    let start: String = letters.by_ref().take(EXCERPT_LETTERS).collect();
+    match letters.next() {
+        Some(_) => start + "...",
+        None => start,
+    }
+}
+
+/// Keeps source text from controlling the terminal.
+fn visible(letter: char) -> char {
+    match letter.is_control() {
+        true => char::REPLACEMENT_CHARACTER,
+        false => letter,
+    }
+}
