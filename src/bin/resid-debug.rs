@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
+use resid::Host;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -13,6 +14,7 @@ Examples:
   resid-debug -p 4242                            attach to a running program
   resid-debug app --core core                    see how it ended
   resid-debug --test 'pops in order' stack.resid debug one test block
+  resid-debug --lldb app                         use lldb, with `resid why-here` added
 
 At the prompt, `help` lists the commands.";
 
@@ -25,6 +27,15 @@ struct ResidDebug {
     /// Speak the Debug Adapter Protocol on standard input and output, for an editor
     #[arg(long, exclusive = true)]
     dap: bool,
+    /// Start lldb instead, with the Resid plugin loaded
+    #[arg(long, conflicts_with = "gdb")]
+    lldb: bool,
+    /// Start gdb instead, with the Resid plugin loaded
+    #[arg(long)]
+    gdb: bool,
+    /// Print the path of a debugger's plugin, to load it yourself
+    #[arg(long = "script", value_name = "DEBUGGER", exclusive = true)]
+    plugin: Option<Host>,
 }
 
 impl ResidDebug {
@@ -32,7 +43,12 @@ impl ResidDebug {
         if self.dap {
             return resid_dap::serve(resid::build);
         }
-        self.prompt.run(resid::build)
+        match self.plugin {
+            Some(host) => host.print_script(),
+            None if self.lldb => Host::Lldb.launch(&self.prompt),
+            None if self.gdb => Host::Gdb.launch(&self.prompt),
+            None => self.prompt.run(resid::build),
+        }
     }
 }
 

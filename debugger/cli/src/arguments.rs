@@ -20,23 +20,24 @@ pub struct Arguments {
     #[arg(long = "args", value_names = ["TARGET", "ARGS"], num_args = 1..)]
     #[arg(allow_hyphen_values = true, conflicts_with = "target")]
     pub command_line: Vec<OsString>,
+    /// The commands to begin with.
     #[command(flatten)]
-    pub(crate) script: Script,
+    pub script: Script,
     /// Exit after the commands, with status 1 if the last one failed
     #[arg(long)]
-    pub(crate) batch: bool,
+    pub batch: bool,
     /// Attach to a running program
     #[arg(short, long, value_name = "PID", conflicts_with_all = ["core", "test"])]
-    pub(crate) pid: Option<u32>,
+    pub pid: Option<u32>,
     /// Inspect a core file
     #[arg(long, value_name = "FILE", conflicts_with = "test")]
-    pub(crate) core: Option<PathBuf>,
+    pub core: Option<PathBuf>,
     /// Debug the test block with this name, in a `.resid` file
     #[arg(long, value_name = "NAME", requires = "target")]
-    pub(crate) test: Option<String>,
+    pub test: Option<String>,
     /// Do not print the greeting
     #[arg(short, long, alias = "nx")]
-    pub(crate) quiet: bool,
+    pub quiet: bool,
 }
 
 impl Arguments {
@@ -69,10 +70,13 @@ pub fn with_gdb_spellings(arguments: impl IntoIterator<Item = OsString>) -> Vec<
 }
 
 /// The `-ex` and `-x` options, in the order in which they were given, which a derive would lose.
-pub(crate) struct Script(pub Vec<Step>);
+pub struct Script(pub Vec<Step>);
 
-pub(crate) enum Step {
+/// One `-ex` or `-x`.
+pub enum Step {
+    /// A command.
     Command(String),
+    /// A file of commands.
     File(PathBuf),
 }
 

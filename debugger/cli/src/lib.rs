@@ -14,6 +14,6 @@ mod prompt;
 mod screen;
 mod show;
 
-pub use arguments::{Arguments, with_gdb_spellings};
+pub use arguments::{Arguments, Script, Step, with_gdb_spellings};
 pub use error::Error;
 pub use interpreter::{Interpreter, Reply, complete, is_command};

@@ -3,9 +3,13 @@
 //! Every process that a test starts here has a deadline, so a hang fails instead of stalling CI.
 
 mod fixture;
+mod hosts;
 mod process;
 mod scratch;
+mod terminal;
 
 pub use fixture::{Fixture, marked_line, repository};
+pub use hosts::{Host, llvm_program};
 pub use process::{Run, Runs, command, tool, tool_path};
 pub use scratch::{BUILDS, Scratch};
+pub use terminal::Terminal;

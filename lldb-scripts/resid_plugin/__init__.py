@@ -1,0 +1,1 @@
+"""The lldb and gdb plugins. Only the modules named after a debugger import it."""

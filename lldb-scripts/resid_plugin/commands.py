@@ -1,0 +1,150 @@
+"""The `resid` commands, for any debugger.
+
+Invariant: every answer comes from `resid-why`, which is also given the target's hash to check.
+This module adds only the values that variables have now.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from typing import Callable, NamedTuple, Protocol
+
+HELP = "Ask the graph of a Resid program why its values are what they are."
+HASH_SYMBOL = "resid_graph_hash"
+HASH_SIZE = 32
+
+NO_TARGET = "no program is loaded; open a debug build of a Resid program first"
+NO_PROCESS = "the program is not stopped; set a breakpoint and run it, or open a core file"
+NO_FRAME = "neither this frame nor any caller is Resid code; stop in a Resid function first"
+NOT_DEBUG = "this is not a debug build of a Resid program; build it with `residc --profile debug`"
+
+
+class Failure(Exception):
+    """A command cannot answer; the message is one line that says why."""
+
+
+class Frame(NamedTuple):
+    """A frame of a Resid function."""
+
+    # How many frames above the selected one it is.
+    distance: int
+    function: str
+    # As the linker gave it. In a caller, it lies within the call.
+    pc: int
+    # The summary of a variable, if one of that name is available.
+    variable: Callable[[str], str | None]
+
+
+class Host(Protocol):
+    """A debugger, at the frame that the user has selected. Each method may raise `Failure`."""
+
+    def binary(self) -> str:
+        """The path of the program."""
+
+    def graph_hash(self) -> bytes:
+        """The hash in the process or core file, or without either in the binary."""
+
+    def frame(self) -> Frame:
+        """The nearest Resid frame, from the selected one outwards."""
+
+
+class Command(NamedTuple):
+    """A subcommand of `resid`."""
+
+    name: str
+    arguments: str
+    help: str
+    answer: Callable[[Host, list[str]], str | None]
+
+    @property
+    def usage(self) -> str:
+        return f"resid {self.name} {self.arguments}".rstrip()
+
+    def run(self, host: Host, line: str) -> str:
+        """The answer to the command with the rest of its line, or a `Failure`."""
+        answer = self.answer(host, line.split())
+        if answer is None:
+            raise Failure(f"usage: {self.usage}")
+        return answer.rstrip("\n")
+
+
+def _why_here(host: Host, words: list[str]) -> str | None:
+    if words not in ([], ["--all"]):
+        return None
+    host.graph_hash()
+    frame = host.frame()
+    place = ["--pc", hex(frame.pc), *words]
+    inputs = json.loads(_ask(host, [*place, "--json"]))["inputs"]
+    names = sorted({each["variable"] for each in inputs if each.get("variable")})
+    values = ((name, frame.variable(name)) for name in names)
+    # No argument can hold a NUL, which damaged text might.
+    live = [f"--value={name}={text}".replace("\0", "\\0") for name, text in values if text]
+    heading = f"in {frame.function}, the nearest Resid frame:\n" if frame.distance else ""
+    return heading + _ask(host, [*place, *live])
+
+
+def _why(host: Host, words: list[str]) -> str | None:
+    return _ask(host, [], *words) if len(words) == 1 else None
+
+
+def _node(host: Host, words: list[str]) -> str | None:
+    return _ask(host, [f"--node={words[0].lstrip('#')}"]) if len(words) == 1 else None
+
+
+def _info(host: Host, words: list[str]) -> str | None:
+    if words:
+        return None
+    summary = _ask(host, ["--summary"])
+    return f"binary {host.binary()}\ngraph {host.graph_hash().hex()}; hash matches\n{summary}"
+
+
+COMMANDS = [
+    Command(
+        "why-here",
+        "[--all]",
+        "Show the folded values and the run-time inputs that this statement relies on.",
+        _why_here,
+    ),
+    Command("why", "NAME", "Show what the compiler knew of everything with this name.", _why),
+    Command("node", "ID", "Show a node of the graph, and what it derives from.", _node),
+    Command("info", "", "Check the graph against the program, and count what had to wait.", _info),
+]
+
+
+def _ask(host: Host, options: list[str], *names: str) -> str:
+    """What `resid-why` prints about the host's program."""
+    options = ["--hash", host.graph_hash().hex(), *options]
+    tool = _resid_why()
+    try:
+        run = subprocess.run(
+            [tool, *options, "--", host.binary(), *names],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise Failure(f"cannot run {tool}: {error.strerror}") from error
+    if run.returncode != 0:
+        raise Failure(_one_line(run.stderr) or f"{tool} ended with status {run.returncode}")
+    return run.stdout
+
+
+def _resid_why() -> str:
+    """The chosen tool, else the one linked beside the plugin, on the path, or in the checkout."""
+    beside = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    built = [os.path.join(beside, "..", "target", profile) for profile in ("release", "debug")]
+    path = os.pathsep.join([beside, *os.get_exec_path(), *built])
+    tool = os.environ.get("RESID_WHY") or shutil.which("resid-why", path=path)
+    if not tool:
+        raise Failure("cannot find resid-why; put it on the PATH, or set RESID_WHY to its path")
+    return tool
+
+
+def _one_line(message: str) -> str:
+    """A tool's error and its help, without the label, since the debugger adds its own."""
+    joined = "; ".join(line.strip() for line in message.splitlines() if line.strip())
+    return joined[len("error: ") :] if joined.startswith("error: ") else joined

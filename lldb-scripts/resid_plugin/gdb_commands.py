@@ -1,0 +1,101 @@
+"""The `resid` commands in gdb."""
+
+from __future__ import annotations
+
+import struct
+
+import gdb
+
+from . import commands, display
+from .commands import Failure, Frame
+from .gdb_formatters import read_memory, resid_value
+from .values import Unreadable
+
+# Where an ELF file's header holds the address of `_start`.
+_ENTRY = struct.Struct("<24xQ")
+
+
+def register() -> None:
+    """Adds the commands, in place of any earlier ones."""
+    _Prefix()
+    for command in commands.COMMANDS:
+        _Subcommand(command)
+
+
+class _Prefix(gdb.Command):
+    def __init__(self) -> None:
+        self.__doc__ = commands.HELP
+        super().__init__("resid", gdb.COMMAND_DATA, gdb.COMPLETE_COMMAND, prefix=True)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        if argument:
+            raise gdb.GdbError(f"there is no command `resid {argument}`; try `help resid`")
+        gdb.execute("help resid")
+
+
+class _Subcommand(gdb.Command):
+    def __init__(self, command: commands.Command) -> None:
+        self.__doc__ = f"{command.help}\nUsage: {command.usage}"
+        self._command = command
+        super().__init__(f"resid {command.name}", gdb.COMMAND_DATA, gdb.COMPLETE_SYMBOL)
+
+    def invoke(self, argument: str, from_tty: bool) -> None:
+        self.dont_repeat()
+        try:
+            gdb.write(self._command.run(_Host(), argument) + "\n")
+        except (Failure, Unreadable, OSError, gdb.error) as failure:
+            # gdb prints this kind alone without a traceback.
+            raise gdb.GdbError(str(failure)) from None
+
+
+class _Host:
+    def binary(self) -> str:
+        program = gdb.current_progspace()
+        if program is None or program.filename is None:
+            raise Failure(commands.NO_TARGET)
+        return program.filename
+
+    def graph_hash(self) -> bytes:
+        self.binary()
+        return read_memory(_address_of(commands.HASH_SYMBOL), commands.HASH_SIZE)
+
+    def frame(self) -> Frame:
+        try:
+            selected = gdb.selected_frame()
+        except gdb.error:
+            raise Failure(commands.NO_PROCESS) from None
+        frame, distance = selected, 0
+        while not (function := _resid_function(frame)):
+            older = frame.older()
+            if older is None:
+                raise Failure(commands.NO_FRAME)
+            frame, distance = older, distance + 1
+
+        def variable(name: str) -> str | None:
+            try:
+                value = resid_value(frame.read_var(name))
+            except (ValueError, gdb.error):
+                return None
+            return display.summary(value) if value else None
+
+        is_caller = frame.newer() is not None
+        return Frame(distance, function, frame.pc() - self._load_bias() - is_caller, variable)
+
+    def _load_bias(self) -> int:
+        """How far the program was moved on loading, which gdb does not tell."""
+        with open(self.binary(), "rb") as binary:
+            entry: int = _ENTRY.unpack(binary.read(_ENTRY.size))[0]
+        return _address_of("_start") - entry
+
+
+def _address_of(symbol: str) -> int:
+    try:
+        return int(gdb.parse_and_eval(f"&{symbol}"))
+    except gdb.error:
+        raise Failure(commands.NOT_DEBUG) from None
+
+
+def _resid_function(frame: gdb.Frame) -> str | None:
+    function = frame.function()
+    is_resid = function and (function.symtab.producer or "").startswith("residc")
+    return frame.name() if is_resid else None

@@ -1,0 +1,87 @@
+"""The `resid` commands in lldb."""
+
+from __future__ import annotations
+
+import lldb
+
+from . import commands, display
+from .commands import Failure, Frame
+from .lldb_formatters import resid_value
+
+
+def register(debugger: lldb.SBDebugger, module: str) -> None:
+    """Adds the commands, in place of any earlier ones. `module` is lldb's name for this one."""
+    debugger.HandleCommand(f'command container add --overwrite --help "{commands.HELP}" resid')
+    for command in commands.COMMANDS:
+        # lldb makes a command from the name of a class, and tells it nothing more.
+        name = command.name.title().replace("-", "")
+        globals()[name] = type(name, (_Subcommand,), {"command": command})
+        debugger.HandleCommand(
+            f"command script add --overwrite --class {module}.{name} resid {command.name}"
+        )
+
+
+class _Subcommand:
+    command: commands.Command
+
+    def __init__(self, _debugger: lldb.SBDebugger, _session: object) -> None:
+        pass
+
+    def get_short_help(self) -> str:
+        return self.command.help
+
+    def get_long_help(self) -> str:
+        return f"Usage: {self.command.usage}"
+
+    def __call__(
+        self,
+        _debugger: lldb.SBDebugger,
+        line: str,
+        context: lldb.SBExecutionContext,
+        result: lldb.SBCommandReturnObject,
+    ) -> None:
+        try:
+            result.AppendMessage(self.command.run(_Host(context), line))
+        except Failure as failure:
+            result.SetError(str(failure))
+
+
+class _Host:
+    def __init__(self, context: lldb.SBExecutionContext) -> None:
+        self._context = context
+        self._target = context.GetTarget()
+        if not self._target.GetExecutable():
+            raise Failure(commands.NO_TARGET)
+        self._module = self._target.FindModule(self._target.GetExecutable())
+
+    def binary(self) -> str:
+        return str(self._target.GetExecutable().fullpath)
+
+    def graph_hash(self) -> bytes:
+        symbol = self._module.FindSymbol(commands.HASH_SYMBOL)
+        if not symbol:
+            raise Failure(commands.NOT_DEBUG)
+        error = lldb.SBError()
+        data = self._target.ReadMemory(symbol.GetStartAddress(), commands.HASH_SIZE, error)
+        if error.Fail():
+            raise Failure(f"cannot read the program's hash: {error.GetCString()}")
+        return bytes(data)
+
+    def frame(self) -> Frame:
+        selected = frame = self._context.GetFrame()
+        if not selected:
+            raise Failure(commands.NO_PROCESS)
+        # The runtime has no debug information, so a function in the program is a Resid one.
+        while not (frame.GetFunction() and frame.GetModule() == self._module):
+            frame = frame.GetThread().GetFrameAtIndex(frame.GetFrameID() + 1)
+            if not frame:
+                raise Failure(commands.NO_FRAME)
+
+        def variable(name: str) -> str | None:
+            value = resid_value(frame.FindVariable(name))
+            return display.summary(value) if value else None
+
+        is_caller = frame.GetFrameID() > 0
+        pc = frame.GetPCAddress().GetFileAddress() - is_caller
+        distance = frame.GetFrameID() - selected.GetFrameID()
+        return Frame(distance, frame.GetFunctionName(), pc, variable)

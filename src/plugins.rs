@@ -1,0 +1,224 @@
+//! Unpacks the lldb and gdb plugins, and starts those debuggers with them loaded.
+//!
+//! Invariant: the folder is named after the scripts and the `resid-why` that they are to run, so
+//! two installed versions never share one, and each file in it is replaced whole or not at all.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use resid_cli::{Arguments, Step};
+use resid_graph::Entry;
+
+macro_rules! embedded {
+    ($($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../lldb-scripts/", $path)))),*]
+    };
+}
+
+/// Each file of `lldb-scripts`, by its path there.
+const SCRIPTS: &[(&str, &str)] = &embedded![
+    "resid.py",
+    "resid_gdb.py",
+    "resid_plugin/__init__.py",
+    "resid_plugin/commands.py",
+    "resid_plugin/display.py",
+    "resid_plugin/gdb_commands.py",
+    "resid_plugin/gdb_formatters.py",
+    "resid_plugin/layout.py",
+    "resid_plugin/lldb_commands.py",
+    "resid_plugin/lldb_formatters.py",
+    "resid_plugin/numbers.py",
+    "resid_plugin/order.py",
+    "resid_plugin/values.py",
+];
+
+/// Debian's packages name lldb only with its version.
+const LLDB_VERSIONS: std::ops::Range<u32> = 16..40;
+
+/// A debugger that has a plugin.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Host {
+    Lldb,
+    Gdb,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("cannot write in {folder}: {cause}\nhelp: set XDG_CACHE_HOME to a writable folder")]
+    Cache { folder: PathBuf, cause: io::Error },
+    #[error("there is no home folder\nhelp: set XDG_CACHE_HOME to a writable folder")]
+    NoCache,
+    #[error(
+        "cannot start {name}: {cause}\nhelp: install it, on Debian with `apt install {packages}`"
+    )]
+    Start {
+        name: &'static str,
+        packages: &'static str,
+        cause: io::Error,
+    },
+    #[error("cannot write the output: {0}")]
+    Output(io::Error),
+    /// As the compiler rendered them.
+    #[error("{0}")]
+    Build(String),
+}
+
+impl Host {
+    /// Prints the path of the plugin, for the debugger's own command that loads it.
+    pub fn print_script(self) -> ExitCode {
+        let printed = self.script().and_then(|script| {
+            let line = [script.as_os_str().as_bytes(), b"\n"].concat();
+            io::stdout().write_all(&line).map_err(Error::Output)
+        });
+        printed.map_or_else(fail, |()| ExitCode::SUCCESS)
+    }
+
+    /// Becomes the debugger, so that signals, the terminal and the status are its own.
+    pub fn launch(self, arguments: &Arguments) -> ExitCode {
+        fail(match self.options(arguments) {
+            Ok(options) => self.exec(&options),
+            Err(error) => error,
+        })
+    }
+
+    fn script(self) -> Result<PathBuf, Error> {
+        Ok(unpack()?.join(match self {
+            Host::Lldb => "resid.py",
+            Host::Gdb => "resid_gdb.py",
+        }))
+    }
+
+    /// The debugger's spelling of our own command line.
+    fn options(self, arguments: &Arguments) -> Result<Vec<OsString>, Error> {
+        let script = self.script()?;
+        let mut options = Vec::<OsString>::new();
+        let mut add = |option: &str, value: &OsStr| options.extend([option.into(), value.into()]);
+        let (command, file, rest) = match self {
+            Host::Lldb => ("--one-line", "--source", "--"),
+            Host::Gdb => ("-ex", "-x", "--args"),
+        };
+        match self {
+            Host::Lldb => {
+                let script = script.to_string_lossy();
+                let import = format!("command script import {}", shell_words::quote(&script));
+                add("--one-line-before-file", import.as_ref());
+            }
+            Host::Gdb => add("-ix", script.as_ref()),
+        }
+        if let Some(pid) = arguments.pid {
+            add("-p", pid.to_string().as_ref());
+        }
+        if let Some(core) = &arguments.core {
+            add("--core", core.as_ref());
+        }
+        for step in &arguments.script.0 {
+            match step {
+                Step::Command(line) => add(command, line.as_ref()),
+                Step::File(path) => add(file, path.as_ref()),
+            }
+        }
+        options.extend(arguments.batch.then(|| "--batch".into()));
+        options.extend((arguments.quiet && matches!(self, Host::Gdb)).then(|| "--quiet".into()));
+        if let Some((target, own)) = arguments.program() {
+            options.extend([rest.into(), binary(&target, arguments)?.into()]);
+            options.extend_from_slice(own);
+        }
+        Ok(options)
+    }
+
+    /// Returns only if the debugger did not start.
+    fn exec(self, options: &[OsString]) -> Error {
+        let (name, packages, versions) = match self {
+            Host::Lldb => ("lldb", "lldb-19 python3-lldb-19", LLDB_VERSIONS),
+            Host::Gdb => ("gdb", "gdb", 0..0),
+        };
+        let mut cause = Command::new(name).args(options).exec();
+        for version in versions.rev() {
+            if cause.kind() == io::ErrorKind::NotFound {
+                cause = Command::new(format!("{name}-{version}"))
+                    .args(options)
+                    .exec();
+            }
+        }
+        Error::Start {
+            name,
+            packages,
+            cause,
+        }
+    }
+}
+
+fn fail(error: Error) -> ExitCode {
+    match error {
+        Error::Build(rendered) => eprintln!("{rendered}"),
+        _ => eprintln!("error: {error}"),
+    }
+    ExitCode::FAILURE
+}
+
+/// The target itself, or the build of a source file. That outlives us, so it goes into the cache,
+/// where the next build of the same file replaces it.
+fn binary(target: &Path, arguments: &Arguments) -> Result<PathBuf, Error> {
+    let is_source = target.extension() == Some("resid".as_ref());
+    let Some(name) = target.file_stem().filter(|_| is_source) else {
+        return Ok(Path::new(".").join(target));
+    };
+    let source = std::path::absolute(target).unwrap_or_default();
+    let output = cache_folder("build", &[source.as_os_str().as_bytes()])?.join(name);
+    let entry = arguments.test.clone().map_or(Entry::Main, Entry::Test);
+    let notes = crate::build(target, &output, entry).map_err(Error::Build)?;
+    notes.lines().for_each(|note| eprintln!("{note}"));
+    Ok(output)
+}
+
+/// The folder of the plugins, with a link to the `resid-why` that was installed with this tool.
+fn unpack() -> Result<PathBuf, Error> {
+    let resid_why = std::env::current_exe().unwrap_or_default();
+    let resid_why = resid_why.with_file_name("resid-why");
+    let mut contents: Vec<_> = SCRIPTS.iter().map(|(_, text)| text.as_bytes()).collect();
+    contents.push(resid_why.as_os_str().as_bytes());
+    let folder = cache_folder("plugins", &contents)?;
+    let fill = || {
+        for (name, text) in SCRIPTS {
+            replace(&folder.join(name), text)?;
+        }
+        match std::os::unix::fs::symlink(&resid_why, folder.join("resid-why")) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            linked => linked,
+        }
+    };
+    match fill() {
+        Ok(()) => Ok(folder),
+        Err(cause) => Err(Error::Cache { folder, cause }),
+    }
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    if std::fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
+        return Ok(());
+    }
+    let folder = path.parent().expect("it lies in the cache");
+    std::fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Makes the folder of the user's cache that belongs to this key.
+fn cache_folder(kind: &str, key: &[&[u8]]) -> Result<PathBuf, Error> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let usual = || Some(std::env::home_dir()?.join(".cache"));
+    let cache = chosen.filter(|path| path.is_absolute()).or_else(usual);
+    let digest = blake3::hash(&key.concat()).to_hex();
+    let name = format!("resid/{kind}-{}", &digest[..16]);
+    let folder = cache.ok_or(Error::NoCache)?.join(name);
+    match std::fs::create_dir_all(&folder) {
+        Ok(()) => Ok(folder),
+        Err(cause) => Err(Error::Cache { folder, cause }),
+    }
+}
