@@ -35,6 +35,9 @@ pub trait Variables {
 
     /// The whole value.
     fn load(&mut self, handle: Handle) -> Result<Value, Halt>;
+
+    /// Asked at each call and each round of a loop; `true` ends the evaluation with `Halt::Ended`.
+    fn interrupted(&self) -> bool;
 }
 
 /// The result of an expression.

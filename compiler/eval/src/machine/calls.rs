@@ -124,6 +124,7 @@ impl Machine<'_> {
     fn make_room(&mut self, routine: &Routine, base: usize, depth: usize) -> Result<(), Halt> {
         self.budget.descend(depth, base + routine.slot_count)?;
         self.budget.scan(routine.slot_count / 2)?;
+        self.check_interrupt()?;
         self.slots
             .resize_with(base + routine.slot_count, Value::default);
         Ok(())

@@ -209,6 +209,7 @@ impl<'a> Machine<'a> {
             Action::Increment => {
                 // Loops that checking adds have no stops, and must be paid for all the same.
                 self.budget.scan(0)?;
+                self.check_interrupt()?;
                 Ok(ops::successor(
                     &self.slots[base + instruction.target as usize],
                 ))
@@ -237,6 +238,14 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
+    fn check_interrupt(&self) -> Result<(), Halt> {
+        match &self.variables {
+            Some(variables) if variables.interrupted() => Err(Halt::Ended),
+            _ => Ok(()),
+        }
+    }
+
     fn ask_debugger(
         &mut self,
         action: Action,
@@ -253,9 +262,8 @@ impl<'a> Machine<'a> {
                     .map(Handle::to_value)
             }
             (Action::Load, Some(handle)) => {
-                let value = variables.load(handle)?;
-                self.budget.walk(&value)?;
-                Ok(value)
+                // The debugger bounds each load, and an expression has only so many.
+                variables.load(handle)
             }
             _ => Err(Halt::Invalid(node)),
         }

@@ -1,0 +1,256 @@
+//! The user's breakpoints, and what each makes of the program's arrival.
+//!
+//! A breakpoint keeps the location as it was named, so it is resolved afresh after a rebuild. The
+//! patches that it needs in a process are another matter, which `run` looks after.
+
+mod binding;
+mod hit_rule;
+mod script;
+
+pub(crate) use binding::{Arrival, Binding, StopArrival};
+pub use binding::{Bound, Spec};
+use hit_rule::HitRule;
+use script::Script;
+pub(crate) use script::Surroundings;
+
+use crate::expression::Expression;
+use crate::program::Program;
+use crate::{Error, Result, StopReason};
+
+/// What a breakpoint does when the program comes to it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// A Resid expression of type `Bool`. Only arrivals at which it holds are hits.
+    pub condition: Option<String>,
+    /// Which hits count: `N` for the Nth, or `N` after one of `== > >= < <= %`.
+    pub hit_condition: Option<String>,
+    /// Makes it a logpoint: it reports this text, with each `{expression}` filled in, and goes on.
+    pub log_message: Option<String>,
+    /// Whether it is deleted once it has stopped the program.
+    pub is_temporary: bool,
+}
+
+/// A breakpoint as users see it.
+#[derive(Clone, Debug)]
+pub struct Breakpoint {
+    /// From 1, and never used again.
+    pub id: u32,
+    /// Its location as it was named.
+    pub spec: Spec,
+    /// What it does.
+    pub options: Options,
+    /// Whether it is in force.
+    pub is_enabled: bool,
+    /// In this run.
+    pub hits: u64,
+    /// How many more hits it lets pass.
+    pub ignore_count: u64,
+    /// Where it is, or why it no longer fits the program after a rebuild.
+    pub bound: Result<Bound, String>,
+}
+
+pub(crate) struct Entry {
+    pub id: u32,
+    spec: Spec,
+    options: Options,
+    pub is_enabled: bool,
+    pub count: Count,
+    rule: HitRule,
+    resolved: Result<Resolved, String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Count {
+    hits: u64,
+    pub to_ignore: u64,
+}
+
+struct Resolved {
+    binding: Binding,
+    /// One for each of the binding's stops, and at least one.
+    scripts: Vec<Script>,
+}
+
+impl Resolved {
+    fn new(program: &mut Program, spec: &Spec, options: &Options) -> Result<Self> {
+        let binding = Binding::resolve(program, spec)?;
+        let stops = (0..binding.stops.len().max(1)).map(|index| binding.stops.get(index).copied());
+        let scripts = stops.map(|stop| Script::compile(program, stop, options));
+        Ok(Self {
+            scripts: scripts.collect::<Result<_>>()?,
+            binding,
+        })
+    }
+}
+
+impl Entry {
+    fn new(program: &mut Program, id: u32, spec: Spec, options: Options) -> Result<Self> {
+        let rule = options
+            .hit_condition
+            .as_deref()
+            .map(HitRule::parse)
+            .transpose()?
+            .unwrap_or_default();
+        let resolved = Ok(Resolved::new(program, &spec, &options)?);
+        Ok(Self {
+            id,
+            spec,
+            options,
+            is_enabled: true,
+            count: Count::default(),
+            rule,
+            resolved,
+        })
+    }
+
+    fn in_force(&self) -> Option<&Resolved> {
+        self.resolved.as_ref().ok().filter(|_| self.is_enabled)
+    }
+
+    /// Its binding, if it is in force.
+    pub fn binding(&self) -> Option<&Binding> {
+        Some(&self.in_force()?.binding)
+    }
+
+    /// The condition that applies at this arrival.
+    pub fn condition_at(&self, program: &Program, arrival: Arrival) -> Option<&Expression> {
+        let resolved = self.in_force()?;
+        resolved.scripts[resolved.binding.hit(program, arrival)?]
+            .condition
+            .as_ref()
+    }
+
+    /// How many of the coming hits will neither stop nor log.
+    pub fn silent_hits(&self) -> u64 {
+        let ignored = self.count.to_ignore;
+        ignored.saturating_add(
+            self.rule
+                .misses_after(self.count.hits.saturating_add(ignored)),
+        )
+    }
+
+    pub fn add_hits(&mut self, hits: u64) {
+        self.count.hits += hits;
+        self.count.to_ignore = self.count.to_ignore.saturating_sub(hits);
+    }
+
+    pub fn describe(&self, program: &Program) -> Breakpoint {
+        let resolved = self.resolved.as_ref().map_err(String::clone);
+        Breakpoint {
+            id: self.id,
+            spec: self.spec.clone(),
+            options: self.options.clone(),
+            is_enabled: self.is_enabled,
+            hits: self.count.hits,
+            ignore_count: self.count.to_ignore,
+            bound: resolved.map(|resolved| resolved.binding.describe(program, &self.spec)),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Breakpoints {
+    pub entries: Vec<Entry>,
+    last_id: u32,
+}
+
+impl Breakpoints {
+    pub fn add(&mut self, program: &mut Program, spec: Spec, options: Options) -> Result<u32> {
+        self.entries
+            .push(Entry::new(program, self.last_id + 1, spec, options)?);
+        self.last_id += 1;
+        Ok(self.last_id)
+    }
+
+    pub fn get(&mut self, id: u32) -> Result<&mut Entry> {
+        self.entries
+            .iter_mut()
+            .find(|entry| entry.id == id)
+            .ok_or(Error::NoBreakpoint(id))
+    }
+
+    pub fn remove(&mut self, id: u32) -> Result<()> {
+        self.get(id)?;
+        self.entries.retain(|entry| entry.id != id);
+        Ok(())
+    }
+
+    /// Leaves the breakpoint as it was if the options are refused.
+    pub fn change(&mut self, program: &mut Program, id: u32, options: Options) -> Result<()> {
+        let old = self.get(id)?;
+        let new = Entry::new(program, id, old.spec.clone(), options)?;
+        *old = Entry {
+            is_enabled: old.is_enabled,
+            count: old.count,
+            ..new
+        };
+        Ok(())
+    }
+
+    /// Resolves every breakpoint against a new build.
+    pub fn rebind(&mut self, program: &mut Program) {
+        for entry in &mut self.entries {
+            let resolved = match entry.spec {
+                Spec::Address(_) => Err("its address belongs to another build".to_owned()),
+                _ => Resolved::new(program, &entry.spec, &entry.options)
+                    .map_err(|error| error.to_string()),
+            };
+            entry.resolved = resolved;
+        }
+    }
+
+    pub fn forget_hits(&mut self) {
+        self.entries
+            .iter_mut()
+            .for_each(|entry| entry.count.hits = 0);
+    }
+
+    pub fn bindings(&self) -> impl Iterator<Item = &Binding> {
+        self.entries.iter().filter_map(Entry::binding)
+    }
+
+    pub fn any_at(&self, program: &Program, arrival: Arrival) -> bool {
+        self.bindings()
+            .any(|binding| binding.hit(program, arrival).is_some())
+    }
+
+    /// Counts the hits of this arrival, adds its messages to `logs`, and says whether to stop.
+    pub fn judge(
+        &mut self,
+        program: &Program,
+        arrival: Arrival,
+        at: Surroundings,
+        logs: &mut Vec<String>,
+    ) -> Option<StopReason> {
+        let mut stopping = Vec::new();
+        let mut failure = None;
+        for entry in &mut self.entries {
+            let Some(resolved) = entry.in_force() else {
+                continue;
+            };
+            let Some(position) = resolved.binding.hit(program, arrival) else {
+                continue;
+            };
+            let script = &resolved.scripts[position];
+            match script.holds(at) {
+                Ok(true) if entry.silent_hits() > 0 => {}
+                Ok(true) => match script.message(at) {
+                    Some(message) => logs.push(message),
+                    None => stopping.push(entry.id),
+                },
+                Ok(false) => continue,
+                Err(error) => {
+                    failure = Some(StopReason::ConditionFailed(entry.id, error.to_string()));
+                    continue;
+                }
+            }
+            entry.add_hits(1);
+        }
+        if stopping.is_empty() {
+            return failure;
+        }
+        self.entries
+            .retain(|entry| !(entry.options.is_temporary && stopping.contains(&entry.id)));
+        Some(StopReason::Breakpoint(stopping))
+    }
+}

@@ -1,0 +1,251 @@
+//! The plain data in which the engine describes a stopped program. Front ends only format it.
+
+use std::path::PathBuf;
+
+use resid_graph::{FileId, Graph, NodeId, TypeId, Value};
+
+/// A run of source text. Lines and columns count from 1, and columns count code points.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// See [`Debugger::source`](crate::Debugger::source).
+    pub file: FileId,
+    /// The file's path as it was typed when building.
+    pub file_name: String,
+    /// Where it starts.
+    pub line: u32,
+    /// Where it starts.
+    pub column: u32,
+    /// The line of its end.
+    pub end_line: u32,
+    /// The column just past its end.
+    pub end_column: u32,
+}
+
+impl Location {
+    pub(crate) fn of(graph: &Graph, node: NodeId) -> Self {
+        let span = graph.span(node);
+        let source = graph.source(span.file);
+        let (start, end) = (source.position(span.start), source.position(span.end));
+        Self {
+            file: span.file,
+            file_name: source.path.clone(),
+            line: start.line,
+            column: start.column,
+            end_line: end.line,
+            end_column: end.column,
+        }
+    }
+}
+
+impl std::fmt::Display for Location {
+    /// `FILE:LINE`.
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.file_name, self.line)
+    }
+}
+
+/// One activation of a Resid function. The runtime's own frames are never shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// From 0, the innermost.
+    pub index: usize,
+    /// The name in the source, also for a specialised copy.
+    pub function: String,
+    /// The statement that is about to run, or the expression or call that is running.
+    pub location: Location,
+    /// The node at that location.
+    pub node: NodeId,
+    /// The pc or return address; for a compile-time frame, the anchor of the folded call.
+    pub pc: u64,
+    /// Whether the call ran while compiling, and is being run again in the evaluator.
+    pub is_compile_time: bool,
+    /// Whether the pc is at the start of a statement.
+    pub is_at_statement: bool,
+}
+
+/// A handle on a value, which is read only as far as it is shown. It lapses on resuming.
+#[derive(Clone, Debug)]
+pub struct Datum {
+    pub(crate) ty: TypeId,
+    pub(crate) place: Place,
+}
+
+/// Where a value is.
+#[derive(Clone, Debug)]
+pub(crate) enum Place {
+    /// In the graph or the evaluator.
+    Known(Value),
+    /// In the program's memory, stored at this address.
+    Memory(u64),
+    /// Taken from a register: the bytes that a slot would start with.
+    Register([u8; 16]),
+    /// Nowhere, for this reason, which is shown between `<` and `>`.
+    Unavailable(String),
+}
+
+/// A variable, a part of a value, or the result of an expression.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// Its name, such as `total`, `row` or `[3]`, or the text of the expression.
+    pub name: String,
+    /// Its type as Resid writes it.
+    pub type_name: String,
+    /// Its value in the default [`Style`], or `<why it cannot be shown>`.
+    pub text: String,
+    /// What it is to its frame.
+    pub role: Role,
+    /// Whether the compiler knew the value.
+    pub is_constant: bool,
+    /// Where it is declared, if it is a variable of the program.
+    pub declaration: Option<Location>,
+    /// What [`Debugger::children`](crate::Debugger::children) lists.
+    pub children: Children,
+    /// Where it is stored, if in the program's memory.
+    pub address: Option<u64>,
+    /// For asking more about it.
+    pub datum: Datum,
+}
+
+/// What a [`Variable`] is to its frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A parameter.
+    Argument,
+    /// A variable that a closure copied.
+    Capture,
+    /// A binding.
+    Local,
+    /// Not a variable: a part or a result.
+    Value,
+}
+
+/// The parts of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Children {
+    /// It has none.
+    None,
+    /// So many fields, payloads or captures.
+    Named(usize),
+    /// So many elements or entries, which may be very many.
+    Indexed(usize),
+}
+
+/// How to write a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Style {
+    /// The base of integers: 2, 8, 10 or 16.
+    pub radix: u32,
+    /// Roughly how many characters to write before cutting it short with `...`.
+    pub limit: usize,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self {
+            radix: 10,
+            limit: 1000,
+        }
+    }
+}
+
+/// One of the program's source files.
+#[derive(Clone, Debug)]
+pub struct SourceFile<'a> {
+    /// Its id in locations.
+    pub file: FileId,
+    /// Its path as it was typed when building.
+    pub name: &'a str,
+    /// Its absolute path. The file may no longer be there.
+    pub path: PathBuf,
+    /// The text that was compiled, by line or whole.
+    pub text: &'a resid_graph::Source,
+}
+
+/// How a source file on disk compares with the text that was compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// It is the same.
+    Current,
+    /// It has changed.
+    Edited,
+    /// It cannot be read.
+    Missing,
+}
+
+/// An expression that the compiler replaced by its value.
+#[derive(Clone, Debug)]
+pub struct FoldedValue {
+    /// The node that holds the value.
+    pub node: NodeId,
+    /// Where the expression is.
+    pub location: Location,
+    /// Its source text.
+    pub expression: String,
+    /// Its value.
+    pub value: String,
+}
+
+/// A call on the current line that [`Motion::StepInto`](crate::Motion::StepInto) can enter.
+#[derive(Clone, Debug)]
+pub struct StepTarget {
+    /// The call.
+    pub node: NodeId,
+    /// Its source text.
+    pub label: String,
+    /// Where it is.
+    pub location: Location,
+}
+
+/// One machine instruction.
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    /// Where it is.
+    pub address: u64,
+    /// Its bytes, without our patches. Empty if it is padding outside the program's code.
+    pub bytes: Vec<u8>,
+    /// In Intel syntax, with the name of what it calls.
+    pub text: String,
+    /// The symbol that holds it, and its offset there.
+    pub symbol: Option<(String, u64)>,
+    /// The node that it computes, and that node's place.
+    pub node: Option<(NodeId, Location)>,
+}
+
+/// A word that can complete what the user is typing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Completion {
+    /// The whole word.
+    pub text: String,
+    /// The byte of the typed text at which the word starts.
+    pub start: usize,
+    /// What it names.
+    pub kind: CompletionKind,
+}
+
+/// What a [`Completion`] names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CompletionKind {
+    /// A variable in scope.
+    Variable,
+    /// A field of a record.
+    Field,
+    /// A function of the program.
+    Function,
+    /// A source file, with a `:` after it.
+    File,
+}
+
+/// Facts about a binary and its graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    /// Function symbols in the binary.
+    pub symbols: usize,
+    /// Rows of its line table that have a source line.
+    pub line_rows: usize,
+    /// Those of the rows whose address belongs to no node; zero in a sound build.
+    pub rows_without_node: usize,
+    /// Nodes in the graph.
+    pub nodes: usize,
+    /// Source files.
+    pub files: usize,
+}

@@ -1,0 +1,392 @@
+//! The facade that the prompt and the DAP adapter share: opening, starting and moving a program.
+//!
+//! Its other methods are in this folder, by topic. Frames are named by index, 0 the innermost;
+//! which one is selected is up to the front end.
+
+mod abort;
+mod breakpoints;
+mod complete;
+mod inspect;
+mod machine;
+mod source;
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use resid_graph::{Entry, Graph};
+
+use crate::breakpoints::Breakpoints;
+use crate::program::{Origin, Program};
+use crate::run::{Goal, Outcome, Position, Runner, Running};
+use crate::stack::Stack;
+use crate::target::{CoreFile, Process, Target, executable_of};
+use crate::{
+    AbortFilter, Build, Error, Event, Interrupter, Launch, Motion, Result, Role, Stop, StopReason,
+};
+
+/// One program under the debugger. Dropping it kills a launched process and frees an attached one.
+pub struct Debugger {
+    /// Declared first, so that the process goes before the files that it was built into.
+    session: Option<Session>,
+    origin: Origin,
+    program: Program,
+    breakpoints: Breakpoints,
+    aborts: AbortFilter,
+    interrupter: Interrupter,
+    /// What `wait` has yet to report.
+    events: VecDeque<Event>,
+}
+
+struct Session {
+    subject: Subject,
+    position: Position,
+    /// Present while a motion is in progress.
+    goal: Option<Goal>,
+    stop: Option<Stop>,
+}
+
+enum Subject {
+    Live(Box<Running>),
+    Core(Box<CoreFile>),
+}
+
+/// What the debugger has in hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// No process: none was started, or it has ended or been let go.
+    Idle,
+    /// A process that can be inspected and resumed.
+    Stopped,
+    /// A process in a motion, whose events `wait` reports.
+    Running,
+    /// A core file, which can only be inspected.
+    Core,
+}
+
+impl Session {
+    fn target(&self) -> &dyn Target {
+        match &self.subject {
+            Subject::Live(running) => &running.process,
+            Subject::Core(core) => &**core,
+        }
+    }
+}
+
+/// Opening a program.
+impl Debugger {
+    /// Opens a debug binary and its graph, or builds a `.resid` file first. `entry` chooses `main`
+    /// or, for a `.resid` file, a test block. The interrupter is the caller's, so that one signal
+    /// handler can serve one debugger after another.
+    pub fn open(
+        target: &Path,
+        entry: Entry,
+        build: Build,
+        interrupter: Interrupter,
+    ) -> Result<Self> {
+        let (origin, program) = Origin::open(target, entry, build)?;
+        Ok(Self::new(origin, program, interrupter))
+    }
+
+    /// Opens the program that a process runs, and attaches to the process.
+    pub fn open_process(pid: u32, interrupter: Interrupter) -> Result<Self> {
+        let (contents, path) = executable_of(pid)?;
+        let mut debugger = Self::new(
+            Origin::Binary,
+            Program::open(&contents, &path)?,
+            interrupter,
+        );
+        debugger.attach(pid)?;
+        Ok(debugger)
+    }
+
+    /// Opens a core file with the binary that it names.
+    pub fn open_core(path: &Path, interrupter: Interrupter) -> Result<Self> {
+        let core = CoreFile::open(path)?;
+        let binary = core
+            .executable()
+            .ok_or_else(|| Error::NotACore(path.to_owned()))?;
+        let mut debugger = Self::new(Origin::Binary, Program::open(binary, binary)?, interrupter);
+        debugger.load_core(path)?;
+        Ok(debugger)
+    }
+
+    fn new(origin: Origin, program: Program, interrupter: Interrupter) -> Self {
+        Self {
+            session: None,
+            origin,
+            program,
+            breakpoints: Breakpoints::default(),
+            aborts: AbortFilter::default(),
+            interrupter,
+            events: VecDeque::new(),
+        }
+    }
+
+    /// The binary's path.
+    pub fn binary(&self) -> &Path {
+        &self.program.binary.path
+    }
+
+    /// What the compiler said when the `.resid` file was last built; empty for a binary.
+    pub fn build_notes(&self) -> &str {
+        &self.program.notes
+    }
+
+    /// The graph, for handing to the queries of `resid_explain`.
+    pub fn graph(&self) -> &Graph {
+        &self.program.graph
+    }
+}
+
+/// Starting and ending. Each way of starting first ends what went before, as dropping would.
+impl Debugger {
+    /// Starts the program and holds it before its first instruction. From there `Motion::Continue`
+    /// runs it, and `Motion::Step` stops at its first statement.
+    ///
+    /// An edited `.resid` file is built again, and a rebuilt binary is read again. The result says
+    /// whether that happened; if so, breakpoints may have moved or lost their place.
+    pub fn launch(&mut self, launch: &Launch) -> Result<bool> {
+        let renewed = self.origin.reopen(&self.program)?;
+        self.end_session();
+        let is_renewed = renewed.is_some();
+        if let Some(program) = renewed {
+            self.adopt(program);
+        }
+        let process = Process::launch(self.binary(), launch, self.interrupter.clone())?;
+        self.begin(Subject::Live(Box::new(Running::new(process))));
+        Ok(is_renewed)
+    }
+
+    /// Stops a running process and takes it over. If it runs another build, that is opened instead.
+    pub fn attach(&mut self, pid: u32) -> Result<Stop> {
+        let (contents, path) = executable_of(pid)?;
+        let program = Program::open(&contents, &path)?;
+        if self.process_id() == Some(pid) {
+            return Err(Error::Attach {
+                pid,
+                cause: "it is already being debugged here".to_owned(),
+            });
+        }
+        let process = Process::attach(pid, self.interrupter.clone())?;
+        self.end_session();
+        if program.binary.graph_hash != self.program.binary.graph_hash {
+            self.origin = Origin::Binary;
+            self.adopt(program);
+        }
+        self.begin(Subject::Live(Box::new(Running::new(process))))
+            .goal = Some(Goal::settle());
+        loop {
+            match self.wait()? {
+                Event::Stopped(stop) => return Ok(*stop),
+                Event::Exited(_) => {
+                    return Err(Error::Attach {
+                        pid,
+                        cause: "it has just ended".to_owned(),
+                    });
+                }
+                Event::Log(_) | Event::Woken => {}
+            }
+        }
+    }
+
+    /// Opens a core file of this program.
+    pub fn load_core(&mut self, path: &Path) -> Result<Stop> {
+        let mut core = CoreFile::open(path)?;
+        let binary = &self.program.binary;
+        if !core.use_executable(&binary.path, &binary.image) {
+            return Err(Error::ForeignCore {
+                core: path.to_owned(),
+                binary: binary.path.clone(),
+            });
+        }
+        let signal = core.signal();
+        self.end_session();
+        self.begin(Subject::Core(Box::new(core)));
+        let reason = self.reason_of_core(signal)?;
+        self.record_stop(reason)
+    }
+
+    /// Ends the process, launched or attached, or closes the core file.
+    pub fn kill(&mut self) -> Result<()> {
+        if let Subject::Live(running) = &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject
+        {
+            running.process.kill();
+        }
+        self.end_session();
+        Ok(())
+    }
+
+    /// Lets the process run on by itself, with no trace of the debugger, or closes the core file.
+    pub fn detach(&mut self) -> Result<()> {
+        let detached = match &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject {
+            Subject::Live(running) => running.detach(),
+            Subject::Core(_) => Ok(()),
+        };
+        self.end_session();
+        detached
+    }
+
+    fn adopt(&mut self, program: Program) {
+        self.program = program;
+        self.breakpoints.rebind(&mut self.program);
+    }
+
+    fn begin(&mut self, subject: Subject) -> &mut Session {
+        self.breakpoints.forget_hits();
+        self.interrupter.forget_pause();
+        let session = self.session.insert(Session {
+            subject,
+            position: Position::default(),
+            goal: None,
+            stop: None,
+        });
+        self.program.bias = session
+            .target()
+            .entry_point()
+            .wrapping_sub(self.program.binary.entry_point.0);
+        session
+    }
+
+    fn end_session(&mut self) {
+        self.session = None;
+        self.events.clear();
+    }
+
+    /// What the debugger has in hand.
+    pub fn state(&self) -> State {
+        match &self.session {
+            _ if !self.events.is_empty() => State::Running,
+            None => State::Idle,
+            Some(Session {
+                subject: Subject::Core(_),
+                ..
+            }) => State::Core,
+            Some(Session { goal: Some(_), .. }) => State::Running,
+            Some(_) => State::Stopped,
+        }
+    }
+
+    fn process(&self) -> Option<&Process> {
+        match &self.session.as_ref()?.subject {
+            Subject::Live(running) => Some(&running.process),
+            Subject::Core(_) => None,
+        }
+    }
+
+    /// The id of the process, if there is one.
+    pub fn process_id(&self) -> Option<u32> {
+        self.process().map(Process::id)
+    }
+
+    /// Whether there is a process, and it was attached to rather than launched.
+    pub fn is_attached(&self) -> bool {
+        self.process().is_some_and(Process::is_attached)
+    }
+}
+
+/// Moving the program.
+impl Debugger {
+    /// Begins a motion. Nothing moves until [`wait`](Self::wait), so a request can be answered first.
+    pub fn resume(&mut self, motion: Motion) -> Result<()> {
+        if self.state() == State::Core {
+            return Err(Error::CoreCannotRun);
+        }
+        let goal = Goal::new(&self.stack()?, &motion)?;
+        let session = self.session.as_mut().ok_or(Error::NotRunning)?;
+        (session.goal, session.stop) = (Some(goal), None);
+        self.interrupter.forget_pause();
+        Ok(())
+    }
+
+    /// Runs the program until there is something to report. The program is held between calls. An
+    /// error ends the motion.
+    pub fn wait(&mut self) -> Result<Event> {
+        loop {
+            if let Some(event) = self.events.pop_front() {
+                return Ok(event);
+            }
+            self.advance()?;
+        }
+    }
+
+    /// The stop that the program is at.
+    pub fn last_stop(&self) -> Option<&Stop> {
+        self.session.as_ref()?.stop.as_ref()
+    }
+
+    /// Chooses which aborts stop the program.
+    pub fn set_abort_filter(&mut self, filter: AbortFilter) {
+        self.aborts = filter;
+    }
+
+    /// Which aborts stop the program.
+    pub fn abort_filter(&self) -> AbortFilter {
+        self.aborts
+    }
+
+    fn advance(&mut self) -> Result<()> {
+        let session = self.session.as_mut().ok_or(Error::NotRunning)?;
+        let (Subject::Live(running), Some(mut goal)) = (&mut session.subject, session.goal.take())
+        else {
+            return Err(Error::NotRunning);
+        };
+        let mut logs = Vec::new();
+        let outcome = Runner {
+            program: &self.program,
+            breakpoints: &mut self.breakpoints,
+            aborts: self.aborts,
+            interrupter: &self.interrupter,
+            running,
+            position: &mut session.position,
+            goal: &mut goal,
+            logs: &mut logs,
+        }
+        .advance()?;
+        if matches!(outcome, Outcome::Logged | Outcome::Woken) {
+            session.goal = Some(goal);
+        }
+        let event = self.event_of(outcome)?;
+        self.events
+            .extend(logs.into_iter().map(Event::Log).chain(event));
+        Ok(())
+    }
+
+    fn event_of(&mut self, outcome: Outcome) -> Result<Option<Event>> {
+        let reason = match outcome {
+            Outcome::Logged => return Ok(None),
+            Outcome::Woken => return Ok(Some(Event::Woken)),
+            Outcome::Ended(exit) => {
+                self.end_session();
+                return Ok(Some(Event::Exited(exit)));
+            }
+            Outcome::Stopped(reason) => reason,
+            Outcome::Returned(result) => StopReason::Returned(
+                result.map(|datum| self.variable("result", Role::Value, datum)),
+            ),
+            Outcome::Aborting { message, is_caught } => {
+                StopReason::Abort(self.describe_abort(message, is_caught)?)
+            }
+        };
+        Ok(Some(Event::Stopped(Box::new(self.record_stop(reason)?))))
+    }
+
+    fn record_stop(&mut self, reason: StopReason) -> Result<Stop> {
+        let stack = self.stack()?;
+        let stop = Stop {
+            reason,
+            frame: stack.describe(0),
+            pc: stack.target.registers().pc(),
+        };
+        let session = self.session.as_mut().ok_or(Error::NotRunning)?;
+        Ok(session.stop.insert(stop).clone())
+    }
+
+    /// The frames of the stopped program.
+    fn stack(&self) -> Result<Stack<'_>> {
+        if self.state() == State::Running {
+            return Err(Error::Running);
+        }
+        let session = self.session.as_ref().ok_or(Error::NotRunning)?;
+        Ok(session.position.stack(&self.program, session.target()))
+    }
+}

@@ -1,0 +1,152 @@
+//! The facade's source text, which comes from the graph, and the values folded into it.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use resid_graph::{FileId, Kind, NodeId, TypeId};
+
+use crate::data::Place;
+use crate::{Datum, Debugger, FoldedValue, Freshness, Location, Result, SourceFile, Spec, Style};
+
+/// Folded values are shown beside code, so they must be short.
+const BESIDE_CODE: Style = Style {
+    radix: 10,
+    limit: 60,
+};
+
+impl Debugger {
+    /// Every source file, the main one first.
+    pub fn sources(&self) -> Vec<SourceFile<'_>> {
+        self.program.files().map(|file| self.source(file)).collect()
+    }
+
+    /// One source file.
+    pub fn source(&self, file: FileId) -> SourceFile<'_> {
+        let text = self.graph().source(file);
+        SourceFile {
+            file,
+            name: &text.path,
+            path: self.program.path_of(file),
+            text,
+        }
+    }
+
+    /// The file that a path, the tail of a path or a link means.
+    pub fn find_source(&self, name: &Path) -> Result<FileId> {
+        self.program.find_file(name)
+    }
+
+    /// Compares a file on disk with the text that was compiled.
+    pub fn freshness(&self, file: FileId) -> Freshness {
+        self.program.freshness(file)
+    }
+
+    /// Where a function is declared.
+    pub fn function_location(&self, name: &str) -> Result<Location> {
+        Ok(Location::of(
+            self.graph(),
+            self.program.functions_named(name)?[0],
+        ))
+    }
+
+    /// Where the program starts: `main`, or the test block.
+    pub fn entry_location(&self) -> Option<Location> {
+        Some(Location::of(
+            self.graph(),
+            *self.graph().program.entries.first()?,
+        ))
+    }
+
+    /// Reads a location. A bare line is in the file of this frame, or else in the main file.
+    pub fn parse_location(&self, frame: usize, text: &str) -> Result<Spec> {
+        let file = self
+            .frame(frame)
+            .map_or(FileId(0), |frame| frame.location.file);
+        Spec::parse(text, &self.graph().source(file).path)
+    }
+
+    /// The largest expressions on these lines that the compiler replaced by values, in order. In the
+    /// function of `frame` they are those of the very copy that is running.
+    pub fn folded_values(
+        &self,
+        frame: Option<usize>,
+        file: FileId,
+        lines: RangeInclusive<u32>,
+    ) -> Vec<FoldedValue> {
+        let graph = self.graph();
+        let running = frame
+            .and_then(|index| self.activation(index).ok())
+            .map(|at| at.function(&self.program));
+        let mut functions = self.program.functions_on(file, &lines);
+        let is_running = |function| running.is_some_and(|copy| graph.checked(copy) == function);
+        // The instances of a generic function share their text, but not their values.
+        let is_generic = |function| {
+            graph
+                .derive(function)
+                .is_some_and(|from| from.rule == resid_graph::Rule::Instantiate)
+        };
+        functions.retain(|&function| is_running(function) || !is_generic(function));
+        let mut pending: Vec<_> = functions
+            .iter()
+            .map(|&function| running.filter(|_| is_running(function)).unwrap_or(function))
+            .collect();
+        let mut folded = Vec::new();
+        while let Some(node) = pending.pop() {
+            let is_expression = !graph.op(node).is_variable()
+                && !graph.op(node).is_function()
+                && graph.ty(node) != TypeId::VOID;
+            if is_expression && graph.value(node).is_some() {
+                folded.extend(self.folded_value(node).filter(|found| {
+                    found.location.file == file && lines.contains(&found.location.line)
+                }));
+            } else {
+                pending.extend(graph.inputs(node));
+            }
+        }
+        folded.sort_by_key(|found| (found.location.line, found.location.column));
+        folded
+    }
+
+    /// `None` if the source already spells the value out.
+    fn folded_value(&self, node: NodeId) -> Option<FoldedValue> {
+        let graph = self.graph();
+        if self.is_spelled_out(graph.origin(node)) {
+            return None;
+        }
+        let datum = Datum {
+            ty: graph.ty(node),
+            place: Place::Known(graph.value(node)?.clone()),
+        };
+        let (expression, value) = (
+            graph.source_text(node).to_owned(),
+            self.render(&datum, BESIDE_CODE),
+        );
+        (expression != value).then(|| FoldedValue {
+            node,
+            location: Location::of(graph, node),
+            expression,
+            value,
+        })
+    }
+
+    /// Whether a parsed node is a literal, or is built of nothing else.
+    pub(super) fn is_spelled_out(&self, node: NodeId) -> bool {
+        let graph = self.graph();
+        match graph.kind(node) {
+            Kind::Lit | Kind::EmptyB | Kind::Lambda => true,
+            Kind::Un
+            | Kind::Paren
+            | Kind::List
+            | Kind::Set
+            | Kind::Map
+            | Kind::Entry
+            | Kind::Struct
+            | Kind::FInit
+            | Kind::FStr => graph
+                .operands(node)
+                .iter()
+                .all(|&operand| self.is_spelled_out(operand)),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What can go wrong, in the user's terms. No error ends the debugger or harms the program.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of a request to the engine.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a request failed. Its text gives the cause, and any remedy on a line that begins `help:`.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)] // Each message is its variant's description.
+pub enum Error {
+    #[error("cannot open {}: {error}", path.display())]
+    File { path: PathBuf, error: io::Error },
+    #[error("{} is not a program that residc built\nhelp: give a `.resid` file, or the output of `residc`", .0.display())]
+    NotAProgram(PathBuf),
+    #[error("{} has been stripped of its symbols\nhelp: build it again with `--profile debug`", .0.display())]
+    Stripped(PathBuf),
+    #[error(transparent)]
+    Graph(#[from] resid_explain::TargetError),
+    /// The compiler's rendered diagnostics.
+    #[error("{0}")]
+    Build(String),
+    #[error("a test block can be chosen only from a `.resid` file")]
+    TestOfBinary,
+    #[error("cannot start {}: {cause}", binary.display())]
+    Launch { binary: PathBuf, cause: String },
+    #[error("cannot attach to process {pid}: {cause}")]
+    Attach { pid: u32, cause: String },
+    #[error("{} is not a core file of an x86-64 Linux program", .0.display())]
+    NotACore(PathBuf),
+    #[error("{} comes from another program than {}\nhelp: give the very binary that dumped it", core.display(), binary.display())]
+    ForeignCore { core: PathBuf, binary: PathBuf },
+
+    #[error("the program is not running\nhelp: start it with `run`")]
+    NotRunning,
+    #[error("the program is running\nhelp: pause it first")]
+    Running,
+    #[error("a core file cannot run\nhelp: `run` starts the program afresh")]
+    CoreCannotRun,
+    #[error("there is no frame {0}")]
+    NoFrame(usize),
+    #[error("the program is not inside any Resid function")]
+    NoFrames,
+    #[error("the outermost frame has no caller to return to\nhelp: use `continue`")]
+    Outermost,
+
+    #[error("there is no breakpoint {0}")]
+    NoBreakpoint(u32),
+    #[error("`{0}` is not a location\nhelp: write FILE:LINE, LINE, FUNCTION or *ADDRESS")]
+    BadLocation(String),
+    #[error("the program has no source file {name}\nhelp: its files are {known}")]
+    NoFile { name: String, known: String },
+    #[error("{name} could mean any of {matches}\nhelp: give more of the path")]
+    AmbiguousFile { name: String, matches: String },
+    #[error("{file} has no statement on or after line {line}")]
+    NoStatement { file: String, line: u32 },
+    #[error("there is no function `{name}`{}", suggestion.as_ref().map(|near| format!("\nhelp: did you mean `{near}`?")).unwrap_or_default())]
+    NoFunction {
+        name: String,
+        suggestion: Option<String>,
+    },
+    #[error("`{0}` has no statement to stop at")]
+    EmptyFunction(String),
+    #[error(
+        "`{0}` has no machine code: it is never called at run time\nhelp: `break {0}` still stops in its compile-time calls"
+    )]
+    NoMachineCode(String),
+    #[error(
+        "{0:#x} is not the start of an instruction of the program\nhelp: `disassemble` lists them"
+    )]
+    NotAnInstruction(u64),
+    #[error("`{0}` is not a hit condition\nhelp: write a count such as `5`, `>= 5` or `% 5`")]
+    BadHitCondition(String),
+    #[error("a condition must be a Bool, but `{text}` has the type {ty}")]
+    NotACondition { text: String, ty: String },
+    /// An expression that does not parse, check or evaluate.
+    #[error("{0}")]
+    Expression(String),
+
+    #[error(
+        "the folded call `{call}` cannot be run again ({cause})\nhelp: build with `--no-reduce` to debug it"
+    )]
+    Replay { call: String, cause: String },
+    #[error(transparent)]
+    Memory(#[from] crate::Unreadable),
+    #[error("cannot read the binary's debug information: {0}")]
+    Dwarf(#[from] gimli::Error),
+    #[error("cannot control the program: {0}")]
+    System(#[from] io::Error),
+}
+
+impl Error {
+    /// Turns a failure to open `path` into an error that names it.
+    pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::File {
+            path: path.to_owned(),
+            error,
+        }
+    }
+}
+
+impl From<nix::errno::Errno> for Error {
+    fn from(errno: nix::errno::Errno) -> Self {
+        Self::System(errno.into())
+    }
+}

@@ -1,0 +1,148 @@
+//! The ways to move a program, and what is reported of it.
+
+use resid_graph::NodeId;
+
+use crate::{Frame, Location, Spec, Variable};
+
+/// How far the program is to go. A breakpoint, an abort, a signal or a pause can stop it sooner.
+///
+/// Steps go by line: they end on a new line, in a new activation, or at a new round of a loop. A
+/// tail call reuses its frame, so even `Next` follows it. Calls that ran at compile time behave
+/// like any others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Motion {
+    /// As far as it will go.
+    Continue,
+    /// To the next line, entering calls.
+    Step,
+    /// To the next line, over calls.
+    Next,
+    /// Like `Next`, but entering this one of [`Debugger::step_targets`](crate::Debugger::step_targets).
+    StepInto(NodeId),
+    /// Until the frame with this index returns.
+    Finish(usize),
+    /// Until this frame reaches the location, or without one a later line; or until it returns.
+    Until(usize, Option<Spec>),
+    /// Until any frame reaches the location, or until this frame returns.
+    Advance(usize, Spec),
+    /// One machine instruction.
+    StepInstruction,
+    /// One machine instruction, over calls.
+    NextInstruction,
+    /// To the code of the next expression, over calls.
+    StepNode,
+}
+
+/// What [`Debugger::wait`](crate::Debugger::wait) reports.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// The motion is over, and the program can be inspected.
+    Stopped(Box<Stop>),
+    /// The motion is over, and so is the program.
+    Exited(Exit),
+    /// A logpoint's message, without a line end. The motion goes on at the next `wait`.
+    Log(String),
+    /// [`Interrupter::wake`](crate::Interrupter::wake) was called. The program is held, so
+    /// breakpoints can be changed, and the motion goes on at the next `wait`.
+    Woken,
+}
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// With this status.
+    Code(i32),
+    /// By this signal.
+    Signal(Signal),
+}
+
+impl Exit {
+    /// The status as a shell reports it, so 134 for an abort.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => 128 + signal.number,
+        }
+    }
+}
+
+/// A Unix signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal {
+    /// Such as 6.
+    pub number: i32,
+    /// Such as `SIGABRT`.
+    pub name: &'static str,
+}
+
+impl From<nix::sys::signal::Signal> for Signal {
+    fn from(signal: nix::sys::signal::Signal) -> Self {
+        Self {
+            number: signal as i32,
+            name: signal.as_str(),
+        }
+    }
+}
+
+/// Where and why the program stopped.
+#[derive(Clone, Debug)]
+pub struct Stop {
+    /// Why.
+    pub reason: StopReason,
+    /// Frame 0, unless the program is outside all Resid functions.
+    pub frame: Option<Frame>,
+    /// The machine's pc, which may lie in the runtime or a library.
+    pub pc: u64,
+}
+
+/// Why the program stopped.
+#[derive(Clone, Debug)]
+pub enum StopReason {
+    /// The motion reached its end.
+    Step,
+    /// The frame of a `Finish`, an `Until` or an `Advance` returned this, or `Void`. Frame 0 is now
+    /// its caller, in the middle of a line.
+    Returned(Option<Variable>),
+    /// At the breakpoints with these ids. Temporary ones among them are now gone.
+    Breakpoint(Vec<u32>),
+    /// The condition of this breakpoint could not be evaluated, for this reason.
+    ConditionFailed(u32, String),
+    /// It is about to abort, in frame 0.
+    Abort(Abort),
+    /// It got a signal, which it receives on resuming. For a core file, the one that ended it.
+    Signal(Signal),
+    /// By a pause, by Ctrl-C or by attaching; or it is a core file that was taken while it ran.
+    Paused,
+}
+
+/// An operation that failed.
+#[derive(Clone, Debug)]
+pub struct Abort {
+    /// The text after `resid: abort: `.
+    pub message: String,
+    /// Whether a `spawn` will catch it, so that the program can go on.
+    pub is_caught: bool,
+    /// The source text of the failing expression, and its place.
+    pub expression: Option<(String, Location)>,
+    /// The values of its operands, each named by its source text. Literals are left out.
+    pub operands: Vec<Variable>,
+}
+
+/// Which aborts stop the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AbortFilter {
+    /// Those that end it. On by default.
+    pub uncaught: bool,
+    /// Those that a `spawn` catches. Off by default, but one that ends a frame which is being
+    /// stepped always stops.
+    pub caught: bool,
+}
+
+impl Default for AbortFilter {
+    fn default() -> Self {
+        Self {
+            uncaught: true,
+            caught: false,
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The Resid debugger's engine: processes, breakpoints, stepping and values, behind one facade.
+//!
+//! A [`Debugger`] stays on the thread that made it. A front end moves the program like this:
+//!
+//! ```no_run
+//! # use resid_engine::{Debugger, Event, Launch, Motion, Options, Spec};
+//! # fn demo(debugger: &mut Debugger) -> resid_engine::Result<()> {
+//! debugger.add_breakpoint(Spec::Function("price".into()), Options::default())?;
+//! debugger.launch(&Launch::default())?;
+//! debugger.resume(Motion::Continue)?;
+//! loop {
+//!     match debugger.wait()? {
+//!         Event::Log(message) => println!("{message}"),
+//!         Event::Woken => {} // Serve other requests here.
+//!         Event::Stopped(_) | Event::Exited(_) => break,
+//!     }
+//! }
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! From the bottom up: `target` is the process or core file, `program` the binary and its graph,
+//! and `stack` the frames of both the machine and the evaluator. `values` and `expression` read
+//! them. `run` moves the program until its goal or one of the `breakpoints` says stop.
+#![warn(missing_docs)]
+
+mod breakpoints;
+mod data;
+mod debugger;
+mod error;
+mod event;
+mod expression;
+mod program;
+mod run;
+mod stack;
+mod target;
+mod values;
+mod x86_64;
+
+pub use breakpoints::{Bound, Breakpoint, Options, Spec};
+pub use data::{
+    Children, Completion, CompletionKind, Datum, FoldedValue, Frame, Freshness, Instruction,
+    Location, Role, SourceFile, StepTarget, Style, Summary, Variable,
+};
+pub use debugger::{Debugger, State};
+pub use error::{Error, Result};
+pub use event::{Abort, AbortFilter, Event, Exit, Motion, Signal, Stop, StopReason};
+pub use program::Build;
+pub use resid_graph::{Entry, FileId, NodeId};
+pub use target::{Console, Interrupter, Launch, OutputSink, OutputStream, Unreadable};

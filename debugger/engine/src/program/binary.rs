@@ -1,0 +1,155 @@
+//! The executable file: its symbols, its graph's hash, and the little that we need of its DWARF.
+
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use gimli::{EndianSlice, LittleEndian};
+use memmap2::Mmap;
+use object::read::elf::ElfFile64;
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use resid_runtime::abi;
+
+use crate::target::map_file;
+use crate::{Error, Result};
+
+type Elf<'a> = ElfFile64<'a, object::LittleEndian>;
+type Dwarf<'a> = gimli::Dwarf<EndianSlice<'a, LittleEndian>>;
+
+/// An address as the linker assigned it. Plain `u64` addresses are those of the process.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct FileAddress(pub u64);
+
+pub(crate) struct FunctionSymbol {
+    pub start: FileAddress,
+    pub size: u64,
+    pub is_local: bool,
+    /// Where its name lies in the file.
+    name: Range<usize>,
+}
+
+pub(crate) struct Binary {
+    pub path: PathBuf,
+    pub image: Mmap,
+    pub entry_point: FileAddress,
+    pub graph_hash: Option<[u8; 32]>,
+    /// By address.
+    pub functions: Vec<FunctionSymbol>,
+    /// The runtime's symbols of `abi`. The linker drops the buffers that a program does not use.
+    pub on_abort: Option<FileAddress>,
+    pub fault: Option<FileAddress>,
+    pub results: Option<FileAddress>,
+    version: Option<Version>,
+}
+
+/// Tells one build of a file from the next.
+type Version = (u64, i64, i64);
+
+fn version_of(path: &Path) -> Option<Version> {
+    path.metadata()
+        .ok()
+        .map(|file| (file.ino(), file.mtime(), file.mtime_nsec()))
+}
+
+impl Binary {
+    /// Reads the file that `contents` leads to, which users know as `path`.
+    pub fn open(contents: &Path, path: &Path) -> Result<Self> {
+        let version = version_of(contents);
+        let image = map_file(contents).map_err(Error::file(path))?;
+        let elf = Elf::parse(&image).map_err(|_| Error::NotAProgram(path.to_owned()))?;
+        let (mut hash, mut on_abort, mut fault, mut results) = (None, None, None, None);
+        let mut functions = Vec::new();
+        for symbol in elf.symbols().filter(|symbol| !symbol.is_undefined()) {
+            let Ok(name) = symbol.name() else { continue };
+            let start = FileAddress(symbol.address());
+            match name {
+                resid_graph::HASH_SYMBOL => hash = Some(start),
+                abi::ON_ABORT => on_abort = Some(start),
+                abi::FAULT => fault = Some(start),
+                abi::RESULTS => results = Some(start),
+                _ => {}
+            }
+            if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
+                let offset = name.as_ptr().addr() - image.as_ptr().addr();
+                let (size, is_local) = (symbol.size(), symbol.is_local());
+                functions.push(FunctionSymbol {
+                    start,
+                    size,
+                    is_local,
+                    name: offset..offset + name.len(),
+                });
+            }
+        }
+        functions.sort_by_key(|symbol| symbol.start);
+        Ok(Self {
+            path: path.to_owned(),
+            entry_point: FileAddress(elf.entry()),
+            graph_hash: hash.and_then(|hash| bytes_at(&elf, hash, 32)?.try_into().ok()),
+            functions,
+            on_abort,
+            fault,
+            results,
+            version,
+            image,
+        })
+    }
+
+    /// Whether the path now leads to another build.
+    pub fn was_replaced(&self) -> bool {
+        version_of(&self.path) != self.version
+    }
+
+    pub fn name(&self, symbol: &FunctionSymbol) -> &str {
+        str::from_utf8(&self.image[symbol.name.clone()]).unwrap_or_default()
+    }
+
+    /// The position in `functions` of the one that holds an address.
+    pub fn function_index_at(&self, address: FileAddress) -> Option<usize> {
+        let index = self
+            .functions
+            .partition_point(|symbol| symbol.start <= address)
+            .checked_sub(1)?;
+        let symbol = &self.functions[index];
+        (address.0 - symbol.start.0 < symbol.size).then_some(index)
+    }
+
+    /// The machine code of a function.
+    pub fn code(&self, symbol: &FunctionSymbol) -> &[u8] {
+        let elf = Elf::parse(&self.image).ok();
+        elf.and_then(|elf| bytes_at(&elf, symbol.start, symbol.size))
+            .unwrap_or_default()
+    }
+
+    /// The directory in which the compiler ran.
+    pub fn build_directory(&self) -> Option<PathBuf> {
+        let dwarf = self.dwarf().ok()?;
+        let unit = dwarf.unit(dwarf.units().next().ok()??).ok()?;
+        Some(std::ffi::OsStr::from_bytes(unit.comp_dir?.slice()).into())
+    }
+
+    /// The address of each row of the line table that has a source line.
+    pub fn line_rows(&self) -> Result<Vec<FileAddress>> {
+        let context = addr2line::Context::from_dwarf(self.dwarf()?)?;
+        let rows = context.find_location_range(0, u64::MAX)?;
+        let with_line = rows.filter(|(_, _, location)| location.line.is_some());
+        Ok(with_line
+            .map(|(address, ..)| FileAddress(address))
+            .collect())
+    }
+
+    fn dwarf(&self) -> Result<Dwarf<'_>> {
+        let elf = Elf::parse(&self.image).map_err(|_| Error::NotAProgram(self.path.clone()))?;
+        Dwarf::load(|id| {
+            let data = elf
+                .section_by_name(id.name())
+                .and_then(|section| section.data().ok());
+            Ok(EndianSlice::new(data.unwrap_or_default(), LittleEndian))
+        })
+    }
+}
+
+fn bytes_at<'a>(elf: &Elf<'a>, address: FileAddress, size: u64) -> Option<&'a [u8]> {
+    let mut loaded = elf.sections().filter(|section| section.address() != 0);
+    loaded.find_map(|section| section.data_range(address.0, size).ok().flatten())
+}

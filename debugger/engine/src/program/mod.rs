@@ -1,0 +1,181 @@
+//! A debug build: its binary and its graph, and the way from one to the other.
+//!
+//! Invariant: the graph is the one whose hash the binary holds. Opening decodes neither DWARF nor
+//! any function's lowered edges; what is derived from them is made on first use.
+
+mod binary;
+mod origin;
+mod reach;
+mod sources;
+mod stops;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use resid_graph::layout::Layouts;
+use resid_graph::{Anchor, Code, Graph, Kind, NodeId};
+
+pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
+pub use origin::Build;
+pub(crate) use origin::Origin;
+pub(crate) use reach::Reach;
+pub(crate) use stops::SourceStop;
+
+use crate::{Error, Result};
+
+pub(crate) struct Program {
+    pub graph: Graph,
+    pub binary: Binary,
+    /// What the compiler said, if the debugger ran it.
+    pub notes: String,
+    /// How far from its file addresses the binary was last loaded.
+    pub bias: u64,
+    /// The number of nodes in the graph file. The user's expressions add more.
+    pub saved_nodes: usize,
+    /// The same for sources.
+    saved_files: usize,
+    /// Emptied when an expression adds a type.
+    pub layouts: OnceCell<Layouts>,
+    /// For each function symbol, by position, its index in `Graph::code`.
+    code_of_symbol: Vec<Option<usize>>,
+    /// For each index in `Graph::code`, its address.
+    code_starts: Vec<FileAddress>,
+    anchors: OnceCell<Vec<FileAddress>>,
+    build_directory: OnceCell<PathBuf>,
+    call_graph: OnceCell<reach::CallGraph>,
+}
+
+/// A byte of a Resid function's machine code.
+#[derive(Clone, Copy)]
+pub(crate) struct CodePoint<'a> {
+    pub code: &'a Code,
+    pub offset: u32,
+}
+
+impl CodePoint<'_> {
+    pub fn node(self) -> NodeId {
+        self.code.node_at(self.offset).unwrap_or(self.code.function)
+    }
+
+    pub fn anchor(self) -> Option<Anchor> {
+        self.code.anchor_at(self.offset)
+    }
+}
+
+impl Program {
+    /// Opens the binary that `contents` leads to, and the graph that lies beside `path`.
+    pub fn open(contents: &Path, path: &Path) -> Result<Self> {
+        let binary = Binary::open(contents, path)?;
+        let graph = resid_explain::open_graph(path, binary.graph_hash)?;
+        let mut code_starts = vec![None; graph.code_count()];
+        let mut code_of_symbol = Vec::new();
+        for symbol in &binary.functions {
+            let index = graph
+                .code_index_named(binary.name(symbol))
+                .filter(|_| symbol.is_local);
+            if let Some(index) = index {
+                code_starts[index] = Some(symbol.start);
+            }
+            code_of_symbol.push(index);
+        }
+        let code_starts = code_starts.into_iter().collect::<Option<_>>();
+        Ok(Self {
+            code_starts: code_starts.ok_or_else(|| Error::Stripped(path.to_owned()))?,
+            code_of_symbol,
+            saved_nodes: graph.len(),
+            saved_files: graph.sources().len(),
+            layouts: OnceCell::new(),
+            graph,
+            binary,
+            notes: String::new(),
+            bias: 0,
+            anchors: OnceCell::new(),
+            build_directory: OnceCell::new(),
+            call_graph: OnceCell::new(),
+        })
+    }
+
+    pub fn layouts(&self) -> &Layouts {
+        self.layouts.get_or_init(|| Layouts::new(&self.graph.types))
+    }
+
+    pub fn loaded(&self, address: FileAddress) -> u64 {
+        address.0.wrapping_add(self.bias)
+    }
+
+    pub fn in_file(&self, address: u64) -> FileAddress {
+        FileAddress(address.wrapping_sub(self.bias))
+    }
+
+    fn code_index_at(&self, address: u64) -> Option<usize> {
+        self.code_of_symbol[self.binary.function_index_at(self.in_file(address))?]
+    }
+
+    /// Whether an address lies in a function that has frames, unlike the runtime and glue.
+    pub fn is_resid_code(&self, address: u64) -> bool {
+        self.code_index_at(address).is_some()
+    }
+
+    /// The Resid code at an address of the process.
+    pub fn code_at(&self, address: u64) -> Option<CodePoint<'_>> {
+        let index = self.code_index_at(address)?;
+        let offset = (self.in_file(address).0 - self.code_starts[index].0) as u32;
+        Some(CodePoint {
+            code: self.graph.code(index),
+            offset,
+        })
+    }
+
+    pub fn anchor_at(&self, address: u64) -> Option<Anchor> {
+        self.code_at(address)?.anchor()
+    }
+
+    /// The function symbol that holds an address of the process, and the addresses that it covers.
+    pub fn symbol_at(&self, address: u64) -> Option<(&str, Range<u64>)> {
+        let symbol =
+            &self.binary.functions[self.binary.function_index_at(self.in_file(address))?];
+        let start = self.loaded(symbol.start);
+        Some((self.binary.name(symbol), start..start + symbol.size))
+    }
+
+    /// The address of the code with this index in `Graph::code`.
+    pub fn code_start(&self, index: usize) -> FileAddress {
+        self.code_starts[index]
+    }
+
+    /// The anchors of the code with this index, each with its address.
+    pub fn anchors_of(&self, index: usize) -> impl Iterator<Item = (FileAddress, Anchor)> {
+        let start = self.code_starts[index].0;
+        let anchors = self.graph.code(index).anchors.iter();
+        anchors.map(move |&anchor| (FileAddress(start + u64::from(anchor.offset)), anchor))
+    }
+
+    /// The address of every anchor, in order.
+    pub fn all_anchors(&self) -> &[FileAddress] {
+        self.anchors.get_or_init(|| {
+            let anchors = (0..self.code_starts.len()).flat_map(|index| self.anchors_of(index));
+            let mut addresses: Vec<_> = anchors.map(|(address, _)| address).collect();
+            addresses.sort();
+            addresses
+        })
+    }
+
+    /// The indices in `Graph::code` of the copies of those checked functions that are `wanted`.
+    pub fn copies(&self, wanted: impl Fn(NodeId) -> bool) -> impl Iterator<Item = usize> {
+        let graph = &self.graph;
+        (0..graph.code_count())
+            .filter(move |&index| wanted(graph.checked(graph.code_function(index))))
+    }
+
+    /// The name of the function that this one is, or is a copy of, in the source.
+    pub fn function_name(&self, function: NodeId) -> String {
+        let written = self.graph.origin(function);
+        match self.graph.kind(written) {
+            Kind::Lambda => "<lambda>".to_owned(),
+            Kind::Spawn => "<spawn>".to_owned(),
+            Kind::Test => format!("test {:?}", self.graph.name_text(written)),
+            _ => self.graph.name_text(written).to_owned(),
+        }
+    }
+}

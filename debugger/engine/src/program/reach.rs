@@ -1,0 +1,93 @@
+//! Which calls can lead to a given function: only those folded calls need running again.
+//!
+//! The answers err towards "it can". A call of a closure may reach any closure, and formatting may
+//! reach any `Show` instance.
+
+use resid_graph::{Graph, NodeId, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Program;
+
+/// What a node may run.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Callee {
+    Function(NodeId),
+    AnyClosure,
+    AnyShow,
+}
+
+fn callee_of(graph: &Graph, node: NodeId) -> Option<Callee> {
+    match graph.op(node) {
+        Op::Call | Op::Sort { .. } => graph
+            .def(node)
+            .map(|def| Callee::Function(graph.checked(def))),
+        Op::CallClosure => Some(Callee::AnyClosure),
+        Op::Format => Some(Callee::AnyShow),
+        _ => None,
+    }
+}
+
+/// The callers of everything in the checked program.
+#[derive(Default)]
+pub(super) struct CallGraph(FxHashMap<Callee, Vec<Callee>>);
+
+impl CallGraph {
+    fn of(graph: &Graph) -> Self {
+        let mut calls = Self::default();
+        let mut pending = graph.program.functions.clone();
+        while let Some(function) = pending.pop() {
+            for node in graph.descendants(function) {
+                if let Some(callee) = callee_of(graph, node) {
+                    calls.add(Callee::Function(function), callee);
+                } else if let (Op::MakeClosure, Some(code)) = (graph.op(node), graph.def(node))
+                    && !calls.0.contains_key(&Callee::Function(code))
+                {
+                    calls.add(Callee::AnyClosure, Callee::Function(code));
+                    pending.push(code);
+                }
+            }
+        }
+        for &(_, show) in &graph.program.shows {
+            calls.add(Callee::AnyShow, Callee::Function(show));
+        }
+        calls
+    }
+
+    fn add(&mut self, caller: Callee, callee: Callee) {
+        self.0.entry(callee).or_default().push(caller);
+    }
+}
+
+/// All that can lead to some functions, those included.
+#[derive(Default)]
+pub(crate) struct Reach(FxHashSet<Callee>);
+
+impl Reach {
+    /// Whether running this checked function can get there.
+    pub fn includes(&self, function: NodeId) -> bool {
+        self.0.contains(&Callee::Function(function))
+    }
+
+    /// Whether the run that a `FoldedCall` replaced can get there.
+    pub fn includes_folded(&self, graph: &Graph, folded: NodeId) -> bool {
+        let callee = graph
+            .derive(folded)
+            .and_then(|derive| callee_of(graph, derive.from));
+        callee.is_some_and(|callee| self.0.contains(&callee))
+    }
+}
+
+impl Program {
+    /// What leads to these checked functions, as far as compile-time calls are concerned.
+    pub fn reach(&self, functions: impl Iterator<Item = NodeId>) -> Reach {
+        let mut reach = Reach::default();
+        let mut pending: Vec<_> = functions.map(Callee::Function).collect();
+        while let Some(callee) = pending.pop() {
+            if reach.0.insert(callee) {
+                let calls = self.call_graph.get_or_init(|| CallGraph::of(&self.graph));
+                pending.extend(calls.0.get(&callee).into_iter().flatten());
+            }
+        }
+        reach
+    }
+}

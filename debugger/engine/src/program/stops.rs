@@ -1,0 +1,147 @@
+//! Finds the places in the source where the program can stop.
+//!
+//! These searches read checked functions, not machine code, so their answers hold however the
+//! program was reduced.
+
+use std::ops::RangeInclusive;
+
+use resid_graph::{FileId, NodeId, Op};
+
+use super::Program;
+use crate::{Error, Result};
+
+/// How alike a function's name must be to what was typed, to be suggested.
+const SUGGESTION_SIMILARITY: f64 = 0.8;
+
+/// A stop of a checked function or closure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SourceStop {
+    pub function: NodeId,
+    pub node: NodeId,
+}
+
+impl Program {
+    /// The stops of one function, not of its closures, in running order.
+    pub fn stops_of(&self, function: NodeId) -> impl Iterator<Item = SourceStop> {
+        let nodes = self
+            .graph
+            .descendants(function)
+            .filter(|&node| self.graph.is_stop(node));
+        nodes.map(move |node| SourceStop { function, node })
+    }
+
+    /// Whether every activation of `function` begins at `stop`.
+    pub fn is_first_stop(&self, function: NodeId, stop: NodeId) -> bool {
+        let first = self.stops_of(self.graph.checked(function)).next();
+        first.is_some_and(|first| self.graph.origin(first.node) == self.graph.origin(stop))
+    }
+
+    /// The checked functions whose text overlaps these lines, and all the closures in them.
+    pub fn functions_on(&self, file: FileId, lines: &RangeInclusive<u32>) -> Vec<NodeId> {
+        let graph = &self.graph;
+        let source = graph.source(file);
+        let start = source
+            .line_range(*lines.start())
+            .map_or(u32::MAX, |line| line.start);
+        let end = source
+            .line_range(*lines.end())
+            .map_or(u32::MAX, |line| line.end);
+        let mut functions = graph.program.functions.clone();
+        functions.retain(|&function| {
+            let span = graph.span(function);
+            span.file == file && span.start <= end && start < span.end
+        });
+        let mut next = 0;
+        while let Some(&function) = functions.get(next) {
+            let closures = graph
+                .descendants(function)
+                .filter(|&node| graph.op(node) == Op::MakeClosure);
+            let codes = closures.filter_map(|closure| graph.def(closure));
+            functions.extend(codes.filter(|&code| graph.op(code) == Op::ClosureCode));
+            next += 1;
+        }
+        functions
+    }
+
+    /// The stops that start on these lines; those of one function are together, in running order.
+    pub fn stops_on(&self, file: FileId, lines: RangeInclusive<u32>) -> Vec<SourceStop> {
+        let functions = self.functions_on(file, &lines).into_iter();
+        let stops = functions.flat_map(|function| self.stops_of(function));
+        stops
+            .filter(|stop| lines.contains(&self.graph.line(stop.node)))
+            .collect()
+    }
+
+    /// The stops that a breakpoint on a line means: the first of each function on that line, or on
+    /// the next line that has any. With a column, just the last one that starts there or before.
+    pub fn stops_for_line(
+        &self,
+        file: FileId,
+        line: u32,
+        column: Option<u32>,
+    ) -> Result<Vec<SourceStop>> {
+        let graph = &self.graph;
+        let mut stops = self.stops_on(file, line..=line);
+        let mut column = column;
+        if stops.is_empty() {
+            let Some(later) = self.next_line_with_stop(file, line) else {
+                return Err(Error::NoStatement {
+                    file: graph.source(file).path.clone(),
+                    line,
+                });
+            };
+            stops = self.stops_on(file, later..=later);
+            column = None;
+        }
+        if let Some(column) = column {
+            let columns = || stops.iter().map(|stop| graph.position(stop.node).column);
+            let chosen = columns()
+                .filter(|&start| start <= column)
+                .max()
+                .or(columns().min());
+            stops.retain(|stop| Some(graph.position(stop.node).column) == chosen);
+        }
+        stops.dedup_by_key(|stop| stop.function);
+        Ok(stops)
+    }
+
+    fn next_line_with_stop(&self, file: FileId, line: u32) -> Option<u32> {
+        let last = self.graph.source(file).line_count();
+        // Looking ever further ahead keeps the usual search short in a long file.
+        (0..u32::BITS).find_map(|doubling| {
+            let stops = self.stops_on(file, line..=line.saturating_add(1 << doubling).min(last));
+            stops.iter().map(|stop| self.graph.line(stop.node)).min()
+        })
+    }
+
+    /// The checked functions with this name: several if it is generic, or is used in several files.
+    pub fn functions_named(&self, name: &str) -> Result<Vec<NodeId>> {
+        let mut functions = self.graph.program.functions.clone();
+        functions.retain(|&function| self.written_name(function) == name);
+        if !functions.is_empty() {
+            return Ok(functions);
+        }
+        let scored = self
+            .function_names()
+            .map(|known| (strsim::jaro_winkler(name, known), known));
+        let best = scored
+            .filter(|&(score, _)| score >= SUGGESTION_SIMILARITY)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        Err(Error::NoFunction {
+            name: name.to_owned(),
+            suggestion: best.map(|(_, near)| near.to_owned()),
+        })
+    }
+
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        self.graph
+            .program
+            .functions
+            .iter()
+            .map(|&function| self.written_name(function))
+    }
+
+    fn written_name(&self, function: NodeId) -> &str {
+        self.graph.name_text(self.graph.origin(function))
+    }
+}

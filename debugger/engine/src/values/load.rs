@@ -1,0 +1,144 @@
+//! Gives the evaluator what an expression needs of a value: one part of it, or all of it.
+
+use std::sync::Arc;
+
+use resid_eval::{Halt, Selection};
+use resid_graph::{Map, NodeId, TypeId, Value};
+use resid_runtime::sequence;
+
+use super::{Contents, Read, Reader, Run};
+use crate::Datum;
+use crate::data::Place;
+
+/// The most that is loaded of one value, and of a map's keys to put them in order.
+const VALUE_LIMIT: usize = 256 << 20;
+pub(super) const KEYS_LIMIT: usize = 16 << 20;
+/// Damaged memory can hold a cycle.
+const MAX_DEPTH: usize = 500_000;
+const TOO_LARGE: &str = "too large to read whole";
+
+impl Reader<'_> {
+    /// The whole of a value.
+    pub fn load_whole(&self, datum: &Datum) -> Read<Value> {
+        self.load_within(datum, &mut { VALUE_LIMIT }, 0)
+    }
+
+    /// The value of `node`, which selects from `whole`. Nothing else of `whole` is read.
+    pub fn select(&self, node: NodeId, whole: &Datum, selection: Selection) -> Result<Datum, Halt> {
+        let (types, ty) = (&self.graph().types, self.graph().ty(node));
+        let contents = self.open(whole).map_err(Halt::Unreadable)?;
+        let part = |index| {
+            contents
+                .part(types, whole.ty, index)
+                .ok_or(Halt::Invalid(node))
+        };
+        match selection {
+            Selection::Field(index) => part(index as usize),
+            Selection::Index(index) => part(
+                sequence::position(index, contents.len())
+                    .map_err(|abort| Halt::abort(abort, node))?,
+            ),
+            Selection::Slice(start, end) => {
+                let positions = sequence::clamp(start, end, contents.len());
+                let elements =
+                    self.load_parts(&contents, whole.ty, positions, &mut { VALUE_LIMIT }, 0);
+                Ok(Datum::known(
+                    ty,
+                    Value::List(elements.map_err(Halt::Unreadable)?),
+                ))
+            }
+            Selection::Length => {
+                let length = match contents {
+                    Contents::Text {
+                        bytes,
+                        is_ascii: true,
+                    } => bytes.len,
+                    Contents::Text { .. } | Contents::Whole(Value::Text(_)) => {
+                        match self.load_whole(whole).map_err(Halt::Unreadable)? {
+                            Value::Text(text) => text.count(),
+                            _ => return Err(Halt::Invalid(node)),
+                        }
+                    }
+                    _ => contents.len(),
+                };
+                Ok(Datum::known(ty, Value::Int(length as i64)))
+            }
+        }
+    }
+
+    /// Loads a value, and takes its size from `room`.
+    pub(super) fn load_within(&self, datum: &Datum, room: &mut usize, depth: usize) -> Read<Value> {
+        if let Place::Known(value) = &datum.place {
+            return Ok(value.clone());
+        }
+        let contents = self.open(datum)?;
+        let mut parts = || self.load_parts(&contents, datum.ty, 0..contents.len(), room, depth);
+        Ok(match contents {
+            Contents::Whole(ref value) => {
+                take(room, value.own_size(), 1)?;
+                value.clone()
+            }
+            Contents::Text { bytes, .. } => {
+                take(room, bytes.len, 1)?;
+                Value::bytes(self.bytes(bytes)?)
+            }
+            Contents::List(_) => Value::List(parts()?),
+            Contents::Map(run) => self.load_map(run, datum.ty, room, depth)?,
+            Contents::Closure(code, _) => Value::Closure(code, parts()?),
+            Contents::Members(..) if self.graph().types.variants(datum.ty).is_empty() => {
+                Value::Record(parts()?)
+            }
+            Contents::Members(variant, _) => Value::Variant(variant, parts()?),
+        })
+    }
+
+    fn load_parts(
+        &self,
+        contents: &Contents,
+        ty: TypeId,
+        positions: std::ops::Range<usize>,
+        room: &mut usize,
+        depth: usize,
+    ) -> Read<resid_graph::Parts> {
+        take(room, positions.len().saturating_add(4), size_of::<Value>())?;
+        let mut parts = Vec::with_capacity(positions.len());
+        for part in positions.filter_map(|index| contents.part(&self.graph().types, ty, index)) {
+            parts.push(self.load_inner(&part, room, depth)?);
+        }
+        Ok(Arc::new(parts))
+    }
+
+    fn load_map(&self, run: Run, ty: TypeId, room: &mut usize, depth: usize) -> Read<Value> {
+        take(room, run.len, Value::ENTRY_SIZE)?;
+        let stamped = (0..run.len).map(|index| Ok((self.word(run.address(index))?, index)));
+        let mut stamped: Vec<_> = stamped.collect::<Read<_>>()?;
+        stamped.sort_unstable();
+        let (mut map, keys) = (Map::default(), self.graph().types.keys(ty));
+        for (_, index) in stamped {
+            let [key, value] = self.stored_entry(run, ty, index);
+            map.insert(
+                keys,
+                self.load_inner(&key, room, depth)?,
+                self.load_inner(&value, room, depth)?,
+            );
+        }
+        Ok(Value::Map(Arc::new(map)))
+    }
+
+    fn load_inner(&self, part: &Datum, room: &mut usize, depth: usize) -> Read<Value> {
+        if self.is_interrupted() {
+            Err("interrupted".to_owned())
+        } else if depth == MAX_DEPTH {
+            Err(TOO_LARGE.to_owned())
+        } else {
+            self.load_within(part, room, depth + 1)
+        }
+    }
+}
+
+fn take(room: &mut usize, count: usize, size: usize) -> Read<()> {
+    *room = room
+        .checked_sub(count.saturating_mul(size))
+        .ok_or(TOO_LARGE)?;
+    Ok(())
+}

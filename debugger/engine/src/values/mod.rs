@@ -1,0 +1,313 @@
+//! Reads values, wherever they are: in the program's memory, in a register, or in the graph.
+//!
+//! Invariants: a value is read one layer at a time, and only as far as it is shown. Nothing in memory
+//! is trusted: a length, tag or pointer that makes no sense spoils that one part, which says why.
+
+mod decode;
+mod load;
+mod text;
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use resid_graph::layout::Scalar;
+use resid_graph::{Graph, NodeId, Shape, Type, TypeId, Types, Value};
+use resid_runtime::order;
+use rustc_hash::FxHashMap;
+
+use crate::data::Place;
+use crate::program::Program;
+use crate::target::{Memory, Process, Target};
+use crate::{Children, Datum, Interrupter, Style};
+
+/// Canonical order needs every key, so a larger map in memory is listed as it is stored.
+const MAX_ORDERED_ENTRIES: usize = 20_000;
+/// How the key of an entry is written, as the entry's name.
+const KEY_STYLE: Style = Style {
+    radix: 10,
+    limit: 80,
+};
+
+/// A failure is the reason that shows between `<` and `>`.
+type Read<T> = Result<T, String>;
+
+/// Reads values at one stop.
+pub(crate) struct Reader<'a> {
+    program: &'a Program,
+    memory: Option<&'a dyn Memory>,
+    interrupter: Option<&'a Interrupter>,
+    /// Memory that has been read, by its aligned address.
+    blocks: RefCell<FxHashMap<u64, Box<decode::Block>>>,
+}
+
+/// The outermost layer of a value.
+enum Contents {
+    /// A number or a `Bool`; or text or a collection that the graph or the evaluator holds.
+    Whole(Value),
+    Text {
+        bytes: Run,
+        is_ascii: bool,
+    },
+    List(Run),
+    Map(Run),
+    /// The fields of a record, or the payloads of the variant with this index.
+    Members(u32, Vec<Datum>),
+    /// The checked code of a closure, and its captures.
+    Closure(NodeId, Vec<Datum>),
+}
+
+/// Items that lie one after another in memory.
+#[derive(Clone, Copy)]
+struct Run {
+    start: u64,
+    len: usize,
+    stride: usize,
+}
+
+impl Run {
+    fn address(self, index: usize) -> u64 {
+        self.start + (index * self.stride) as u64
+    }
+}
+
+impl Contents {
+    /// The number of elements, entries or members.
+    fn len(&self) -> usize {
+        match self {
+            Self::Whole(Value::Map(map)) => map.len(),
+            Self::Whole(value) => value.parts().len(),
+            Self::Text { .. } => 0,
+            Self::List(run) | Self::Map(run) => run.len,
+            Self::Members(_, members) | Self::Closure(_, members) => members.len(),
+        }
+    }
+
+    fn is_map(&self) -> bool {
+        matches!(self, Self::Map(_) | Self::Whole(Value::Map(_)))
+    }
+
+    /// An element of a list, or a member, of a value of this type.
+    fn part(&self, types: &Types, ty: TypeId, index: usize) -> Option<Datum> {
+        let ty = types.part(ty, 0, index);
+        match self {
+            Self::Whole(value) => value
+                .parts()
+                .get(index)
+                .map(|part| Datum::known(ty, part.clone())),
+            Self::List(run) => (index < run.len).then(|| Datum::stored(ty, run.address(index))),
+            Self::Members(_, members) | Self::Closure(_, members) => members.get(index).cloned(),
+            Self::Text { .. } | Self::Map(_) => None,
+        }
+    }
+}
+
+impl Datum {
+    pub(crate) fn known(ty: TypeId, value: Value) -> Self {
+        Self {
+            ty,
+            place: Place::Known(value),
+        }
+    }
+
+    fn stored(ty: TypeId, address: u64) -> Self {
+        Self {
+            ty,
+            place: Place::Memory(address),
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(program: &'a Program, memory: Option<&'a dyn Memory>) -> Self {
+        Self {
+            program,
+            memory,
+            interrupter: None,
+            blocks: RefCell::default(),
+        }
+    }
+
+    /// Lets a pause cancel long reads and evaluations.
+    pub fn interruptible(self, interrupter: &'a Interrupter) -> Self {
+        Self {
+            interrupter: Some(interrupter),
+            ..self
+        }
+    }
+
+    pub fn program(&self) -> &'a Program {
+        self.program
+    }
+
+    pub fn graph(&self) -> &'a Graph {
+        &self.program.graph
+    }
+
+    /// Whether the user wants the work in progress to end.
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupter
+            .is_some_and(Interrupter::is_pause_requested)
+    }
+
+    /// How many parts a value has.
+    pub fn children(&self, datum: &Datum) -> Children {
+        match self.open(datum) {
+            Ok(contents) if contents.len() == 0 => Children::None,
+            Ok(Contents::Members(_, members) | Contents::Closure(_, members)) => {
+                Children::Named(members.len())
+            }
+            Ok(contents) => Children::Indexed(contents.len()),
+            Err(_) => Children::None,
+        }
+    }
+
+    /// Those of these parts that exist, each with its name. An entry of a map is named by its key.
+    pub fn parts(&self, datum: &Datum, indices: Range<usize>) -> Vec<(String, Datum)> {
+        let Ok(contents) = self.open(datum) else {
+            return Vec::new();
+        };
+        let types = &self.graph().types;
+        let indices = indices.start..indices.end.min(contents.len());
+        if contents.is_map() {
+            let entries = indices
+                .clone()
+                .zip(self.entries(&contents, datum.ty, indices));
+            let name = |(index, [key, value]): (usize, [Datum; 2])| match types[datum.ty] {
+                Type::Set(_) => (format!("[{index}]"), key),
+                _ => (format!("[{}]", self.text(&key, KEY_STYLE)), value),
+            };
+            return entries.map(name).collect();
+        }
+        let named = |index| {
+            let name = match contents {
+                Contents::Whole(_) | Contents::List(_) => format!("[{index}]"),
+                _ => self
+                    .member_name(&contents, datum.ty, index)
+                    .map_or_else(|| index.to_string(), str::to_owned),
+            };
+            Some((name, contents.part(types, datum.ty, index)?))
+        };
+        indices.filter_map(named).collect()
+    }
+
+    /// The name of a field or a capture.
+    fn member_name(&self, contents: &Contents, ty: TypeId, index: usize) -> Option<&'a str> {
+        let graph = self.graph();
+        match contents {
+            Contents::Closure(code, _) => graph
+                .captures(*code)
+                .get(index)
+                .map(|&it| graph.name_text(it)),
+            _ => graph.types.fields(ty).get(index).map(|field| &*field.name),
+        }
+    }
+
+    /// The keys and values at these positions of a map's order.
+    fn entries(&self, map: &Contents, ty: TypeId, positions: Range<usize>) -> Vec<[Datum; 2]> {
+        let (key_type, value_type) = self.entry_types(ty);
+        match map {
+            Contents::Whole(Value::Map(map)) => {
+                let entries = map
+                    .iter()
+                    .skip(positions.start)
+                    .take(positions.len())
+                    .cloned();
+                entries
+                    .map(|(key, value)| {
+                        [Datum::known(key_type, key), Datum::known(value_type, value)]
+                    })
+                    .collect()
+            }
+            &Contents::Map(run) => {
+                let order = self.canonical_order(run, ty).unwrap_or_default();
+                let index = |position| order.get(position).copied().unwrap_or(position);
+                positions
+                    .map(|position| self.stored_entry(run, ty, index(position)))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn entry_types(&self, map: TypeId) -> (TypeId, TypeId) {
+        match self.graph().types[map] {
+            Type::Map(key, value) => (key, value),
+            _ => (self.graph().types.part(map, 0, 0), TypeId::VOID),
+        }
+    }
+
+    fn stored_entry(&self, run: Run, map: TypeId, index: usize) -> [Datum; 2] {
+        let (key, value) = self.entry_types(map);
+        let layout = self.program.layouts().entry(key, value);
+        [(key, layout.key), (value, layout.value)]
+            .map(|(ty, offset)| Datum::stored(ty, run.address(index) + offset as u64))
+    }
+
+    /// The indices of a stored map's entries in canonical order, if that can be had quickly.
+    fn canonical_order(&self, run: Run, map: TypeId) -> Option<Vec<usize>> {
+        let mut room = load::KEYS_LIMIT;
+        let ranked = (run.len <= MAX_ORDERED_ENTRIES)
+            .then_some(0..run.len)?
+            .map(|index| {
+                let [key, _] = self.stored_entry(run, map, index);
+                let loaded = self.load_within(&key, &mut room, 0).ok()?;
+                let rank = order::rank(resid_graph::Typed::new(
+                    &self.graph().types,
+                    key.ty,
+                    &loaded,
+                ));
+                Some((rank, self.word(run.address(index)).ok()?, index))
+            });
+        let mut ranked: Vec<_> = ranked.collect::<Option<_>>()?;
+        ranked.sort_unstable();
+        Some(
+            ranked
+                .into_iter()
+                .map(|(_rank, _stamp, index)| index)
+                .collect(),
+        )
+    }
+}
+
+/// The result of the call that has just returned: in a register if it has one leaf, else in a buffer.
+pub(crate) fn returned(program: &Program, process: &Process, ty: TypeId) -> crate::Result<Datum> {
+    let register = |bits: u64| Place::Register(u128::from(bits).to_le_bytes());
+    let place = match (&program.layouts()[ty].leaves[..], program.binary.results) {
+        ([], _) => register(0),
+        ([leaf], _) if matches!(leaf.scalar, Scalar::Float32 | Scalar::Float64) => {
+            register(process.float_result()?)
+        }
+        ([_], _) => Place::Register(process.registers().wide_result().to_le_bytes()),
+        (_, Some(buffer)) => Place::Memory(program.loaded(buffer)),
+        (_, None) => Place::Unavailable("the program has no buffer for results".to_owned()),
+    };
+    Ok(Datum { ty, place })
+}
+
+/// A type as a program would write it; for a record or a sum, its whole declaration.
+pub(crate) fn definition(types: &Types, ty: TypeId) -> String {
+    let body = match types.shape(ty) {
+        None => return types.text(ty),
+        Some(Shape::Record(fields)) => {
+            let fields = fields
+                .iter()
+                .map(|field| format!("{} {}; ", types.text(field.ty), field.name));
+            format!("{{ {}}}", fields.collect::<String>())
+        }
+        Some(Shape::Sum(variants)) => {
+            let variants = variants.iter().map(|variant| {
+                let payloads: Vec<_> = variant
+                    .payloads
+                    .iter()
+                    .map(|&payload| types.text(payload))
+                    .collect();
+                match payloads.is_empty() {
+                    true => variant.name.clone(),
+                    false => format!("{}({})", variant.name, payloads.join(", ")),
+                }
+            });
+            variants.collect::<Vec<_>>().join(" | ")
+        }
+    };
+    format!("type {} = {body}", types.text(ty))
+}

@@ -1,0 +1,368 @@
+//! The machine code of a pre-check.
+//!
+//! A stub computes into `rax`, with the right operand in `rcx`. It keeps the registers that it uses
+//! and its partial results in scratch memory, so it never touches the program's stack. The flags
+//! are dead at an anchor.
+
+use iced_x86::Register::{AL, AX, CL, EAX, RAX, RBP, RCX, RDX, RIP, XMM0, XMM1};
+use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
+use resid_graph::{BinaryOp, IntType};
+
+use super::ANCHOR;
+use crate::run::{Formula, MOST_NODES, Scalar};
+
+const SAVED: [Register; 5] = [RAX, RCX, RDX, XMM0, XMM1];
+const CELL: usize = 16;
+/// A cell for each saved register, and one for each level of a formula.
+pub(crate) const SCRATCH_SIZE: usize = (SAVED.len() + MOST_NODES + 1) * CELL;
+
+/// Code that stands in for an anchor.
+pub(crate) struct Stub {
+    pub code: Vec<u8>,
+    pub entry: u64,
+    /// Its trap instruction, at which all registers are as they were at the anchor.
+    pub trap: u64,
+}
+
+impl Stub {
+    /// A stub for the address `start`. It goes on after `anchor` if the formula is false, or if the
+    /// word at `counter` can be decremented; otherwise, or in doubt, it traps.
+    pub fn new(formula: &Formula, start: u64, anchor: u64, scratch: u64, counter: u64) -> Self {
+        let mut writer = Writer {
+            code: Vec::new(),
+            start,
+            scratch,
+        };
+        writer.restore();
+        let trap = writer.here();
+        writer.plain(Code::Int3);
+        let miss = writer.here();
+        writer.restore();
+        writer.branch(Code::Jmp_rel32_64, anchor + ANCHOR.len() as u64);
+        let entry = writer.here();
+        writer.save();
+        writer.formula(formula, 0);
+        writer.registers(Code::Test_rm64_r64, RAX, RAX);
+        writer.branch(Code::Je_rel32_64, miss);
+        writer.emit(Instruction::with2(
+            Code::Cmp_rm64_imm8,
+            absolute(counter),
+            0,
+        ));
+        writer.doubt_if(Code::Je_rel32_64);
+        writer.emit(Instruction::with1(Code::Dec_rm64, absolute(counter)));
+        writer.branch(Code::Jmp_rel32_64, miss);
+        Self {
+            code: writer.code,
+            entry,
+            trap,
+        }
+    }
+}
+
+fn absolute(address: u64) -> MemoryOperand {
+    MemoryOperand::with_base_displ(RIP, address as i64)
+}
+
+struct Writer {
+    code: Vec<u8>,
+    /// The address of `code`, which begins with the way out for a doubt.
+    start: u64,
+    scratch: u64,
+}
+
+/// Instructions.
+impl Writer {
+    fn here(&self) -> u64 {
+        self.start + self.code.len() as u64
+    }
+
+    fn emit(&mut self, instruction: Result<Instruction, IcedError>) {
+        let mut encoder = Encoder::new(64);
+        let encoded = instruction.and_then(|instruction| encoder.encode(&instruction, self.here()));
+        encoded.expect("the operands fit the opcode, and all addresses are near the binary");
+        self.code.append(&mut encoder.take_buffer());
+    }
+
+    fn plain(&mut self, code: Code) {
+        self.emit(Ok(Instruction::with(code)));
+    }
+
+    fn register(&mut self, code: Code, register: Register) {
+        self.emit(Instruction::with1(code, register));
+    }
+
+    fn registers(&mut self, code: Code, to: Register, from: Register) {
+        self.emit(Instruction::with2(code, to, from));
+    }
+
+    fn branch(&mut self, code: Code, to: u64) {
+        self.emit(Instruction::with_branch(code, to));
+    }
+
+    fn doubt_if(&mut self, branch: Code) {
+        self.branch(branch, self.start);
+    }
+
+    /// Begins a jump that `land` completes.
+    fn branch_forward(&mut self, code: Code) -> usize {
+        self.branch(code, self.here());
+        self.code.len()
+    }
+
+    fn land(&mut self, branch_end: usize) {
+        let distance = (self.code.len() - branch_end) as u32;
+        self.code[branch_end - size_of::<u32>()..branch_end]
+            .copy_from_slice(&distance.to_le_bytes());
+    }
+
+    fn cell(&self, index: usize) -> MemoryOperand {
+        absolute(self.scratch + (index * CELL) as u64)
+    }
+
+    fn save(&mut self) {
+        for (index, register) in SAVED.into_iter().enumerate() {
+            let code = if register.is_xmm() {
+                Code::Movups_xmmm128_xmm
+            } else {
+                Code::Mov_rm64_r64
+            };
+            self.emit(Instruction::with2(code, self.cell(index), register));
+        }
+    }
+
+    fn restore(&mut self) {
+        for (index, register) in SAVED.into_iter().enumerate() {
+            let code = if register.is_xmm() {
+                Code::Movups_xmm_xmmm128
+            } else {
+                Code::Mov_r64_rm64
+            };
+            self.emit(Instruction::with2(code, register, self.cell(index)));
+        }
+    }
+}
+
+/// Formulas.
+impl Writer {
+    /// Computes into `rax`. The cells of the `level` partial results that are waiting stay untouched.
+    fn formula(&mut self, formula: &Formula, level: usize) {
+        match formula {
+            Formula::Constant(bits) => {
+                self.emit(Instruction::with2(Code::Mov_r64_imm64, RAX, *bits))
+            }
+            Formula::Slot(offset, scalar) => {
+                let slot = MemoryOperand::with_base_displ(RBP, (*offset).into());
+                let (code, to, _) = extension(*scalar);
+                self.emit(Instruction::with2(code, to, slot));
+            }
+            Formula::Binary(op, scalar, operands) => {
+                let left = self.cell(SAVED.len() + level);
+                self.formula(&operands[0], level);
+                self.emit(Instruction::with2(Code::Mov_rm64_r64, left, RAX));
+                self.formula(&operands[1], level + 1);
+                self.registers(Code::Mov_r64_rm64, RCX, RAX);
+                self.emit(Instruction::with2(Code::Mov_r64_rm64, RAX, left));
+                match scalar {
+                    Scalar::Integer(int) => self.integer_operation(*op, *int),
+                    Scalar::Float => self.float_operation(*op),
+                }
+            }
+            Formula::Choice(parts) => {
+                self.formula(&parts[0], level);
+                self.registers(Code::Test_rm64_r64, RAX, RAX);
+                let otherwise = self.branch_forward(Code::Je_rel32_64);
+                self.formula(&parts[1], level);
+                let done = self.branch_forward(Code::Jmp_rel32_64);
+                self.land(otherwise);
+                self.formula(&parts[2], level);
+                self.land(done);
+            }
+            Formula::Convert(from, to, operand) => {
+                self.formula(operand, level);
+                self.convert(*from, *to);
+            }
+        }
+    }
+
+    fn integer_operation(&mut self, op: BinaryOp, int: IntType) {
+        let pick = |signed, unsigned| if int.signed { signed } else { unsigned };
+        match op {
+            BinaryOp::Add | BinaryOp::Subtract => {
+                self.registers(
+                    if op == BinaryOp::Add {
+                        Code::Add_r64_rm64
+                    } else {
+                        Code::Sub_r64_rm64
+                    },
+                    RAX,
+                    RCX,
+                );
+                self.doubt_if(pick(Code::Jo_rel32_64, Code::Jb_rel32_64));
+            }
+            BinaryOp::Multiply => {
+                self.register(pick(Code::Imul_rm64, Code::Mul_rm64), RCX);
+                self.doubt_if(Code::Jo_rel32_64);
+            }
+            BinaryOp::Divide | BinaryOp::Remainder => self.divide(int, op == BinaryOp::Remainder),
+            BinaryOp::BitAnd => self.registers(Code::And_r64_rm64, RAX, RCX),
+            BinaryOp::BitOr => self.registers(Code::Or_r64_rm64, RAX, RCX),
+            BinaryOp::BitXor => self.registers(Code::Xor_r64_rm64, RAX, RCX),
+            BinaryOp::ShiftLeft => return self.shift(Code::Shl_rm64_CL, int),
+            BinaryOp::ShiftRight => {
+                return self.shift(pick(Code::Sar_rm64_CL, Code::Shr_rm64_CL), int);
+            }
+            BinaryOp::Equal => return self.compare(Code::Sete_rm8),
+            BinaryOp::NotEqual => return self.compare(Code::Setne_rm8),
+            BinaryOp::Less => return self.compare(pick(Code::Setl_rm8, Code::Setb_rm8)),
+            BinaryOp::LessOrEqual => return self.compare(pick(Code::Setle_rm8, Code::Setbe_rm8)),
+            BinaryOp::Greater => return self.compare(pick(Code::Setg_rm8, Code::Seta_rm8)),
+            BinaryOp::GreaterOrEqual => {
+                return self.compare(pick(Code::Setge_rm8, Code::Setae_rm8));
+            }
+        }
+        self.require_fit(int);
+    }
+
+    fn compare(&mut self, set: Code) {
+        self.registers(Code::Cmp_r64_rm64, RAX, RCX);
+        self.register(set, AL);
+        self.registers(Code::Movzx_r32_rm8, EAX, AL);
+    }
+
+    fn divide(&mut self, int: IntType, for_remainder: bool) {
+        // The processor faults on a divisor of 0, and may on one of -1.
+        for divisor in [0, -1] {
+            self.emit(Instruction::with2(Code::Cmp_rm64_imm8, RCX, divisor));
+            self.doubt_if(Code::Je_rel32_64);
+        }
+        if int.signed {
+            self.plain(Code::Cqo);
+        } else {
+            self.registers(Code::Xor_r64_rm64, RDX, RDX);
+        }
+        self.register(
+            if int.signed {
+                Code::Idiv_rm64
+            } else {
+                Code::Div_rm64
+            },
+            RCX,
+        );
+        if for_remainder {
+            self.registers(Code::Mov_r64_rm64, RAX, RDX);
+        }
+    }
+
+    /// Bits fall off the end, as they do in the language.
+    fn shift(&mut self, code: Code, int: IntType) {
+        self.emit(Instruction::with2(
+            Code::Cmp_rm64_imm8,
+            RCX,
+            int.bits as i32,
+        ));
+        self.doubt_if(Code::Jae_rel32_64);
+        self.registers(code, RAX, CL);
+        self.wrap(int);
+    }
+
+    fn wrap(&mut self, int: IntType) {
+        let (code, to, from) = extension(Scalar::Integer(int));
+        self.registers(code, to, from);
+    }
+
+    fn require_fit(&mut self, int: IntType) {
+        if int.bits < 64 {
+            self.registers(Code::Mov_r64_rm64, RCX, RAX);
+            self.wrap(int);
+            self.registers(Code::Cmp_r64_rm64, RAX, RCX);
+            self.doubt_if(Code::Jne_rel32_64);
+        }
+    }
+
+    fn require_top_bit_clear(&mut self) {
+        self.registers(Code::Test_rm64_r64, RAX, RAX);
+        self.doubt_if(Code::Js_rel32_64);
+    }
+
+    fn float_operation(&mut self, op: BinaryOp) {
+        let code = match op {
+            BinaryOp::Add => Code::Addsd_xmm_xmmm64,
+            BinaryOp::Subtract => Code::Subsd_xmm_xmmm64,
+            BinaryOp::Multiply => Code::Mulsd_xmm_xmmm64,
+            BinaryOp::Divide => Code::Divsd_xmm_xmmm64,
+            BinaryOp::BitXor => return self.registers(Code::Xor_r64_rm64, RAX, RCX),
+            _ => Code::Ucomisd_xmm_xmmm64,
+        };
+        self.registers(Code::Movq_xmm_rm64, XMM0, RAX);
+        self.registers(Code::Movq_xmm_rm64, XMM1, RCX);
+        self.registers(code, XMM0, XMM1);
+        let set = match op {
+            BinaryOp::Equal => Code::Sete_rm8,
+            BinaryOp::NotEqual => Code::Setne_rm8,
+            BinaryOp::Less => Code::Setb_rm8,
+            BinaryOp::LessOrEqual => Code::Setbe_rm8,
+            BinaryOp::Greater => Code::Seta_rm8,
+            BinaryOp::GreaterOrEqual => Code::Setae_rm8,
+            _ => return self.registers(Code::Movq_rm64_xmm, RAX, XMM0),
+        };
+        // The parity flag says that an operand is NaN.
+        self.doubt_if(Code::Jp_rel32_64);
+        self.register(set, AL);
+        self.registers(Code::Movzx_r32_rm8, EAX, AL);
+    }
+
+    fn convert(&mut self, from: Scalar, to: Scalar) {
+        let is_signed = |scalar| !matches!(scalar, Scalar::Integer(IntType { signed: false, .. }));
+        if from == Scalar::Float && to != Scalar::Float {
+            self.registers(Code::Movq_xmm_rm64, XMM0, RAX);
+            self.registers(Code::Cvttsd2si_r64_xmmm64, RAX, XMM0);
+            // A failure gives the least integer, the only one from which 1 cannot be subtracted.
+            self.emit(Instruction::with2(Code::Cmp_rm64_imm8, RAX, 1));
+            self.doubt_if(Code::Jo_rel32_64);
+        }
+        if is_signed(from) != is_signed(to) {
+            self.require_top_bit_clear();
+        }
+        match to {
+            Scalar::Integer(int) => self.require_fit(int),
+            Scalar::Float if from == Scalar::Float => {}
+            Scalar::Float => {
+                self.registers(Code::Cvtsi2sd_xmm_rm64, XMM0, RAX);
+                self.registers(Code::Movq_rm64_xmm, RAX, XMM0);
+            }
+        }
+    }
+}
+
+/// The instruction that extends a stored scalar into `rax`: its opcode, its destination, and the
+/// part of `rax` that is as wide as the scalar.
+fn extension(scalar: Scalar) -> (Code, Register, Register) {
+    match scalar {
+        Scalar::Integer(IntType {
+            signed: true,
+            bits: 8,
+        }) => (Code::Movsx_r64_rm8, RAX, AL),
+        Scalar::Integer(IntType {
+            signed: true,
+            bits: 16,
+        }) => (Code::Movsx_r64_rm16, RAX, AX),
+        Scalar::Integer(IntType {
+            signed: true,
+            bits: 32,
+        }) => (Code::Movsxd_r64_rm32, RAX, EAX),
+        Scalar::Integer(IntType {
+            signed: false,
+            bits: 8,
+        }) => (Code::Movzx_r32_rm8, EAX, AL),
+        Scalar::Integer(IntType {
+            signed: false,
+            bits: 16,
+        }) => (Code::Movzx_r32_rm16, EAX, AX),
+        Scalar::Integer(IntType {
+            signed: false,
+            bits: 32,
+        }) => (Code::Mov_r32_rm32, EAX, EAX),
+        _ => (Code::Mov_r64_rm64, RAX, RAX),
+    }
+}
