@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 use crate::error::Error;
@@ -24,7 +24,7 @@ pub(crate) fn install() -> std::io::Result<()> {
         end_at_once: Arc::new(true.into()),
         waiting: Arc::default(),
     });
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
         flag::register_conditional_default(signal, signals.end_at_once.clone())?;
         flag::register_usize(signal, signals.waiting.clone(), signal as usize)?;
         flag::register(signal, signals.end_at_once.clone())?;

@@ -6,7 +6,6 @@ mod error;
 mod interrupt;
 mod load;
 mod output;
-mod pending;
 mod pipeline;
 mod render;
 mod report;
@@ -14,7 +13,6 @@ mod testing;
 
 pub use arguments::Residc;
 
-use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -26,7 +24,7 @@ use resid_graph::Entry;
 use arguments::Task;
 use error::Error;
 use pipeline::{Build, Profile};
-use report::{Report, Terminal};
+use report::Report;
 
 /// The status of `residc test` when no test could run; 1 means that one failed.
 const TESTS_NOT_RUN: u8 = 2;
@@ -42,37 +40,36 @@ pub fn build_for_debugging(source: &Path, output: &Path, entry: Entry) -> Result
         reduce: resid_reduce::Options::default(),
         dump_reduced: None,
     };
-    let report = RefCell::new(String::new());
-    let built = build
-        .write(output, &report)
-        .map_err(|error| explain(&error, &report));
-    let text = report.into_inner().trim_end().to_owned();
+    let report = Report::keeping();
+    let built = report.with_progress(|| build.write(output, &report));
+    let built = built.map_err(|error| explain(&error, &report));
+    let text = report.into_text().trim_end().to_owned();
     if built.is_ok() { Ok(text) } else { Err(text) }
 }
 
 impl Residc {
     /// Does what the command line asks.
     pub fn run(self) -> ExitCode {
-        let terminal = Terminal::default();
+        let report = Report::default();
         let failure = match self.task {
             Some(Task::Test { .. }) => ExitCode::from(TESTS_NOT_RUN),
             _ => ExitCode::FAILURE,
         };
         // Without the handlers a signal still ends the build, only less tidily.
         _ = interrupt::install();
-        self.perform(&terminal).unwrap_or_else(|error| {
-            explain(&error, &terminal);
+        self.perform(&report).unwrap_or_else(|error| {
+            explain(&error, &report);
             failure
         })
     }
 
-    fn perform(self, terminal: &Terminal) -> Result<ExitCode, Error> {
+    fn perform(self, report: &Report) -> Result<ExitCode, Error> {
         match self.task {
             None => {
                 let build =
                     self.settings
                         .build(self.file.unwrap_or_default(), Entry::Main, self.profile);
-                terminal.with_progress(|| build.write(&self.output, terminal))?;
+                report.with_progress(|| build.write(&self.output, report))?;
                 _ = match self.profile {
                     Profile::Check => writeln!(std::io::stdout(), "check: ok"),
                     _ => writeln!(std::io::stdout(), "wrote {}", self.output.display()),
@@ -85,7 +82,7 @@ impl Residc {
                 command,
             }) => {
                 let build = settings.build(command[0].clone().into(), Entry::Main, profile);
-                Err(become_program(&build, &command[1..], terminal))
+                Err(become_program(&build, &command[1..], report))
             }
             Some(Task::Test {
                 file,
@@ -95,7 +92,7 @@ impl Residc {
                 settings,
             }) => {
                 let build = settings.build(file, Entry::AllTests, profile);
-                let program = terminal.with_progress(|| build.executable(terminal))?;
+                let program = report.with_progress(|| build.executable(report))?;
                 let passed = testing::run_tests(&program, &build.source, filter.as_ref(), format)?;
                 Ok(if passed {
                     ExitCode::SUCCESS
@@ -108,8 +105,8 @@ impl Residc {
 }
 
 /// Replaces this process, so that the program's signals and status are its own.
-fn become_program(build: &Build, arguments: &[OsString], terminal: &Terminal) -> Error {
-    match terminal.with_progress(|| build.executable(terminal)) {
+fn become_program(build: &Build, arguments: &[OsString], report: &Report) -> Error {
+    match report.with_progress(|| build.executable(report)) {
         Ok(program) => Error::Start(
             program
                 .command(build.source.with_extension(""))
@@ -120,7 +117,7 @@ fn become_program(build: &Build, arguments: &[OsString], terminal: &Terminal) ->
     }
 }
 
-fn explain(error: &Error, report: &dyn Report) {
+fn explain(error: &Error, report: &Report) {
     if !matches!(error, Error::Rejected) {
         report.say(&render::render_failure(&error.to_string()));
     }

@@ -7,8 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::pending::*;
-use resid_graph::Graph;
+use resid_graph::{Graph, graph_path};
 use resid_lower::Lowered;
 use tempfile::TempDir;
 

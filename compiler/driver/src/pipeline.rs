@@ -53,7 +53,7 @@ impl Executable {
 
 impl Build {
     /// Writes the profile's files at `output`.
-    pub fn write(&self, output: &Path, report: &dyn Report) -> Result<(), Error> {
+    pub fn write(&self, output: &Path, report: &Report) -> Result<(), Error> {
         let mut program = self.load(report)?;
         output::check_destination(output, &program.files)?;
         let analysed = self.analyse(&mut program, report);
@@ -73,7 +73,7 @@ impl Build {
     }
 
     /// Builds a program that is only to be run.
-    pub fn executable(&self, report: &dyn Report) -> Result<Executable, Error> {
+    pub fn executable(&self, report: &Report) -> Result<Executable, Error> {
         let mut program = self.load(report)?;
         self.analyse(&mut program, report)?;
         let graph = &mut program.graph;
@@ -89,13 +89,13 @@ impl Build {
         })
     }
 
-    fn load(&self, report: &dyn Report) -> Result<Loaded, Error> {
+    fn load(&self, report: &Report) -> Result<Loaded, Error> {
         report.phase("parsing");
         load(&self.source)
     }
 
     /// Checks and reduces, and reports what they find.
-    fn analyse(&self, program: &mut Loaded, report: &dyn Report) -> Result<(), Error> {
+    fn analyse(&self, program: &mut Loaded, report: &Report) -> Result<(), Error> {
         let Loaded {
             graph,
             units,
@@ -137,13 +137,13 @@ impl Build {
     fn dump(&self, program: &Loaded) -> Result<(), Error> {
         match &self.dump_reduced {
             Some(path) if program.files.contains(path) => Err(Error::OverSource(path.clone())),
-            Some(path) => std::fs::write(path, crate::pending::unparse(&program.graph))
+            Some(path) => std::fs::write(path, resid_graph::unparse(&program.graph))
                 .map_err(Error::writing(path)),
             None => Ok(()),
         }
     }
 
-    fn lower(&self, graph: &mut Graph, report: &dyn Report) -> Result<Lowered, Error> {
+    fn lower(&self, graph: &mut Graph, report: &Report) -> Result<Lowered, Error> {
         let debug = self.profile == Profile::Debug;
         let opt_level = self.opt_level.unwrap_or(if debug { 0 } else { 2 });
         report.phase("generating code");

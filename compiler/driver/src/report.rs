@@ -1,30 +1,23 @@
 //! Where a build's messages go, and the line that shows a slow build to be alive.
 
 use std::io::{IsTerminal, Write};
-use std::sync::Mutex;
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 const QUIET_TIME: Duration = Duration::from_secs(2);
 const REFRESH: Duration = Duration::from_millis(250);
 const ERASE_LINE: &str = "\r\x1b[K";
 
-/// Hears what a build has to say.
-pub(crate) trait Report {
-    /// The build begins a phase, such as "linking".
-    fn phase(&self, name: &'static str);
-    /// Whole lines, without the last line end. They may hold colour codes.
-    fn say(&self, text: &str);
-}
-
-/// Standard error.
+/// Hears what a build has to say, and by default passes it to standard error.
 #[derive(Default)]
-pub(crate) struct Terminal(Mutex<Status>);
+pub(crate) struct Report(Mutex<Status>);
 
 #[derive(Default)]
 struct Status {
     phase: &'static str,
     is_shown: bool,
+    kept: Option<String>,
 }
 
 impl Status {
@@ -35,7 +28,34 @@ impl Status {
     }
 }
 
-impl Terminal {
+impl Report {
+    /// Keeps the messages as plain text, for a tool that shows them in its own way.
+    pub fn keeping() -> Self {
+        Self(Mutex::new(Status {
+            kept: Some(String::new()),
+            ..Status::default()
+        }))
+    }
+
+    pub fn into_text(self) -> String {
+        self.status().kept.take().unwrap_or_default()
+    }
+
+    /// The build begins a phase, such as "linking".
+    pub fn phase(&self, name: &'static str) {
+        self.status().phase = name;
+    }
+
+    /// Whole lines, without the last line end. They may hold colour codes.
+    pub fn say(&self, text: &str) {
+        let mut status = self.status();
+        status.erase();
+        match &mut status.kept {
+            Some(kept) => kept.extend(anstream::adapter::strip_str(text).chain(["\n"])),
+            None => _ = writeln!(anstream::stderr(), "{text}"),
+        }
+    }
+
     /// Runs `work`. On a terminal, once it has taken a while, one line shows its phase and time.
     pub fn with_progress<T>(&self, work: impl FnOnce() -> T) -> T {
         if !std::io::stderr().is_terminal() {
@@ -48,12 +68,8 @@ impl Terminal {
                 let mut wait = QUIET_TIME;
                 while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     let mut status = self.status();
-                    let seconds = started.elapsed().as_secs();
-                    _ = write!(
-                        std::io::stderr(),
-                        "{ERASE_LINE}{} ({seconds} s)",
-                        status.phase
-                    );
+                    let (phase, seconds) = (status.phase, started.elapsed().as_secs());
+                    _ = write!(std::io::stderr(), "{ERASE_LINE}{phase} ({seconds} s)");
                     status.is_shown = true;
                     wait = REFRESH;
                 }
@@ -64,31 +80,7 @@ impl Terminal {
         })
     }
 
-    fn status(&self) -> std::sync::MutexGuard<'_, Status> {
-        self.0
-            .lock()
-            .unwrap_or_else(std::sync::PoisonError::into_inner)
-    }
-}
-
-impl Report for Terminal {
-    fn phase(&self, name: &'static str) {
-        self.status().phase = name;
-    }
-
-    fn say(&self, text: &str) {
-        let mut status = self.status();
-        status.erase();
-        _ = writeln!(anstream::stderr(), "{text}");
-    }
-}
-
-/// Plain text, kept for a tool that shows it in its own way.
-impl Report for std::cell::RefCell<String> {
-    fn phase(&self, _: &'static str) {}
-
-    fn say(&self, text: &str) {
-        let plain = anstream::adapter::strip_str(text);
-        self.borrow_mut().push_str(&format!("{plain}\n"));
+    fn status(&self) -> MutexGuard<'_, Status> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
