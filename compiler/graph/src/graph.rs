@@ -76,6 +76,11 @@ impl Graph {
         Name::new(known.unwrap_or_else(|| self.names.insert_full(text.to_owned()).0))
     }
 
+    /// The name that has this text, if any node or table uses it.
+    pub fn find_name(&self, text: &str) -> Option<Name> {
+        self.names.get_index_of(text).map(Name::new)
+    }
+
     pub fn text(&self, name: Name) -> &str {
         &self.names[name.index()]
     }

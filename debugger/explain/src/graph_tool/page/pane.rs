@@ -1,0 +1,138 @@
+//! Text as numbered lines of markup, cut into *pieces* that each belong to one node.
+//!
+//! Pieces do not nest, since browsers limit nesting and a node may span lines. Instead each node
+//! has a run of pieces, and a piece takes the colour of the innermost node that holds it.
+
+use std::ops::Range;
+
+use resid_graph::NodeId;
+use serde::Serialize;
+
+use super::escaped;
+
+/// The browser skips the layout of each group of so many lines that is out of view.
+const CHUNK_LINES: usize = 100;
+
+/// A node's text.
+pub(super) struct Mark {
+    pub node: NodeId,
+    pub bytes: Range<usize>,
+    /// Without one, its own text is plain and cannot be selected.
+    pub class: Option<&'static str>,
+    /// Shown after the text.
+    pub value: Option<String>,
+}
+
+/// A node, its first piece, and the piece after its last.
+#[derive(Serialize)]
+pub(super) struct Place(u32, usize, usize);
+
+#[derive(Default)]
+pub(super) struct Pane {
+    pub html: String,
+    /// Each before those within it.
+    pub places: Vec<Place>,
+    pieces: usize,
+}
+
+/// A mark whose end has not been reached.
+struct Open<'a> {
+    mark: &'a Mark,
+    end: usize,
+    place: usize,
+}
+
+struct Cutter<'a> {
+    pane: &'a mut Pane,
+    text: &'a str,
+    written: usize,
+    open: Vec<Open<'a>>,
+    /// The markup of the lines so far, the last one unfinished.
+    lines: Vec<String>,
+}
+
+impl Pane {
+    /// Adds a text. Marks come in order of their starts, each before those within it.
+    pub(super) fn add(&mut self, text: &str, marks: &[Mark]) {
+        let text = text.trim_end();
+        let mut cutter = Cutter {
+            pane: self,
+            text,
+            written: 0,
+            open: Vec::new(),
+            lines: vec![String::new()],
+        };
+        marks.iter().for_each(|mark| cutter.enter(mark));
+        cutter.advance(text.len());
+        let lines = cutter.lines;
+        self.places.retain(|Place(_, start, end)| start < end);
+
+        let mut numbers = 1..;
+        for chunk in lines.chunks(CHUNK_LINES) {
+            self.html += &format!("<div class=\"chunk\" style=\"--lines:{}\">", chunk.len());
+            for (line, number) in chunk.iter().zip(&mut numbers) {
+                self.html += &format!("<div class=\"line\" data-line=\"{number}\">{line}</div>\n");
+            }
+            self.html += "</div>";
+        }
+    }
+}
+
+impl<'a> Cutter<'a> {
+    fn enter(&mut self, mark: &'a Mark) {
+        self.advance(mark.bytes.start.min(self.text.len()));
+        let limit = self.open.last().map_or(self.text.len(), |outer| outer.end);
+        self.open.push(Open {
+            mark,
+            end: mark.bytes.end.min(limit),
+            place: self.pane.places.len(),
+        });
+        let first = self.pane.pieces;
+        self.pane.places.push(Place(mark.node.0, first, first));
+    }
+
+    /// Writes the text up to this byte, and closes the marks that end by it.
+    fn advance(&mut self, until: usize) {
+        while let Some(&Open { mark, end, place }) = self.open.last().filter(|it| it.end <= until) {
+            self.write(end);
+            if let Some(value) = &mark.value {
+                self.put(&format!("<b data-value=\"{}\"></b>", escaped(value)));
+            }
+            if mark.class.is_some() {
+                self.pane.places[place].2 = self.pane.pieces;
+            }
+            self.open.pop();
+        }
+        self.write(until);
+    }
+
+    fn write(&mut self, until: usize) {
+        let Some(text) = self.text.get(self.written..until) else {
+            return;
+        };
+        self.written = until;
+        let class = self.open.last().and_then(|open| open.mark.class);
+        for (index, line) in text.split('\n').enumerate() {
+            let mut piece = line;
+            if index > 0 {
+                piece = line.trim_start();
+                self.lines.push(line[..line.len() - piece.len()].to_owned());
+            }
+            match class.filter(|_| !piece.is_empty()) {
+                Some(class) => {
+                    self.pane.pieces += 1;
+                    self.put(&format!(
+                        "<span class=\"{class}\">{}</span>",
+                        escaped(piece)
+                    ));
+                }
+                None => self.put(&escaped(piece)),
+            }
+        }
+    }
+
+    fn put(&mut self, markup: &str) {
+        let line = self.lines.last_mut().expect("there is always a line");
+        line.push_str(markup);
+    }
+}

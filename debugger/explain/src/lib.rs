@@ -1,0 +1,31 @@
+//! Answers questions from a saved Resid graph: `why-here`, `resid-why` and `resid-graph`.
+//!
+//! Invariant: every answer comes from the graph alone, which holds the source text too. What only a
+//! live program knows, the values of its variables, is added by the caller.
+
+mod bodies;
+mod cause;
+mod describe;
+mod graph_tool;
+mod here;
+mod known;
+mod notes;
+mod output;
+pub mod query;
+mod report;
+mod select;
+mod table;
+mod target;
+mod why_tool;
+
+pub use cause::{Step, waits_for};
+pub use describe::{Place, node_line};
+pub use graph_tool::GraphTool;
+pub use here::{Input, Subject, WhyHere, why_here};
+pub use known::{Known, derived_from};
+pub use select::QueryError;
+pub use target::{Build, Target, TargetError, open_graph};
+pub use why_tool::Why;
+
+use output::finish;
+use select::node_named;

@@ -1,0 +1,183 @@
+//! The notes: each place in the residual program where something keeps code from folding.
+
+use std::path::Path;
+
+use resid_graph::{BudgetKind, Graph, NodeId, Op, Reason, Source, State};
+use serde_json::{Value, json};
+
+use crate::bodies::{all_nodes, is_copy};
+use crate::cause::explanation;
+use crate::describe::{Place, counted, excerpt};
+
+/// The severity that editors show least: a hint.
+const LSP_HINT: u8 = 4;
+
+/// What a note is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub(crate) enum NoteKind {
+    /// `rt` or `@residual`
+    RtBinding,
+    /// A question to the world, such as `args.get`
+    ProviderCall,
+    /// Evaluation ran out of a budget
+    Budget,
+    /// Evaluation came back to the same call
+    Loop,
+    /// Specialisation was cut short
+    Whistle,
+}
+
+impl NoteKind {
+    fn of(graph: &Graph, node: NodeId) -> Option<Self> {
+        match (graph.op(node), graph.reason(node)?) {
+            (Op::Runtime, _) => Some(Self::RtBinding),
+            (Op::Builtin(verb), _) if verb.family().is_some() => Some(Self::ProviderCall),
+            (_, Reason::Budget(kind)) if kind != BudgetKind::Specs => Some(Self::Budget),
+            (_, Reason::Loop) => Some(Self::Loop),
+            (_, Reason::Whistle) => Some(Self::Whistle),
+            _ => None,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::RtBinding => "rt-binding",
+            Self::ProviderCall => "provider-call",
+            Self::Budget => "budget",
+            Self::Loop => "loop",
+            Self::Whistle => "whistle",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Note {
+    pub node: NodeId,
+    pub kind: NoteKind,
+}
+
+/// One note for each place and kind, in order of place. A failed build has them for all its functions.
+pub(crate) fn notes(graph: &Graph) -> Vec<Note> {
+    let functions = match graph.program.residual {
+        Some(_) => graph.residual_functions(),
+        None => &graph.program.functions,
+    };
+    let note = |node| NoteKind::of(graph, node).map(|kind| Note { node, kind });
+    let mut notes = Vec::from_iter(all_nodes(graph, functions).filter_map(note));
+    let key = |note: &Note| (graph.span(note.node), note.kind);
+    notes.sort_by_key(key);
+    notes.dedup_by_key(|note| key(note));
+    notes
+}
+
+impl Note {
+    fn message(self, graph: &Graph) -> String {
+        let (why, advice) = explanation(graph, self.node);
+        format!("{why}; to fold it: {advice}")
+    }
+
+    /// Its place, kind, source text and advice, as whole lines.
+    pub fn render(self, graph: &Graph) -> String {
+        let (why, advice) = explanation(graph, self.node);
+        let (place, text) = (Place::of(graph, self.node), excerpt(graph, self.node));
+        let why = why.strip_prefix(&format!("`{text}` ")).unwrap_or(&why);
+        let kind = self.kind.name();
+        format!("{place}: {kind}: {text}\n  it {why}\n  to fold it: {advice}\n")
+    }
+
+    /// The note as a diagnostic of the Language Server Protocol, with the `uri` of its file.
+    pub fn diagnostic(self, graph: &Graph, build_folder: &Path) -> Value {
+        let span = graph.span(self.node);
+        let source = graph.source(span.file);
+        json!({
+            "uri": uri(source, build_folder),
+            "range": { "start": lsp_position(source, span.start), "end": lsp_position(source, span.end) },
+            "severity": LSP_HINT,
+            "code": self.kind.name(),
+            "source": "resid-why",
+            "message": self.message(graph),
+        })
+    }
+}
+
+/// The protocol counts from 0, and columns in UTF-16 units.
+fn lsp_position(source: &Source, offset: u32) -> Value {
+    let line = source.line_of(offset);
+    let start = source.line_range(line).map_or(offset, |range| range.start);
+    let before = &source.text()[start as usize..offset as usize];
+    json!({ "line": line - 1, "character": before.encode_utf16().count() })
+}
+
+/// A relative path counts from where the compiler ran: here, unless the file lies beside the build.
+fn uri(source: &Source, build_folder: &Path) -> String {
+    let (here, beside) = (Path::new(&source.path), build_folder.join(&source.path));
+    let path = if !here.exists() && beside.exists() {
+        &beside
+    } else {
+        here
+    };
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut uri = "file://".to_owned();
+    for &byte in path.as_os_str().as_encoded_bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            uri.push(byte.into());
+        } else {
+            uri += &format!("%{byte:02X}");
+        }
+    }
+    uri
+}
+
+/// The count of notes of each kind that has any.
+pub(crate) fn counts(notes: &[Note]) -> Vec<(&'static str, usize)> {
+    let mut kinds = Vec::from_iter(notes.iter().map(|note| note.kind));
+    kinds.sort_unstable();
+    let runs = kinds.chunk_by(|a, b| a == b);
+    runs.map(|run| (run[0].name(), run.len())).collect()
+}
+
+/// What reduction achieved in the whole program.
+#[derive(Default, serde::Serialize)]
+pub(crate) struct Totals {
+    known_statements: usize,
+    statements: usize,
+    folded_calls: usize,
+    steps: u64,
+    copies: usize,
+}
+
+impl Totals {
+    pub fn of(graph: &Graph) -> Self {
+        let copies = graph.residual_functions().iter();
+        let mut totals = Self {
+            copies: copies.filter(|&&it| is_copy(graph, it)).count(),
+            ..Self::default()
+        };
+        for node in all_nodes(graph, graph.residual_functions()) {
+            if graph.is_stop(node) {
+                totals.statements += 1;
+                totals.known_statements += usize::from(graph.state(node) == State::Known);
+            }
+            let op = graph.op(node);
+            totals.folded_calls += usize::from(op == Op::FoldedCall);
+            if matches!(op, Op::FoldedCall | Op::Call | Op::CallClosure) {
+                let steps = graph.derivation(node).find_map(|it| graph.steps_spent(it));
+                totals.steps = totals.steps.saturating_add(steps.unwrap_or(0));
+            }
+        }
+        totals
+    }
+
+    /// One line.
+    pub fn render(&self) -> String {
+        let copies = if self.copies == 1 { "copy" } else { "copies" };
+        format!(
+            "{} of {} known; {} folded; {} spent; {} specialised {copies}\n",
+            self.known_statements,
+            counted(self.statements, "statement"),
+            counted(self.folded_calls, "call"),
+            counted(self.steps, "step"),
+            self.copies,
+        )
+    }
+}

@@ -1,0 +1,270 @@
+//! All that the graph says of one node: its edges, and what became of it in each body.
+//!
+//! A report is data, which `--json` prints as it is and `text` puts into lines.
+
+mod outcome;
+mod text;
+
+use std::cell::OnceCell;
+
+use resid_graph::{Graph, Kind, NodeId, Op, Rule, State};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::bodies::{Bodies, Body};
+use crate::cause::CauseFinder;
+use crate::describe::{Described, encloses};
+use crate::select::{is_declaration, uses_of};
+use outcome::Outcome;
+
+/// Of the bodies in which an expression stands, only so many are shown, unless all are asked for.
+const BODIES_SHOWN: usize = 9;
+/// Of a list of nodes or of uses, only so many are shown, unless a limit is given.
+const NODES_SHOWN: usize = 200;
+
+/// How much of an answer to show.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Limits {
+    /// The most nodes, and the most uses of each.
+    pub max: Option<usize>,
+    /// Cut no list that `max` does not.
+    pub all: bool,
+}
+
+impl Limits {
+    fn or(self, default: usize) -> usize {
+        if self.all { usize::MAX } else { default }
+    }
+
+    fn nodes(self) -> usize {
+        self.max.unwrap_or(self.or(NODES_SHOWN))
+    }
+}
+
+/// Reports on some nodes.
+#[derive(Serialize)]
+pub(crate) struct Answer {
+    nodes: Vec<Report>,
+    /// How many more there are than the limit allows.
+    omitted: usize,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    node: Described,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    docs: Option<String>,
+    /// Its def edge, then its derive edges, then the nodes that `check` made of it.
+    links: Vec<Link>,
+    outcomes: Vec<Outcome>,
+    omitted_outcomes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    uses: Option<Uses>,
+}
+
+/// A related node, and the words that say how it is related.
+#[derive(Serialize)]
+struct Link {
+    relation: &'static str,
+    #[serde(flatten)]
+    node: Described,
+}
+
+#[derive(Serialize)]
+struct Uses {
+    known: usize,
+    waiting: usize,
+    #[serde(flatten)]
+    shown: Answer,
+}
+
+/// How much to say of an outcome.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    /// What happened to the node itself.
+    Brief,
+    /// Also the values that it came from, or the root causes that it waits for.
+    Full,
+}
+
+/// Makes reports, and keeps what it learns of the graph on the way.
+pub(crate) struct Reporter<'a> {
+    graph: &'a Graph,
+    bodies: Bodies<'a>,
+    causes: CauseFinder,
+    limits: Limits,
+    symbols: OnceCell<FxHashMap<NodeId, String>>,
+    /// For each instance that is overridden, the ones that do so.
+    replacements: OnceCell<FxHashMap<NodeId, Vec<NodeId>>>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(graph: &'a Graph, limits: Limits) -> Self {
+        Self {
+            graph,
+            bodies: Bodies::new(graph),
+            causes: CauseFinder::default(),
+            limits,
+            symbols: OnceCell::new(),
+            replacements: OnceCell::new(),
+        }
+    }
+
+    /// Reports on nodes in order of place. One that lies within another is explained only briefly,
+    /// as the other's derivation or causes cover it.
+    pub fn on_nodes(&mut self, nodes: &[NodeId]) -> Answer {
+        let graph = self.graph;
+        let mut explained = None;
+        self.answer(nodes, |reporter, node| {
+            let span = graph.span(node);
+            if explained.is_some_and(|explained| encloses(explained, span)) {
+                return reporter.report(node, Depth::Brief);
+            }
+            if !matches!(graph.kind(node), Kind::Fn | Kind::Test | Kind::Block) {
+                explained = Some(span);
+            }
+            reporter.report(node, Depth::Full)
+        })
+    }
+
+    /// Reports on a variable of a frame. A copy has variables of its own, so a checked one means
+    /// the general body.
+    pub fn on_variable(&mut self, variable: NodeId) -> Answer {
+        let result = self.bodies.current(variable);
+        self.answer(&[variable], |reporter, node| {
+            let outcome = reporter.outcome(node, Some(result), None, Depth::Full);
+            reporter.with_outcomes(node, vec![outcome])
+        })
+    }
+
+    /// Reports on the bearers of one name, each declaration with its uses.
+    pub fn on_declarations(&mut self, nodes: &[NodeId]) -> Answer {
+        let graph = self.graph;
+        let mut uses = uses_of(graph, &nodes[..nodes.len().min(self.limits.nodes())]);
+        self.answer(nodes, |reporter, node| {
+            let mut report = reporter.report(node, Depth::Full);
+            if is_declaration(graph, node) && graph.derive(node).is_none() {
+                report.uses = Some(reporter.uses(&uses.remove(&node).unwrap_or_default()));
+            }
+            report
+        })
+    }
+
+    fn answer(
+        &mut self,
+        nodes: &[NodeId],
+        mut report: impl FnMut(&mut Self, NodeId) -> Report,
+    ) -> Answer {
+        let (shown, omitted) = nodes.split_at(nodes.len().min(self.limits.nodes()));
+        Answer {
+            nodes: shown.iter().map(|&node| report(self, node)).collect(),
+            omitted: omitted.len(),
+        }
+    }
+
+    fn uses(&mut self, uses: &[NodeId]) -> Uses {
+        let is_known = |node: &&NodeId| self.graph.state(**node) == State::Known;
+        let known = uses.iter().filter(is_known).count();
+        Uses {
+            known,
+            waiting: uses.len() - known,
+            shown: self.answer(uses, |reporter, node| Report {
+                links: Vec::new(),
+                ..reporter.report(node, Depth::Brief)
+            }),
+        }
+    }
+
+    fn report(&mut self, node: NodeId, depth: Depth) -> Report {
+        let graph = self.graph;
+        let bodies = self.bodies.around(node);
+        let mut results = results_in(graph, &bodies, node);
+        let is_function = matches!(graph.kind(node), Kind::Fn | Kind::Lambda);
+        let shown = if is_function && depth == Depth::Full {
+            usize::MAX
+        } else {
+            self.limits.or(BODIES_SHOWN)
+        };
+        let omitted_outcomes = results.len().saturating_sub(shown);
+        results.truncate(shown);
+        let needs_labels = bodies.len() > 1;
+        let mut outcomes = Vec::from_iter(results.into_iter().map(|(body, result)| {
+            let label = needs_labels.then(|| self.body_label(body.function));
+            self.outcome(node, result, label, depth)
+        }));
+        if outcomes.is_empty() && graph.op(node) != Op::None {
+            outcomes.push(self.outcome(node, Some(node), None, depth));
+        }
+        Report {
+            omitted_outcomes,
+            ..self.with_outcomes(node, outcomes)
+        }
+    }
+
+    fn with_outcomes(&self, node: NodeId, outcomes: Vec<Outcome>) -> Report {
+        let graph = self.graph;
+        Report {
+            node: Described::of(graph, node),
+            docs: graph.docs(graph.origin(node)).map(str::to_owned),
+            links: self.links(node),
+            outcomes,
+            omitted_outcomes: 0,
+            uses: None,
+        }
+    }
+
+    fn links(&self, node: NodeId) -> Vec<Link> {
+        let graph = self.graph;
+        let link = |relation, node| Link {
+            relation,
+            node: Described::of(graph, node),
+        };
+        let def = graph.derivation(node).find_map(|node| graph.def(node));
+        let mut links = Vec::from_iter(def.map(|def| link("def", def)));
+        let earlier = graph.derivation(node).skip(1);
+        links.extend(earlier.map(|from| link("from", from)));
+        if matches!(graph.kind(node), Kind::Instance | Kind::Fn) {
+            let replacements = self.replacements.get_or_init(|| replacements(graph));
+            let later = replacements.get(&node).into_iter().flatten();
+            links.extend(later.map(|&later| link("replaced by", later)));
+        }
+        links
+    }
+
+    /// The name of a function's code, if it is in the residual program.
+    fn symbol(&self, function: NodeId) -> Option<&str> {
+        let symbols = self.symbols.get_or_init(|| {
+            let functions = self.graph.residual_functions().iter().copied();
+            functions.zip(self.graph.symbols()).collect()
+        });
+        symbols.get(&function).map(String::as_str)
+    }
+}
+
+/// The bodies that a node belongs to, each with its last form there, or none if that dropped it.
+fn results_in<'b>(
+    graph: &Graph,
+    bodies: &'b [Body],
+    node: NodeId,
+) -> Vec<(&'b Body, Option<NodeId>)> {
+    let covering = bodies.iter();
+    let covering = covering.filter(|body| encloses(graph.span(body.function), graph.span(node)));
+    let mut results = Vec::from_iter(covering.map(|body| (body, body.result(graph, node))));
+    let is_anywhere = results.iter().any(|(_, result)| result.is_some());
+    let runs = is_anywhere || graph.op(node) != Op::None;
+    if graph.derive(node).is_some() || !runs {
+        results.retain(|(_, result)| result.is_some());
+    }
+    results
+}
+
+fn replacements(graph: &Graph) -> FxHashMap<NodeId, Vec<NodeId>> {
+    let mut replacements = FxHashMap::<_, Vec<_>>::default();
+    for node in graph.saved_ids() {
+        if let Some(derive) = graph.derive(node).filter(|it| it.rule == Rule::Replaces) {
+            replacements.entry(derive.from).or_default().push(node);
+        }
+    }
+    replacements
+}

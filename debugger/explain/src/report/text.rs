@@ -1,0 +1,121 @@
+//! Puts reports into lines: the node line, its edges, and then what it means for a person.
+
+use super::outcome::Outcome;
+use super::{Answer, Link, Report};
+use crate::cause::{Cause, Step};
+use crate::describe::clipped;
+use crate::known::Known;
+use crate::table::push_rows;
+
+const DOC_LINE_CHARS: usize = 120;
+
+/// Text being built, with the indent of its next line.
+#[derive(Clone, Copy)]
+struct Indent(usize);
+
+impl Indent {
+    fn deeper(self) -> Self {
+        Self(self.0 + 2)
+    }
+
+    fn text(self) -> String {
+        " ".repeat(self.0)
+    }
+
+    fn line(self, output: &mut String, line: impl std::fmt::Display) {
+        *output += &format!("{}{line}\n", self.text());
+    }
+}
+
+impl Answer {
+    /// The answer as whole lines.
+    pub fn render(&self) -> String {
+        let mut output = String::new();
+        self.push(&mut output, Indent(0), "");
+        output
+    }
+
+    fn push(&self, output: &mut String, indent: Indent, prefix: &str) {
+        for report in &self.nodes {
+            indent.line(output, format_args!("{prefix}{}", report.node));
+            report.push_details(output, indent.deeper());
+        }
+        if self.omitted > 0 {
+            let more = format!("... and {} more; raise `--max` to list them", self.omitted);
+            indent.line(output, more);
+        }
+    }
+}
+
+impl Report {
+    fn push_details(&self, output: &mut String, indent: Indent) {
+        push_links(output, indent, &self.links);
+        let has_words = |outcome: &Outcome| !outcome.remarks.is_empty();
+        for line in self.docs.iter().flat_map(|docs| docs.lines()) {
+            let line = clipped(line.trim(), DOC_LINE_CHARS);
+            indent.line(output, format_args!("| /// {line}"));
+        }
+        if self.docs.is_some() || self.outcomes.iter().any(has_words) {
+            indent.line(output, format_args!("| {}", self.node.text));
+        }
+        for outcome in &self.outcomes {
+            outcome.push(output, indent);
+        }
+        if self.omitted_outcomes > 0 {
+            let more = self.omitted_outcomes;
+            let more = format!("... and in {more} more bodies; `--all` lists them");
+            indent.line(output, more);
+        }
+        if let Some(uses) = &self.uses {
+            uses.shown.push(output, indent, "use ");
+            let (known, waiting) = (uses.known, uses.waiting);
+            let all = known + waiting;
+            let count = format!("{all} use(s): {known} known, {waiting} residual or effect");
+            indent.line(output, count);
+        }
+    }
+}
+
+fn push_links(output: &mut String, indent: Indent, links: &[Link]) {
+    for Link { relation, node } in links {
+        indent.line(output, format_args!("{relation} {node}"));
+    }
+}
+
+impl Outcome {
+    fn push(&self, output: &mut String, mut indent: Indent) {
+        if self.forms.is_empty() && self.remarks.is_empty() {
+            return;
+        }
+        if let Some(body) = &self.body {
+            indent.line(output, format_args!("in {body}:"));
+            indent = indent.deeper();
+        }
+        push_links(output, indent, &self.forms);
+        for remark in &self.remarks {
+            indent.line(output, remark);
+        }
+        if !self.known.is_empty() {
+            indent.line(output, "it relies on these known values:");
+            let rows = Vec::from_iter(self.known.iter().map(Known::row));
+            push_rows(output, &indent.deeper().text(), &rows);
+        }
+        if self.omitted_known > 0 {
+            let more = format!("... and {} more; `--all` lists them", self.omitted_known);
+            indent.deeper().line(output, more);
+        }
+        for cause in &self.causes {
+            cause.push(output, indent);
+        }
+    }
+}
+
+impl Cause {
+    fn push(&self, output: &mut String, indent: Indent) {
+        indent.line(output, format_args!("root cause: {}", self.why));
+        let rows = Vec::from_iter(self.chain.iter().map(Step::row));
+        push_rows(output, &indent.deeper().text(), &rows);
+        let advice = format!("to fold it: {}", self.advice);
+        indent.deeper().line(output, advice);
+    }
+}
