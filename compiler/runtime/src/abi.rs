@@ -133,7 +133,7 @@ exports! {
         Free "free" (Owned, Type) Void;
         /// Whether the value reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
         IsLarge "is_large" (BorrowedAt, Type) Bool;
-        /// A lone `ret`, so it keeps every register. Debuggers break on it.
+        /// Stops for a debugger that records the run. It keeps every register.
         Trap "trap" () Void;
         /// `(thunk, closure, out)`: null if the region returns, else the message of its abort.
         Catch "catch" (Thunk, Owned, Out) Owned;

@@ -246,26 +246,32 @@ pub struct Fault {
     pub node: u64,
     /// Each scalar input as a stored value, at the start of its cell.
     pub operands: [[u8; 16]; 3],
+    /// The message of the abort that is ending the program, for those who read its core file.
+    pub message: Slice<u8>,
 }
 
 /// The block through which a debugger steers the program. It starts as zeros.
 #[repr(C)]
 #[derive(Debug)]
 pub struct Control {
-    /// A debug build subtracts one, wrapping, on entering a function and at each round of a loop,
-    /// self tail calls included. If that leaves zero it calls `resid_trap`.
+    /// A debug build *ticks* on entering a function and at each round of a loop, self tail calls
+    /// included: it subtracts one, wrapping, and if that leaves zero it calls `resid_trap`.
     pub countdown: u64,
+    /// The debugger's number for the tick at which `countdown` reaches zero.
+    pub alarm: u64,
     /// The gate's log, or null while effects are not recorded.
     pub log: *mut Log,
     /// How much of the log this process has written or replayed.
     pub log_position: u64,
+    /// On writing the log this far the gate calls `resid_trap`, and the debugger must move it on.
+    pub log_alarm: u64,
     /// One in a copy of the program, which never acts: it calls `resid_on_log_end` instead.
     pub replaying: u64,
 }
 
 /// The results of effects, in a mapping that a program shares with its checkpoints. A ring of
 /// `capacity` bytes follows, in which position `p` lies at `p % capacity`.
-#[repr(C)]
+#[repr(C, align(4096))] // So that the ring can be freed page by page.
 #[derive(Debug)]
 pub struct Log {
     pub capacity: u64,

@@ -18,6 +18,9 @@ pub enum Error {
     Stripped(PathBuf),
     #[error(transparent)]
     Graph(#[from] resid_explain::TargetError),
+    /// The graph has no such node, place or name.
+    #[error(transparent)]
+    Query(#[from] resid_explain::QueryError),
     /// The compiler's rendered diagnostics.
     #[error("{0}")]
     Build(String),
@@ -44,6 +47,28 @@ pub enum Error {
     NoFrames,
     #[error("the outermost frame has no caller to return to\nhelp: use `continue`")]
     Outermost,
+    #[error("the outermost frame has no caller to go back to\nhelp: use `reverse-continue`")]
+    NoCaller,
+    #[error("there is no history to go back in: {0}")]
+    NoHistory(&'static str),
+    #[error(
+        "that happened before the recorded history begins\nhelp: `info history` says whether its limit has cut it"
+    )]
+    BeforeHistory,
+    #[error(
+        "there is no variable `{0}` here\nhelp: `origin` takes a name that `info locals` or `info args` lists"
+    )]
+    NoOrigin(String),
+    #[error(
+        "the history limit cannot be lowered while in the past\nhelp: go forwards to the newest moment first"
+    )]
+    LimitInPast,
+    #[error(
+        "a replay did not repeat the recorded run, perhaps for lack of memory\nhelp: the program is unharmed, and can go on forwards"
+    )]
+    Diverged,
+    #[error("interrupted")]
+    Interrupted,
 
     #[error("there is no breakpoint {0}")]
     NoBreakpoint(u32),
@@ -91,6 +116,18 @@ pub enum Error {
 }
 
 impl Error {
+    /// The evaluator has halted in a folded call, which it once ran to its end.
+    pub(crate) fn replay(
+        graph: &resid_graph::Graph,
+        call: crate::NodeId,
+        halt: resid_eval::Halt,
+    ) -> Self {
+        Self::Replay {
+            call: graph.source_text(call).to_owned(),
+            cause: format!("{halt:?}"),
+        }
+    }
+
     /// Turns a failure to open `path` into an error that names it.
     pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::File {

@@ -31,6 +31,31 @@ pub enum Motion {
     NextInstruction,
     /// To the code of the next expression, over calls.
     StepNode,
+    /// Backwards, to the last hit of a breakpoint. Hit conditions and logpoints do not apply.
+    ReverseContinue,
+    /// Backwards to the start of a line, entering calls.
+    ReverseStep,
+    /// Backwards to the start of a line, over calls.
+    ReverseNext,
+    /// Backwards to the statement that called the frame with this index.
+    ReverseFinish(usize),
+    /// Backwards to where this frame's variable got its value, past any breakpoints. See
+    /// [`Debugger::origin`](crate::Debugger::origin).
+    Origin(usize, NodeId),
+}
+
+impl Motion {
+    /// Whether it goes back in time.
+    pub fn is_backwards(&self) -> bool {
+        matches!(
+            self,
+            Self::ReverseContinue
+                | Self::ReverseStep
+                | Self::ReverseNext
+                | Self::ReverseFinish(_)
+                | Self::Origin(..)
+        )
+    }
 }
 
 /// What [`Debugger::wait`](crate::Debugger::wait) reports.
@@ -40,7 +65,7 @@ pub enum Event {
     Stopped(Box<Stop>),
     /// The motion is over, and so is the program.
     Exited(Exit),
-    /// A logpoint's message, without a line end. The motion goes on at the next `wait`.
+    /// A logpoint's message or a notice, without a line end. The motion goes on at the next `wait`.
     Log(String),
     /// [`Interrupter::wake`](crate::Interrupter::wake) was called. The program is held, so
     /// breakpoints can be changed, and the motion goes on at the next `wait`.
@@ -113,6 +138,11 @@ pub enum StopReason {
     Signal(Signal),
     /// By a pause, by Ctrl-C or by attaching; or it is a core file that was taken while it ran.
     Paused,
+    /// A motion backwards has come to the oldest statement that is recorded.
+    HistoryStart {
+        /// Whether older history was dropped, to keep within the memory limit.
+        is_cut: bool,
+    },
 }
 
 /// An operation that failed.

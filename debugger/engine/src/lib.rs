@@ -21,7 +21,8 @@
 //!
 //! From the bottom up: `target` is the process or core file, `program` the binary and its graph,
 //! and `stack` the frames of both the machine and the evaluator. `values` and `expression` read
-//! them. `run` moves the program until its goal or one of the `breakpoints` says stop.
+//! them. `run` moves the program until its goal or one of the `breakpoints` says stop. `replay`
+//! records the run, and goes back in it.
 #![warn(missing_docs)]
 
 mod breakpoints;
@@ -31,6 +32,7 @@ mod error;
 mod event;
 mod expression;
 mod program;
+mod replay;
 mod run;
 mod stack;
 mod target;
@@ -42,7 +44,9 @@ pub use data::{
     Children, Completion, CompletionKind, Datum, FoldedValue, Frame, Freshness, Instruction,
     Location, Role, SourceFile, StepTarget, Style, Summary, Variable,
 };
-pub use debugger::{Debugger, State};
+pub use debugger::{
+    DEFAULT_HISTORY_LIMIT, Debugger, HistoryStatus, Round, Rounds, State, ValueOrigin,
+};
 pub use error::{Error, Result};
 pub use event::{Abort, AbortFilter, Event, Exit, Motion, Signal, Stop, StopReason};
 pub use program::Build;

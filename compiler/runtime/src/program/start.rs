@@ -2,7 +2,7 @@
 //!
 //! The ELF symbol `main` is the Resid function, so the C library is given another to call.
 
-use super::{Global, abort, memory, providers, streams};
+use super::{Global, abort, gate, memory, providers, streams};
 use crate::abi::{LEAKS_VARIABLE, TEST_VARIABLE};
 use crate::layout::{MAX_FLAT_SIZE, Program};
 use core::cell::{Cell, UnsafeCell};
@@ -90,6 +90,7 @@ extern "C" fn run() -> ! {
     let entry = position
         .and_then(|position| entries.get(position))
         .unwrap_or(&entries[0]);
+    gate::announce_start();
     // SAFETY: generated code made this thunk.
     let status = unsafe { entry() };
     streams::flush();

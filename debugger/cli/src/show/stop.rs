@@ -61,6 +61,13 @@ fn explain(screen: &mut Screen, reason: &StopReason) -> Result<String> {
             ))?;
             return Ok(String::new());
         }
+        StopReason::HistoryStart { is_cut: false } => "Start of history".to_owned(),
+        StopReason::HistoryStart { is_cut: true } => {
+            screen.line(
+                "Older history was dropped to save memory; `set history-limit` keeps more.",
+            )?;
+            "Start of history".to_owned()
+        }
         StopReason::Signal(signal) => format!("Signal {}", signal.name),
         StopReason::Paused => "Paused".to_owned(),
     };

@@ -114,10 +114,12 @@ impl Entry {
 
     /// The condition that applies at this arrival.
     pub fn condition_at(&self, program: &Program, arrival: Arrival) -> Option<&Expression> {
+        self.script_at(program, arrival)?.condition.as_ref()
+    }
+
+    fn script_at(&self, program: &Program, arrival: Arrival) -> Option<&Script> {
         let resolved = self.in_force()?;
-        resolved.scripts[resolved.binding.hit(program, arrival)?]
-            .condition
-            .as_ref()
+        Some(&resolved.scripts[resolved.binding.hit(program, arrival)?])
     }
 
     /// How many of the coming hits will neither stop nor log.
@@ -249,8 +251,46 @@ impl Breakpoints {
         if stopping.is_empty() {
             return failure;
         }
-        self.entries
-            .retain(|entry| !(entry.options.is_temporary && stopping.contains(&entry.id)));
-        Some(StopReason::Breakpoint(stopping))
+        let reason = StopReason::Breakpoint(stopping);
+        self.spend_temporary(&reason);
+        Some(reason)
+    }
+
+    /// Says whether to stop at this arrival when going backwards, where nothing counts or logs.
+    pub fn judge_in_reverse(
+        &self,
+        program: &Program,
+        arrival: Arrival,
+        at: Surroundings,
+    ) -> Option<StopReason> {
+        let mut stopping = Vec::new();
+        let mut failure = None;
+        for entry in self
+            .entries
+            .iter()
+            .filter(|entry| entry.options.log_message.is_none())
+        {
+            let script = entry.script_at(program, arrival);
+            match script.map_or(Ok(false), |script| script.holds(at)) {
+                Ok(true) => stopping.push(entry.id),
+                Ok(false) => {}
+                Err(error) => {
+                    failure = Some(StopReason::ConditionFailed(entry.id, error.to_string()))
+                }
+            }
+        }
+        if stopping.is_empty() {
+            failure
+        } else {
+            Some(StopReason::Breakpoint(stopping))
+        }
+    }
+
+    /// Deletes the temporary breakpoints among those that have stopped the program.
+    pub fn spend_temporary(&mut self, reason: &StopReason) {
+        if let StopReason::Breakpoint(ids) = reason {
+            self.entries
+                .retain(|entry| !(entry.options.is_temporary && ids.contains(&entry.id)));
+        }
     }
 }

@@ -1,125 +1,137 @@
 //! Describes an abort: the expression that failed, and the values of its operands.
+//!
+//! Operands are rarely still anywhere in the program. But no variable ever changes, so an operand
+//! that is pure can be evaluated again.
 
 use std::mem::offset_of;
 
 use nix::sys::signal::Signal;
-use resid_graph::layout::Layouts;
-use resid_graph::{NodeId, Op};
-use resid_runtime::layout::Fault;
+use resid_graph::{Builtin, Graph, Kind, NodeId, Op};
+use resid_runtime::layout::{Fault, Slice};
 
-use crate::data::Place;
-use crate::stack::Activation;
+use crate::run::read_abort_message;
 use crate::{Abort, Datum, Debugger, Location, Result, Role, StopReason, Variable};
 
 /// The shape of `Fault::operands`.
 const FAULT_CELLS: usize = 3;
 const FAULT_CELL_SIZE: usize = 16;
+/// A long condition shows only its first operands.
+const MOST_OPERANDS: usize = 12;
 
 impl Debugger {
-    pub(super) fn describe_abort(&self, message: String, is_caught: bool) -> Result<Abort> {
-        let graph = self.graph();
-        let frame = self
-            .stack()?
-            .get(0)
-            .filter(|frame| !graph.op(frame.node(&self.program)).is_function());
-        let Some(frame) = frame else {
-            return Ok(Abort {
-                message,
-                is_caught,
-                expression: None,
-                operands: Vec::new(),
-            });
-        };
-        let node = frame.node(&self.program);
-        let inputs = graph
-            .inputs(node)
-            .iter()
-            .enumerate()
-            .filter(|&(_, &input)| !self.is_spelled_out(graph.origin(input)));
-        Ok(Abort {
+    pub(super) fn describe_abort(&mut self, message: String, is_caught: bool) -> Result<Abort> {
+        let node = self.stack()?.get(0).map(|frame| frame.node(&self.program));
+        let mut abort = Abort {
             message,
             is_caught,
-            expression: Some((
-                graph.source_text(node).to_owned(),
-                Location::of(graph, node),
-            )),
-            operands: inputs
-                .filter_map(|(position, &input)| self.operand(frame, node, position, input))
-                .collect(),
-        })
-    }
-
-    pub(super) fn reason_of_core(&self, signal: Option<Signal>) -> Result<StopReason> {
-        Ok(match signal {
-            Some(Signal::SIGABRT) => match self.last_abort_message() {
-                Some(message) => StopReason::Abort(self.describe_abort(message, false)?),
-                None => StopReason::Signal(Signal::SIGABRT.into()),
-            },
-            None | Some(Signal::SIGSTOP | Signal::SIGTRAP) => StopReason::Paused,
-            Some(signal) => StopReason::Signal(signal.into()),
-        })
-    }
-
-    fn last_abort_message(&self) -> Option<String> {
-        None
-    }
-
-    fn operand(
-        &self,
-        frame: Activation,
-        user: NodeId,
-        position: usize,
-        input: NodeId,
-    ) -> Option<Variable> {
-        let graph = self.graph();
-        let ty = graph.ty(input);
-        let datum = match (graph.value(input), self.fault_cell(user, position)) {
-            (Some(value), _) => Datum {
-                ty,
-                place: Place::Known(value.clone()),
-            },
-            (None, Some(cell))
-                if Layouts::new(&graph.types)[ty].bodies.is_empty()
-                    && !Layouts::new(&graph.types)[ty].is_boxed() =>
-            {
-                Datum {
-                    ty,
-                    place: Place::Memory(cell),
-                }
-            }
-            _ => self.stored_value(frame, input)?,
+            expression: None,
+            operands: Vec::new(),
         };
-        Some(self.variable(graph.source_text(input), Role::Value, datum))
-    }
-
-    /// The value of a node that only reads a variable, or fields of one.
-    fn stored_value(&self, frame: Activation, node: NodeId) -> Option<Datum> {
+        // Running out of stack is the fault of no expression.
+        let Some(node) = node.filter(|&node| !self.graph().op(node).is_function()) else {
+            return Ok(abort);
+        };
         let graph = self.graph();
-        match graph.op(node) {
-            Op::Local => Some(frame.datum(&self.program, graph.def(node)?)),
-            Op::Pass => self.stored_value(frame, graph.inputs(node)[0]),
-            Op::Field(index) => {
-                let record = self.stored_value(frame, graph.inputs(node)[0])?;
-                Some(
-                    self.children(&record, index as usize..index as usize + 1)
-                        .pop()?
-                        .datum,
-                )
+        abort.expression = Some((
+            graph.source_text(node).to_owned(),
+            Location::of(graph, node),
+        ));
+        for operand in self.written_operands(node) {
+            let text = self.graph().source_text(operand).to_owned();
+            if abort.operands.iter().all(|shown| shown.name != text) {
+                abort.operands.extend(self.operand(node, operand, &text));
             }
-            _ => None,
         }
+        Ok(abort)
     }
 
-    /// Where the program left this input of `node` before it aborted, if it did.
-    fn fault_cell(&self, node: NodeId, position: usize) -> Option<u64> {
-        let fault = self.program.loaded(self.program.binary.fault?);
-        let recorded = self
-            .stack()
-            .ok()?
-            .target
-            .word(fault + offset_of!(Fault, node) as u64)
-            .ok()?;
-        let cell = fault + (offset_of!(Fault, operands) + position * FAULT_CELL_SIZE) as u64;
-        (recorded == u64::from(node.0) + 1 && position < FAULT_CELLS).then_some(cell)
+    pub(super) fn reason_of_core(&mut self, signal: Option<Signal>) -> Result<StopReason> {
+        Ok(match (signal, self.last_words()) {
+            (_, Some(message)) => StopReason::Abort(self.describe_abort(message, false)?),
+            (None | Some(Signal::SIGSTOP | Signal::SIGTRAP), _) => StopReason::Paused,
+            (Some(signal), _) => StopReason::Signal(signal.into()),
+        })
     }
+
+    /// The message of the abort that is ending the program, if one is.
+    fn last_words(&self) -> Option<String> {
+        let target = self.stack().ok()?.target;
+        let message =
+            self.program.loaded(self.program.binary.fault?) + offset_of!(Fault, message) as u64;
+        let field = |offset: usize| target.word(message + offset as u64).ok();
+        let start = field(offset_of!(Slice<u8>, start)).filter(|&start| start != 0)?;
+        read_abort_message(target, start, field(offset_of!(Slice<u8>, len))?).ok()
+    }
+
+    /// The parsed operands whose values tell why a node failed. An assertion's condition is plainly
+    /// false, so its own operands take its place.
+    fn written_operands(&self, node: NodeId) -> Vec<NodeId> {
+        let graph = self.graph();
+        let is_assertion = graph.op(node) == Op::Builtin(Builtin::Abort);
+        let mut pending: Vec<_> = graph
+            .operands(graph.origin(node))
+            .iter()
+            .rev()
+            .copied()
+            .collect();
+        let mut operands = Vec::new();
+        while let Some(operand) = pending.pop().filter(|_| operands.len() < MOST_OPERANDS) {
+            match graph.kind(operand) {
+                Kind::Ty | Kind::Pat | Kind::Name | Kind::LParam | Kind::Block => {}
+                _ if is_assertion && is_part_of_assertion(graph, operand) => {
+                    pending.extend(graph.operands(operand).iter().rev());
+                }
+                _ if self.is_spelled_out(operand) => {}
+                _ => operands.push(operand),
+            }
+        }
+        operands
+    }
+
+    fn operand(&mut self, user: NodeId, written: NodeId, text: &str) -> Option<Variable> {
+        let datum = match self.kept_operand(user, written) {
+            Some(datum) => datum,
+            None => {
+                let datum = self.evaluate(0, text).ok()?.datum;
+                // Out of their context, literals may take another type and give another value.
+                let graph = self.graph();
+                (graph.op(written) == Op::None || graph.ty(written) == datum.ty).then_some(datum)?
+            }
+        };
+        Some(self.variable(text, Role::Value, datum))
+    }
+
+    /// An operand that the compiler knew, or that the program put aside before it aborted.
+    fn kept_operand(&self, user: NodeId, written: NodeId) -> Option<Datum> {
+        let graph = self.graph();
+        let mut inputs = graph.inputs(user).iter().enumerate();
+        let (position, &input) =
+            inputs.find(|&(_, &input)| graph.span(input) == graph.span(written))?;
+        let ty = graph.ty(input);
+        if let Some(value) = graph.value(input) {
+            return Some(Datum::known(ty, value.clone()));
+        }
+        let layout = &self.program.layouts()[ty];
+        let is_scalar = layout.bodies.is_empty() && !layout.is_boxed();
+        let fault = self.program.loaded(self.program.binary.fault?);
+        let target = self.stack().ok()?.target;
+        let recorded = target.word(fault + offset_of!(Fault, node) as u64).ok()?;
+        let cell = fault + (offset_of!(Fault, operands) + position * FAULT_CELL_SIZE) as u64;
+        (is_scalar && recorded == u64::from(user.0) + 1 && position < FAULT_CELLS)
+            .then(|| Datum::stored(ty, cell))
+    }
+}
+
+/// Whether a parsed node only compares or combines the values that an assertion is about.
+fn is_part_of_assertion(graph: &Graph, node: NodeId) -> bool {
+    matches!(
+        (graph.kind(node), graph.name_text(node)),
+        (Kind::Paren, _)
+            | (Kind::Un, "!")
+            | (Kind::Call, "expect")
+            | (
+                Kind::Bin,
+                "&&" | "||" | "==" | "!=" | "<" | "<=" | ">" | ">="
+            )
+    )
 }

@@ -63,8 +63,13 @@ impl Debugger {
     pub fn evaluate(&mut self, frame: usize, text: &str) -> Result<Variable> {
         let expression = self.compile(frame, text)?;
         self.interrupter.forget_pause();
+        let restored = self.restore_moved(frame, &expression)?;
+        let scope = restored
+            .as_ref()
+            .map(Activation::Folded)
+            .or(self.scope(frame)?);
         let reader = self.reader().interruptible(&self.interrupter);
-        let datum = expression.evaluate(&reader, self.scope(frame)?)?;
+        let datum = expression.evaluate(&reader, scope)?;
         Ok(self.variable(text.trim(), Role::Value, datum))
     }
 
@@ -128,7 +133,7 @@ impl Debugger {
         Expression::compile(&mut self.program, text, place)
     }
 
-    fn reader(&self) -> Reader<'_> {
+    pub(super) fn reader(&self) -> Reader<'_> {
         let session = self
             .session
             .as_ref()

@@ -4,8 +4,10 @@
 //! which one is selected is up to the front end.
 
 mod abort;
+mod backwards;
 mod breakpoints;
 mod complete;
+mod explain;
 mod inspect;
 mod machine;
 mod source;
@@ -14,6 +16,8 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use resid_graph::{Entry, Graph};
+
+pub use backwards::{DEFAULT_HISTORY_LIMIT, HistoryStatus, Round, Rounds, ValueOrigin};
 
 use crate::breakpoints::Breakpoints;
 use crate::program::{Origin, Program};
@@ -28,6 +32,9 @@ use crate::{
 pub struct Debugger {
     /// Declared first, so that the process goes before the files that it was built into.
     session: Option<Session>,
+    /// The history of a program that has ended.
+    ended: Option<Box<Running>>,
+    history_limit: u64,
     origin: Origin,
     program: Program,
     breakpoints: Breakpoints,
@@ -113,6 +120,8 @@ impl Debugger {
     fn new(origin: Origin, program: Program, interrupter: Interrupter) -> Self {
         Self {
             session: None,
+            ended: None,
+            history_limit: DEFAULT_HISTORY_LIMIT,
             origin,
             program,
             breakpoints: Breakpoints::default(),
@@ -154,6 +163,7 @@ impl Debugger {
         }
         let process = Process::launch(self.binary(), launch, self.interrupter.clone())?;
         self.begin(Subject::Live(Box::new(Running::new(process))));
+        self.record_from_start()?;
         Ok(is_renewed)
     }
 
@@ -177,7 +187,9 @@ impl Debugger {
             .goal = Some(Goal::settle());
         loop {
             match self.wait()? {
-                Event::Stopped(stop) => return Ok(*stop),
+                Event::Stopped(stop) => {
+                    return self.set_history_limit(self.history_limit).map(|()| *stop);
+                }
                 Event::Exited(_) => {
                     return Err(Error::Attach {
                         pid,
@@ -210,6 +222,7 @@ impl Debugger {
     pub fn kill(&mut self) -> Result<()> {
         if let Subject::Live(running) = &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject
         {
+            running.return_to_present();
             running.process.kill();
         }
         self.end_session();
@@ -249,6 +262,7 @@ impl Debugger {
 
     fn end_session(&mut self) {
         self.session = None;
+        self.ended = None;
         self.events.clear();
     }
 
@@ -268,7 +282,7 @@ impl Debugger {
 
     fn process(&self) -> Option<&Process> {
         match &self.session.as_ref()?.subject {
-            Subject::Live(running) => Some(&running.process),
+            Subject::Live(running) => Some(running.live_process()),
             Subject::Core(_) => None,
         }
     }
@@ -290,6 +304,9 @@ impl Debugger {
     pub fn resume(&mut self, motion: Motion) -> Result<()> {
         if self.state() == State::Core {
             return Err(Error::CoreCannotRun);
+        }
+        if motion.is_backwards() {
+            self.prepare_to_go_back(&motion)?;
         }
         let goal = Goal::new(&self.stack()?, &motion)?;
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
@@ -356,7 +373,7 @@ impl Debugger {
             Outcome::Logged => return Ok(None),
             Outcome::Woken => return Ok(Some(Event::Woken)),
             Outcome::Ended(exit) => {
-                self.end_session();
+                self.keep_ended();
                 return Ok(Some(Event::Exited(exit)));
             }
             Outcome::Stopped(reason) => reason,

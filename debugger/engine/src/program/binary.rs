@@ -40,6 +40,9 @@ pub(crate) struct Binary {
     pub on_abort: Option<FileAddress>,
     pub fault: Option<FileAddress>,
     pub results: Option<FileAddress>,
+    pub control: Option<FileAddress>,
+    pub trap: Option<FileAddress>,
+    pub on_log_end: Option<FileAddress>,
     version: Option<Version>,
 }
 
@@ -59,6 +62,7 @@ impl Binary {
         let image = map_file(contents).map_err(Error::file(path))?;
         let elf = Elf::parse(&image).map_err(|_| Error::NotAProgram(path.to_owned()))?;
         let (mut hash, mut on_abort, mut fault, mut results) = (None, None, None, None);
+        let (mut control, mut trap, mut on_log_end) = (None, None, None);
         let mut functions = Vec::new();
         for symbol in elf.symbols().filter(|symbol| !symbol.is_undefined()) {
             let Ok(name) = symbol.name() else { continue };
@@ -68,6 +72,9 @@ impl Binary {
                 abi::ON_ABORT => on_abort = Some(start),
                 abi::FAULT => fault = Some(start),
                 abi::RESULTS => results = Some(start),
+                abi::CONTROL => control = Some(start),
+                abi::ON_LOG_END => on_log_end = Some(start),
+                _ if name == abi::Export::Trap.symbol() => trap = Some(start),
                 _ => {}
             }
             if symbol.kind() == SymbolKind::Text && symbol.size() > 0 {
@@ -90,6 +97,9 @@ impl Binary {
             on_abort,
             fault,
             results,
+            control,
+            trap,
+            on_log_end,
             version,
             image,
         })

@@ -1,4 +1,5 @@
-//! Which calls can lead to a given function: only those folded calls need running again.
+//! Which calls can lead to a given function, as only those folded calls need running again; and
+//! where a function's calls lead, as only there can a step end.
 //!
 //! The answers err towards "it can". A call of a closure may reach any closure, and formatting may
 //! reach any `Show` instance.
@@ -6,7 +7,7 @@
 use resid_graph::{Graph, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Program;
+use super::{FileAddress, Program};
 
 /// What a node may run.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,7 +22,7 @@ fn callee_of(graph: &Graph, node: NodeId) -> Option<Callee> {
         Op::Call | Op::Sort { .. } => graph
             .def(node)
             .map(|def| Callee::Function(graph.checked(def))),
-        Op::CallClosure => Some(Callee::AnyClosure),
+        Op::CallClosure | Op::Spawn => Some(Callee::AnyClosure),
         Op::Format => Some(Callee::AnyShow),
         _ => None,
     }
@@ -78,6 +79,48 @@ impl Reach {
 }
 
 impl Program {
+    /// Every anchor that can come next after one of `function`, short of its return. Without a
+    /// function, those that can come first in the program.
+    pub fn anchors_after(&self, function: Option<NodeId>) -> Vec<FileAddress> {
+        let graph = &self.graph;
+        let mut pending = function.map_or_else(|| graph.program.entries.clone(), |it| vec![it]);
+        let mut near: FxHashSet<_> = pending
+            .iter()
+            .map(|&start| Callee::Function(graph.checked(start)))
+            .collect();
+        while let Some(caller) = pending.pop() {
+            for callee in graph
+                .descendants(caller)
+                .filter_map(|node| callee_of(graph, node))
+            {
+                // A function that `check` made has no stop before its own calls.
+                if let (true, Callee::Function(callee)) = (near.insert(callee), callee)
+                    && self.stops_of(callee).next().is_none()
+                {
+                    pending.push(callee);
+                }
+            }
+        }
+        if near.contains(&Callee::AnyShow) {
+            near.extend(
+                graph
+                    .program
+                    .shows
+                    .iter()
+                    .map(|&(_, show)| Callee::Function(show)),
+            );
+        }
+        let calls_closures = near.contains(&Callee::AnyClosure);
+        let is_near = |checked| {
+            near.contains(&Callee::Function(checked))
+                || (calls_closures && graph.op(checked) == Op::ClosureCode)
+        };
+        let anchors = self
+            .copies(is_near)
+            .flat_map(|index| self.anchors_of(index));
+        anchors.map(|(address, _)| address).collect()
+    }
+
     /// What leads to these checked functions, as far as compile-time calls are concerned.
     pub fn reach(&self, functions: impl Iterator<Item = NodeId>) -> Reach {
         let mut reach = Reach::default();

@@ -4,12 +4,36 @@ use resid_graph::Op;
 
 use super::{Outcome, Runner};
 use crate::Result;
+use crate::program::Program;
+use crate::stack::{Activation, Stack};
 use crate::target::{Memory, Target};
 
 /// A message is cut to this many bytes.
 const LONGEST_MESSAGE: u64 = 1 << 16;
 /// A function probes no further than this below its stack pointer.
 const PROBE_DISTANCE: u64 = 1 << 16;
+
+pub(crate) fn read_abort_message(memory: &dyn Memory, address: u64, length: u64) -> Result<String> {
+    let mut message = vec![0; length.min(LONGEST_MESSAGE) as usize];
+    memory.read(address, &mut message)?;
+    Ok(String::from_utf8_lossy(&message).into_owned())
+}
+
+/// If the program is at an abort that will be caught, the index of the frame that will go on.
+pub(super) fn catching_frame(stack: &Stack) -> Option<usize> {
+    let (program, registers) = (stack.program, stack.target.registers());
+    let [_, _, is_caught, ..] = registers.arguments();
+    if Some(program.in_file(registers.pc())) != program.binary.on_abort || is_caught == 0 {
+        return None;
+    }
+    (0..)
+        .map_while(|index| stack.get(index))
+        .position(|frame| is_spawning(program, &frame))
+}
+
+fn is_spawning(program: &Program, frame: &Activation) -> bool {
+    program.graph.op(frame.node(program)) == Op::Spawn
+}
 
 impl Runner<'_> {
     /// The program has entered the runtime's `ON_ABORT`.
@@ -24,12 +48,8 @@ impl Runner<'_> {
         if !stops {
             return Ok(None);
         }
-        let mut message = vec![0; length.min(LONGEST_MESSAGE) as usize];
-        self.running.process.read(address, &mut message)?;
-        Ok(Some(Outcome::Aborting {
-            message: String::from_utf8_lossy(&message).into_owned(),
-            is_caught,
-        }))
+        let message = read_abort_message(&self.running.process, address, length)?;
+        Ok(Some(Outcome::Aborting { message, is_caught }))
     }
 
     /// Whether the `spawn` that catches the abort lies outside the frame that is being stepped.
@@ -37,7 +57,7 @@ impl Runner<'_> {
         let program = self.program;
         self.goal.home.is_some_and(|home| {
             let mut frames = self.stack().down_to(home.depth);
-            frames.all(|frame| program.graph.op(frame.node(program)) != Op::Spawn)
+            !frames.any(|frame| is_spawning(program, &frame))
         })
     }
 

@@ -15,15 +15,15 @@ use crate::breakpoints::{Arrival, Breakpoints, StopArrival, Surroundings};
 use crate::data::Place;
 use crate::program::Program;
 use crate::stack::{Activation, Depth, FoldedFrame};
-use crate::values::Reader;
+use crate::values::{Reader, moved_reason};
 use crate::{Datum, Error, Interrupter, Result, StopReason};
 
 /// A place in the run of a folded call.
-pub(super) struct Folded {
+pub(crate) struct Folded {
     call: NodeId,
     pub is_tail_call: bool,
     /// Empty before the run has begun.
-    path: Vec<u64>,
+    pub path: Vec<u64>,
     /// Outermost first.
     pub frames: Vec<FoldedFrame>,
 }
@@ -35,6 +35,18 @@ impl Folded {
             is_tail_call: graph.is_tail_call(call),
             path: Vec::new(),
             frames: Vec::new(),
+        }
+    }
+
+    /// Takes the evaluator's frames as its own.
+    pub fn show(&mut self, graph: &Graph, frames: Frames, is_at_stop: bool) {
+        let mut scopes = FxHashMap::default();
+        self.frames = frames
+            .iter()
+            .map(|frame| snapshot(graph, frame, &mut scopes))
+            .collect();
+        if let Some(innermost) = self.frames.last_mut() {
+            innermost.is_at_stop = is_at_stop;
         }
     }
 }
@@ -93,10 +105,7 @@ impl Runner<'_> {
                 self.position.folded = Some(start);
                 Ok(None)
             }
-            (Err(halt), None) => Err(Error::Replay {
-                call: self.program.graph.source_text(start.call).to_owned(),
-                cause: format!("{halt:?}"),
-            }),
+            (Err(halt), None) => Err(Error::replay(&self.program.graph, start.call, halt)),
         }
     }
 
@@ -153,22 +162,13 @@ impl Watcher<'_> {
     }
 
     fn end(&mut self, frames: Frames, is_at_stop: bool, outcome: Option<Outcome>) -> Control {
-        let mut scopes = FxHashMap::default();
-        let mut frames: Vec<_> = frames
-            .iter()
-            .map(|frame| snapshot(&self.program.graph, frame, &mut scopes))
-            .collect();
-        if let Some(innermost) = frames.last_mut() {
-            innermost.is_at_stop = is_at_stop;
-        }
-        self.halt = Some((
-            Folded {
-                path: self.path.clone(),
-                frames,
-                ..*self.start
-            },
-            outcome,
-        ));
+        let mut folded = Folded {
+            path: self.path.clone(),
+            frames: Vec::new(),
+            ..*self.start
+        };
+        folded.show(&self.program.graph, frames, is_at_stop);
+        self.halt = Some((folded, outcome));
         Control::End
     }
 
@@ -277,7 +277,7 @@ impl Observer for Watcher<'_> {
 }
 
 /// Copies what can be shown of a frame. `scopes` remembers the variables in scope at each node.
-fn snapshot(
+pub(crate) fn snapshot(
     graph: &Graph,
     frame: resid_eval::Frame,
     scopes: &mut FxHashMap<NodeId, Vec<NodeId>>,
@@ -288,10 +288,7 @@ fn snapshot(
         .or_insert_with(|| graph.variables_in_scope(function, node));
     let place = |variable| match frame.variable(variable)? {
         Reading::Value(value) => Some(Place::Known(value)),
-        Reading::Moved(by) => Some(Place::Unavailable(format!(
-            "moved at line {}",
-            graph.line(by)
-        ))),
+        Reading::Moved(by) => Some(Place::Unavailable(moved_reason(graph.line(by).into()))),
     };
     let values = variables
         .iter()

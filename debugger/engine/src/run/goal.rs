@@ -5,6 +5,7 @@
 
 use resid_graph::{FileId, NodeId, TypeId};
 
+use super::abort::catching_frame;
 use crate::breakpoints::{Arrival, Binding, StopArrival};
 use crate::program::Program;
 use crate::stack::{Depth, ReturnPoint, Stack};
@@ -40,6 +41,8 @@ pub(crate) enum Aim {
     Node(Option<NodeId>),
     /// A statement, if so many instructions reach one: there every variable can be shown.
     Settle(u32),
+    /// The end of a motion that goes backwards, which `replay` makes.
+    Back(Motion),
 }
 
 /// Which of `home`'s calls a step enters.
@@ -56,6 +59,8 @@ pub(crate) struct Home {
     pub depth: Depth,
     /// Where its machine frame returns to.
     pub returns: Option<ReturnPoint>,
+    /// The function of its machine frame.
+    pub code: NodeId,
     pub result: TypeId,
 }
 
@@ -66,6 +71,7 @@ impl Home {
         Some(Self {
             depth: stack.depth(index),
             returns: stack.return_point(index),
+            code: stack.machine_function(index)?,
             result: graph.ty(graph.checked(function)),
         })
     }
@@ -84,6 +90,13 @@ impl Goal {
             only_at_home,
         };
         let (index, aim) = match motion {
+            Motion::ReverseContinue
+            | Motion::ReverseStep
+            | Motion::ReverseNext
+            | Motion::ReverseFinish(_)
+            | Motion::Origin(..) => {
+                return Ok(Self::without_home(Aim::Back(motion.clone())));
+            }
             Motion::Continue => return Ok(Self::without_home(Aim::Nothing)),
             Motion::Step => (0, by_line(Entering::All)),
             Motion::Next => (0, by_line(Entering::None)),
@@ -117,11 +130,22 @@ impl Goal {
         if home.is_none() && (index > 0 || matches!(motion, Motion::Finish(_))) {
             return Err(Error::NoFrame(index));
         }
-        Ok(Self {
+        let mut goal = Self {
             aim,
             home,
             passing: None,
-        })
+        };
+        // A frame that an abort is ending never returns, so the motion goes on in the region's owner.
+        if let Some(owner) =
+            catching_frame(stack).filter(|&owner| owner > index && goal.awaits_return())
+        {
+            goal.aim = Aim::Line {
+                from: None,
+                entering: Entering::None,
+            };
+            goal.home = Home::of(stack, owner);
+        }
+        Ok(goal)
     }
 
     pub fn settle() -> Self {

@@ -1,7 +1,8 @@
 //! Moves the program until its goal is reached or something else is worth reporting.
 //!
-//! A step by line traps every anchor. When it finds itself in a call that it should pass over, it
-//! lifts those traps and waits at the call's return, so no call is ever single-stepped.
+//! A step by line traps the anchors of its function and of what that calls. When it finds itself in
+//! a call that it should pass over, it lifts those traps and waits at the call's return, so no call
+//! is ever single-stepped.
 //!
 //! Invariant: each arrival at a stop is judged exactly once, however often the run is interrupted.
 
@@ -14,14 +15,16 @@ mod precheck;
 use nix::sys::signal::Signal;
 use resid_graph::{AnchorKind, TypeId};
 
-use folded::Folded;
+pub(crate) use abort::read_abort_message;
+pub(crate) use arm::merge_patches;
+pub(crate) use folded::{Folded, snapshot};
 pub(crate) use goal::Goal;
 use goal::{Aim, Home};
-use precheck::Prechecks;
-pub(crate) use precheck::{Formula, MOST_NODES, Scalar};
+pub(crate) use precheck::{Formula, MOST_NODES, Prechecks, Scalar};
 
 use crate::breakpoints::{Arrival, Breakpoints, StopArrival, Surroundings};
 use crate::program::Program;
+use crate::replay::History;
 use crate::stack::{Activation, MachineStack, ReturnPoint, Stack};
 use crate::target::{Halt, Memory, Process, Request, Target};
 use crate::values::{self, Reader};
@@ -29,8 +32,10 @@ use crate::{AbortFilter, Datum, Exit, Interrupter, Result, StopReason, x86_64};
 
 /// A live process, and what we have put into it.
 pub(crate) struct Running {
+    /// In the past, a copy that stands in for the program.
     pub process: Process,
-    prechecks: Prechecks,
+    pub prechecks: Prechecks,
+    pub history: History,
     /// Whether an abort has begun that will end the program, so that its SIGABRT is no news.
     is_aborting: bool,
 }
@@ -40,11 +45,16 @@ impl Running {
         Self {
             process,
             prechecks: Prechecks::default(),
+            history: History::default(),
             is_aborting: false,
         }
     }
 
     pub fn detach(&mut self) -> Result<()> {
+        self.end_history()?;
+        if !self.process.is_alive() {
+            return Ok(());
+        }
         self.process.set_patches(&[])?;
         self.prechecks.unmap(&mut self.process)?;
         self.process.detach()
@@ -60,6 +70,18 @@ pub(crate) struct Position {
 }
 
 impl Position {
+    pub fn in_folded_call(folded: Folded) -> Self {
+        Self {
+            folded: Some(folded),
+            ..Self::default()
+        }
+    }
+
+    /// The place in a folded call; empty outside one.
+    pub fn folded_path(&self) -> &[u64] {
+        self.folded.as_ref().map_or(&[], |folded| &folded.path)
+    }
+
     pub fn stack<'a>(&'a self, program: &'a Program, target: &'a dyn Target) -> Stack<'a> {
         let folded = self.folded.as_ref();
         Stack {
@@ -108,6 +130,9 @@ impl Runner<'_> {
     }
 
     fn run_to_outcome(&mut self) -> Result<Outcome> {
+        if let Aim::Back(motion) = &self.goal.aim {
+            return self.go_back(&motion.clone());
+        }
         let mut armed = None;
         loop {
             match self.interrupter.take_request() {
@@ -150,7 +175,8 @@ impl Runner<'_> {
             true => process.step()?,
             false => process.run()?,
         };
-        match prechecks.conclude(process, self.breakpoints, halt)? {
+        let halt = prechecks.conclude(process, self.breakpoints, halt)?;
+        match self.running.keep_history(self.program, halt, self.logs)? {
             Halt::Arrived => self.arrive(),
             Halt::Nudged => Ok(None),
             Halt::Signal(signal) => Ok(self.receive(signal)),
@@ -169,7 +195,7 @@ impl Runner<'_> {
             return false;
         };
         *steps = steps.saturating_sub(1);
-        may_block || *steps == 0
+        (may_block || *steps == 0) && !self.running.history.is_being_served(process)
     }
 
     /// If the goal steps over calls and one is next, makes it wait for the return instead.

@@ -1,16 +1,21 @@
 //! The Resid frames on the machine's stack, found only as far out as they are asked for.
+//!
+//! A stack that has overflowed holds a hundred million frames. So only one stretch of them is kept,
+//! and the first frame of every stretch, from which that stretch can be walked again.
 
 use std::cell::RefCell;
 
 use resid_graph::Anchor;
 
-use super::unwind::{Cursor, Unwinder};
+use super::unwind::{Cursor, End, Unwinder};
 use crate::program::{CodePoint, Program};
 use crate::target::Target;
 use crate::x86_64::Registers;
 
 /// More frames of the runtime and libraries than ever lie between two Resid frames.
 const FOREIGN_FRAME_LIMIT: usize = 256;
+/// The number of frames in a stretch.
+const STRETCH: usize = 512;
 
 /// The moment at which control comes back to one machine frame, not just to its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,21 +77,13 @@ pub(crate) struct MachineStack {
 
 #[derive(Default)]
 struct Walk {
-    frames: Vec<MachineFrame>,
-    /// For the frames that return to the runtime, by index, where that is.
-    foreign_returns: Vec<(usize, ReturnPoint)>,
-    progress: Progress,
-}
-
-#[derive(Default)]
-enum Progress {
-    #[default]
-    NotBegun,
-    /// At the last frame found.
-    At(Cursor),
-    Complete,
-    /// The last frame's caller cannot be read.
-    Cut,
+    /// The first frame of each stretch that has been reached.
+    milestones: Vec<Cursor>,
+    /// Which stretch `frames` is the start of.
+    stretch: usize,
+    frames: Vec<Cursor>,
+    /// Once it has been reached: the number of frames, and why there are no more.
+    end: Option<(usize, End)>,
 }
 
 impl MachineStack {
@@ -103,22 +100,20 @@ impl MachineStack {
         target: &dyn Target,
         index: usize,
     ) -> Option<MachineFrame> {
-        let mut walk = self.walk.borrow_mut();
-        while walk.frames.len() <= index
-            && matches!(walk.progress, Progress::NotBegun | Progress::At(_))
-        {
-            walk.progress = self.find_next(program, target, &mut walk);
-        }
-        walk.frames.get(index).copied()
+        let cursor = self.cursor(program, target, index)?;
+        Some(MachineFrame {
+            resumes: ReturnPoint::of(&cursor),
+            is_calling: cursor.is_calling,
+        })
     }
 
     pub fn count(&self, program: &Program, target: &dyn Target) -> usize {
-        self.get(program, target, usize::MAX);
-        self.walk.borrow().frames.len()
+        self.cursor(program, target, usize::MAX);
+        self.walk.borrow().end.map_or(0, |(count, _)| count)
     }
 
     pub fn is_cut(&self) -> bool {
-        matches!(self.walk.borrow().progress, Progress::Cut)
+        matches!(self.walk.borrow().end, Some((_, End::Lost)))
     }
 
     /// Where the frame with this index returns to, which may be in the runtime.
@@ -128,43 +123,77 @@ impl MachineStack {
         target: &dyn Target,
         index: usize,
     ) -> Option<ReturnPoint> {
-        let caller = self.get(program, target, index + 1);
-        let walk = self.walk.borrow();
-        let foreign = walk
-            .foreign_returns
-            .iter()
-            .find(|(frame, _)| *frame == index);
-        foreign
-            .map(|&(_, point)| point)
-            .or(caller.map(|caller| caller.resumes))
+        let frame = self.cursor(program, target, index)?;
+        Some(ReturnPoint::of(&self.caller(program, target, &frame).ok()?))
     }
 
-    fn find_next(&self, program: &Program, target: &dyn Target, walk: &mut Walk) -> Progress {
-        let mut cursor = if let Progress::At(last) = &walk.progress {
-            let is_set_up = last.is_calling || program.anchor_at(last.pc()).is_some();
-            let Some(caller) = self.unwinder.caller(program, target, last, is_set_up) else {
-                return Progress::Cut;
+    fn cursor(&self, program: &Program, target: &dyn Target, index: usize) -> Option<Cursor> {
+        let walk = &mut *self.walk.borrow_mut();
+        if walk.end.is_some_and(|(count, _)| index >= count) {
+            return None;
+        }
+        let nearest = (index / STRETCH).min(walk.milestones.len().saturating_sub(1));
+        if nearest != walk.stretch {
+            (walk.stretch, walk.frames) = (nearest, vec![walk.milestones[nearest]]);
+        }
+        while walk.len() <= index {
+            let next = match walk.frames.last() {
+                Some(last) => self.caller(program, target, last),
+                None => Ok(Cursor::innermost(target, self.has_just_returned)),
             };
-            caller
-        } else {
-            Cursor::innermost(target, self.has_just_returned)
-        };
-        for foreign in 0..FOREIGN_FRAME_LIMIT {
-            if program.is_resid_code(cursor.inside()) {
-                walk.frames.push(MachineFrame {
-                    resumes: ReturnPoint::of(&cursor),
-                    is_calling: cursor.is_calling,
-                });
-                return Progress::At(cursor);
-            }
-            if let (0, Some(last)) = (foreign, walk.frames.len().checked_sub(1)) {
-                walk.foreign_returns.push((last, ReturnPoint::of(&cursor)));
-            }
-            match self.unwinder.caller(program, target, &cursor, false) {
-                Some(caller) => cursor = caller,
-                None => break,
+            match next.and_then(|next| self.nearest_resid_frame(program, target, next)) {
+                Ok(frame) => walk.push(frame),
+                Err(end) => {
+                    walk.end = Some((walk.len(), end));
+                    return None;
+                }
             }
         }
-        Progress::Complete
+        Some(walk.frames[index % STRETCH])
+    }
+
+    /// The machine frame that a Resid frame returns to.
+    fn caller(
+        &self,
+        program: &Program,
+        target: &dyn Target,
+        frame: &Cursor,
+    ) -> Result<Cursor, End> {
+        let is_set_up = frame.is_calling || program.anchor_at(frame.pc()).is_some();
+        self.unwinder.caller(program, target, frame, is_set_up)
+    }
+
+    /// Passes over the frames of the runtime and of libraries.
+    fn nearest_resid_frame(
+        &self,
+        program: &Program,
+        target: &dyn Target,
+        mut frame: Cursor,
+    ) -> Result<Cursor, End> {
+        for _ in 0..FOREIGN_FRAME_LIMIT {
+            if program.is_resid_code(frame.inside()) {
+                return Ok(frame);
+            }
+            frame = self.unwinder.caller(program, target, &frame, false)?;
+        }
+        Err(End::Lost)
+    }
+}
+
+impl Walk {
+    /// The number of frames up to the last one in `frames`.
+    fn len(&self) -> usize {
+        self.stretch * STRETCH + self.frames.len()
+    }
+
+    fn push(&mut self, frame: Cursor) {
+        if self.frames.len() == STRETCH {
+            self.frames.clear();
+            self.stretch += 1;
+        }
+        if self.stretch == self.milestones.len() {
+            self.milestones.push(frame);
+        }
+        self.frames.push(frame);
     }
 }

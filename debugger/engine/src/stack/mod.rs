@@ -95,8 +95,13 @@ impl<'a> Stack<'a> {
         self.folded.len() + self.machine.count(self.program, self.target) - self.replaced()
     }
 
+    /// The caller of the machine frame that is, or is running, the frame with this index.
+    pub fn machine_caller(&self, index: usize) -> Option<MachineFrame> {
+        self.machine_frame(self.machine_index(index) + 1)
+    }
+
     pub fn depth(&self, index: usize) -> Depth {
-        let caller = self.machine_frame(self.machine_index(index) + 1);
+        let caller = self.machine_caller(index);
         let machine = Reverse(caller.map_or(u64::MAX, |caller| caller.resumes.frame_pointer));
         Depth { machine, folded: 0 }
             .within(self.folded.len().saturating_sub(index), self.is_tail_call)
@@ -105,6 +110,12 @@ impl<'a> Stack<'a> {
     /// The frames that are at least this deep, innermost first.
     pub fn down_to(self, depth: Depth) -> impl Iterator<Item = Activation<'a>> {
         (0..).map_while(move |index| self.get(index).filter(|_| self.depth(index) >= depth))
+    }
+
+    /// The function of the machine frame under this frame.
+    pub fn machine_function(&self, index: usize) -> Option<NodeId> {
+        let frame = self.machine_frame(self.machine_index(index))?;
+        Some(frame.code(self.program).code.function)
     }
 
     /// Where the machine frame under this frame returns to.

@@ -59,6 +59,14 @@ impl Cursor {
     }
 }
 
+/// Why a frame has no caller.
+#[derive(Clone, Copy)]
+pub(super) enum End {
+    Outermost,
+    /// The stack cannot be read, or makes no sense.
+    Lost,
+}
+
 /// Unwinds one stopped program.
 #[derive(Default)]
 pub(super) struct Unwinder {
@@ -76,19 +84,17 @@ impl Unwinder {
         target: &dyn Target,
         frame: &Cursor,
         has_frame_pointer: bool,
-    ) -> Option<Cursor> {
-        let described = if has_frame_pointer {
-            None
-        } else {
-            self.by_description(program, target, frame)
-        };
-        let caller = match described {
-            Some(caller) => caller?,
-            None => self.by_frame_pointer(target, frame)?,
+    ) -> Result<Cursor, End> {
+        let described = (!has_frame_pointer).then(|| self.by_description(program, target, frame));
+        let caller = match described.flatten() {
+            Some(Some(caller)) if caller.pc() == 0 => return Err(End::Outermost),
+            Some(caller) => caller,
+            None => self.by_frame_pointer(target, frame),
         };
         // Only the frame of a signal may lead to another stack. This also ends any cycle.
-        let is_sound = caller.stack_pointer() > frame.stack_pointer() || !caller.is_calling;
-        (is_sound && caller.pc() != 0).then_some(caller)
+        let is_sound =
+            |caller: &Cursor| caller.stack_pointer() > frame.stack_pointer() || !caller.is_calling;
+        caller.filter(is_sound).ok_or(End::Lost)
     }
 
     fn word(&self, target: &dyn Target, address: u64) -> Option<u64> {
@@ -117,7 +123,8 @@ impl Unwinder {
         })
     }
 
-    /// `None` if nothing describes the frame, and `Some(None)` if it has no caller.
+    /// `None` if nothing describes the frame, and `Some(None)` if its caller cannot be read. The
+    /// outermost frame's caller has a pc of zero.
     fn by_description(
         &self,
         program: &Program,

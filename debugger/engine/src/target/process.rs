@@ -3,6 +3,8 @@
 //! Invariant: between calls the process is stopped, and if one of our traps stopped it, its pc is
 //! that trap's address. Dropping it kills a launched process and frees an attached one.
 
+mod copy;
+
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, IoSliceMut};
@@ -51,6 +53,8 @@ enum Pace {
 enum Tie {
     Launched,
     Attached,
+    /// We forked it from the program, or from another copy.
+    Copy,
     /// It has ended, or we have let it go.
     None,
 }
@@ -137,6 +141,16 @@ impl Process {
 
     pub fn is_attached(&self) -> bool {
         self.tie == Tie::Attached
+    }
+
+    /// Whether it has neither ended nor been let go.
+    pub fn is_alive(&self) -> bool {
+        self.tie != Tie::None
+    }
+
+    /// Keeps a signal that has stopped the process from being delivered.
+    pub fn discard_signal(&mut self, signal: Signal) {
+        self.undelivered.retain(|&other| other != signal);
     }
 
     /// Makes `wanted`, which is sorted and has no address twice, the only patches.

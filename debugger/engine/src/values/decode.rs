@@ -95,7 +95,7 @@ impl Reader<'_> {
         let field = |offset: usize| self.word(object.wrapping_add(offset as u64));
         let tag = (field(0)? >> (8 * offset_of!(Header, tag))) as u32;
         if tag == MOVED_TAG {
-            return Err(format!("moved at line {}", field(offset_of!(Moved, line))?));
+            return Err(super::moved_reason(field(offset_of!(Moved, line))?));
         }
         let run =
             |start, len, capacity, stride| self.run(start, field(len)?, field(capacity)?, stride);

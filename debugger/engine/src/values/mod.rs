@@ -5,6 +5,7 @@
 
 mod decode;
 mod load;
+mod moved;
 mod text;
 
 use std::cell::RefCell;
@@ -14,6 +15,8 @@ use resid_graph::layout::Scalar;
 use resid_graph::{Graph, NodeId, Shape, Type, TypeId, Types, Value};
 use resid_runtime::order;
 use rustc_hash::FxHashMap;
+
+pub(crate) use moved::moved_reason;
 
 use crate::data::Place;
 use crate::program::Program;
@@ -109,7 +112,7 @@ impl Datum {
         }
     }
 
-    fn stored(ty: TypeId, address: u64) -> Self {
+    pub(crate) fn stored(ty: TypeId, address: u64) -> Self {
         Self {
             ty,
             place: Place::Memory(address),

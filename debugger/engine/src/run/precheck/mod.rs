@@ -9,12 +9,9 @@
 
 mod formula;
 
-use std::ops::Range;
-
 use nix::libc;
 use nix::sys::signal::Signal;
 use resid_graph::AnchorKind;
-use resid_graph::layout::Layouts;
 
 pub(crate) use formula::{Formula, MOST_NODES, Scalar};
 
@@ -29,8 +26,8 @@ const DATA_SIZE: u64 = 1 << 14;
 const CODE_SIZE: u64 = 1 << 20;
 const COUNTERS: usize = (DATA_SIZE as usize - stub::SCRATCH_SIZE) / size_of::<u64>();
 
-#[derive(Default)]
-pub(super) struct Prechecks {
+#[derive(Clone, Default)]
+pub(crate) struct Prechecks {
     region: Region,
     /// The code of all stubs, as it is in the process.
     code: Vec<u8>,
@@ -59,7 +56,6 @@ impl Prechecks {
     ) -> Result<Vec<(u64, Patch)>> {
         let mut patches = Vec::new();
         let mut code = Vec::new();
-        let mut layouts = None;
         self.traps.clear();
         self.loans.clear();
         for entry in &breakpoints.entries {
@@ -70,8 +66,7 @@ impl Prechecks {
                 .flat_map(|binding| &binding.addresses)
             {
                 let anchor = program.loaded(address);
-                let formula = formula_at(program, &mut layouts, entry, address)
-                    .filter(|_| counter < COUNTERS);
+                let formula = formula_at(program, entry, address).filter(|_| counter < COUNTERS);
                 let mut patch = Patch::Trap;
                 if let Some(formula) = formula
                     && let Some(region) = self.map(program, process)?
@@ -98,6 +93,7 @@ impl Prechecks {
             process.write(region + DATA_SIZE, &code)?;
             self.code = code;
         }
+        self.write_loans(process)?;
         Ok(patches)
     }
 
@@ -143,24 +139,32 @@ impl Prechecks {
         Ok(())
     }
 
-    /// Tells the stubs how many hits to let pass, before the process runs.
+    /// Tells the stubs how many hits to let pass, before the process runs. Until then it is none.
     pub fn lend_silent_hits(
         &mut self,
         process: &mut Process,
         breakpoints: &mut Breakpoints,
     ) -> Result<()> {
-        let (Some(region), false) = (self.address(), self.loans.is_empty()) else {
+        let mut has_changed = false;
+        for (id, lent) in &mut self.loans {
+            let silent = breakpoints.get(*id)?.silent_hits();
+            // The stubs have counted down from any earlier loan.
+            has_changed |= silent > 0 || *lent > 0;
+            *lent = silent;
+        }
+        if has_changed {
+            self.write_loans(process)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn write_loans(&self, process: &mut Process) -> Result<()> {
+        let Some(region) = self.address() else {
             return Ok(());
         };
-        for (id, lent) in &mut self.loans {
-            *lent = breakpoints.get(*id)?.silent_hits();
-        }
-        let counters: Vec<_> = self
-            .loans
-            .iter()
-            .flat_map(|(_, lent)| lent.to_le_bytes())
-            .collect();
-        process.write(counter_address(region, 0), &counters)
+        let counters = self.loans.iter().flat_map(|(_, lent)| lent.to_le_bytes());
+        process.write(counter_address(region, 0), &counters.collect::<Vec<_>>())
     }
 
     /// Restores the invariant after the process has halted, and says what the halt amounts to.
@@ -170,28 +174,27 @@ impl Prechecks {
         breakpoints: &mut Breakpoints,
         halt: Halt,
     ) -> Result<Halt> {
-        let (Some(region), false) = (self.address(), matches!(halt, Halt::Ended(_))) else {
+        let halt = self.leave_stubs(process, halt)?;
+        let Some(region) = self.address() else {
             return Ok(halt);
         };
-        let halt = self.leave_stub(
-            process,
-            region + DATA_SIZE..region + DATA_SIZE + CODE_SIZE,
-            halt,
-        )?;
-        for (counter, &(id, lent)) in self
-            .loans
-            .iter()
-            .enumerate()
-            .filter(|(_, (_, lent))| *lent > 0)
-        {
-            if let Ok(left) = process.word(counter_address(region, counter)) {
+        for (counter, &(id, lent)) in self.loans.iter().enumerate() {
+            // A program that has ended was last read as it began to exit.
+            if lent > 0
+                && let Ok(left) = process.word(counter_address(region, counter))
+            {
                 breakpoints.get(id)?.add_hits(lent - left);
             }
         }
         Ok(halt)
     }
 
-    fn leave_stub(&self, process: &mut Process, stubs: Range<u64>, mut halt: Halt) -> Result<Halt> {
+    /// Takes a halted process out of the stubs. One that has trapped there arrives at its anchor.
+    pub fn leave_stubs(&self, process: &mut Process, mut halt: Halt) -> Result<Halt> {
+        let (Some(region), false) = (self.address(), matches!(halt, Halt::Ended(_))) else {
+            return Ok(halt);
+        };
+        let stubs = region + DATA_SIZE..region + DATA_SIZE + CODE_SIZE;
         let anchor_of = |trap| {
             self.traps
                 .iter()
@@ -226,12 +229,7 @@ fn counter_address(region: u64, counter: usize) -> u64 {
 }
 
 /// What a stub at this address would test, if one can spare any traps.
-fn formula_at(
-    program: &Program,
-    layouts: &mut Option<Layouts>,
-    entry: &Entry,
-    address: FileAddress,
-) -> Option<Formula> {
+fn formula_at(program: &Program, entry: &Entry, address: FileAddress) -> Option<Formula> {
     let point = program.code_at(program.loaded(address))?;
     let anchor = point
         .anchor()
@@ -251,7 +249,7 @@ fn formula_at(
         return (entry.silent_hits() > 0).then_some(Formula::Constant(1));
     };
     let graph = &program.graph;
-    let layouts = layouts.get_or_insert_with(|| Layouts::new(&graph.types));
+    let layouts = program.layouts();
     formula::Site {
         graph,
         layouts,

@@ -1,0 +1,226 @@
+//! The facade's view of history. The motions that go backwards begin with `resume`, like any other.
+
+use resid_graph::NodeId;
+
+use super::{Session, Subject};
+use crate::data::Place;
+use crate::expression::Expression;
+use crate::replay::Retrospect;
+use crate::run::{Position, Running};
+use crate::stack::{Activation, FoldedFrame};
+use crate::{Datum, Debugger, Error, Motion, Result, State};
+
+/// How many bytes history may take, until [`Debugger::set_history_limit`] says otherwise.
+pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
+
+/// Where a variable's value comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ValueOrigin {
+    /// From an earlier statement, to which this motion leads.
+    Earlier(Motion),
+    /// From the compiler. This node holds the value, and its derivation explains it.
+    Folded(NodeId),
+}
+
+/// The activations that tail calls have given one frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rounds {
+    /// Newest first, beginning with the current one.
+    pub rounds: Vec<Round>,
+    /// Whether the last of them is the loop's first.
+    pub is_complete: bool,
+}
+
+/// One call in a chain of tail calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Round {
+    /// The name in the source.
+    pub function: String,
+    /// The name and the text of each argument.
+    pub arguments: Vec<(String, String)>,
+}
+
+/// How much of the run is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HistoryStatus {
+    /// The most bytes that it may take; zero if recording is off.
+    pub limit: u64,
+    /// The bytes that checkpoints and logged effects take.
+    pub used: u64,
+    /// How many frozen copies of the program there are.
+    pub checkpoints: usize,
+    /// Whether its oldest part has been dropped.
+    pub is_cut: bool,
+    /// Whether the program is being shown at an earlier moment than its newest.
+    pub is_in_past: bool,
+}
+
+impl Debugger {
+    /// Whether there is history to go back in, perhaps of a program that has ended.
+    pub fn can_go_back(&self) -> bool {
+        self.recorded().is_some_and(Running::has_history)
+    }
+
+    /// How much of the run is kept.
+    pub fn history(&self) -> HistoryStatus {
+        let limit = self.history_limit;
+        let unrecorded = HistoryStatus {
+            limit,
+            ..HistoryStatus::default()
+        };
+        self.recorded()
+            .map_or(unrecorded, |running| running.history_status(limit))
+    }
+
+    /// Bounds the memory of this run's history and of later ones'. Zero turns recording off.
+    pub fn set_history_limit(&mut self, bytes: u64) -> Result<()> {
+        if let Some(Session {
+            subject: Subject::Live(running),
+            ..
+        }) = &mut self.session
+        {
+            running.limit_history(&self.program, bytes)?;
+        }
+        self.ended.take_if(|_| bytes < self.history_limit);
+        self.history_limit = bytes;
+        Ok(())
+    }
+
+    /// Where the value of a variable in a frame comes from.
+    pub fn origin(&self, frame: usize, name: &str) -> Result<ValueOrigin> {
+        let (graph, name) = (self.graph(), name.trim());
+        let activation = self.activation(frame)?;
+        let variables = activation.variables(&self.program);
+        let variable = variables
+            .into_iter()
+            .rfind(|&variable| graph.name_text(variable) == name);
+        let variable = variable.ok_or_else(|| Error::NoOrigin(name.to_owned()))?;
+        Ok(match (activation, graph.value(variable)) {
+            (Activation::Machine(_), Some(_)) => ValueOrigin::Folded(variable),
+            _ => ValueOrigin::Earlier(Motion::Origin(frame, variable)),
+        })
+    }
+
+    /// The last `count` rounds of a frame's tail loop, with their arguments. The program stays put.
+    pub fn rounds(&mut self, frame: usize, count: usize) -> Result<Rounds> {
+        self.activation(frame)?;
+        self.retrospect(frame)?.rounds(count)
+    }
+
+    /// Whether a value, or a part of it, reads `<moved at line N>`. Evaluating its variable recovers it.
+    pub fn is_moved(&self, datum: &Datum) -> bool {
+        self.reader().moved_at(datum).is_some()
+    }
+
+    /// If an expression reads moved variables that history still has, the frame with them put back.
+    pub(super) fn restore_moved(
+        &mut self,
+        frame: usize,
+        expression: &Expression,
+    ) -> Result<Option<FoldedFrame>> {
+        let (program, graph) = (&self.program, self.graph());
+        let Some(activation) = self.scope(frame)?.filter(|_| self.can_go_back()) else {
+            return Ok(None);
+        };
+        let read = graph
+            .params(expression.function)
+            .iter()
+            .filter_map(|&param| graph.def(param));
+        let read: Vec<_> = read.map(|variable| graph.name(variable)).collect();
+        let (function, node) = (activation.function(program), activation.node(program));
+        let (mut values, mut moved) = (Vec::new(), Vec::new());
+        for variable in activation.variables(program) {
+            if read.contains(&graph.name(variable)) {
+                let datum = activation.datum(program, variable);
+                moved.extend(
+                    self.reader()
+                        .moved_at(&datum)
+                        .map(|line| (values.len(), line)),
+                );
+                values.push((variable, datum.place));
+            }
+        }
+        for &(index, line) in &moved {
+            let (variable, place) = &mut values[index];
+            if let Some(value) = self.retrospect(frame)?.recover(function, *variable, line)? {
+                *place = Place::Known(value);
+            }
+        }
+        Ok((!moved.is_empty()).then_some(FoldedFrame {
+            function,
+            node,
+            is_at_stop: false,
+            values,
+        }))
+    }
+
+    /// Records the program that has just been launched.
+    pub(super) fn record_from_start(&mut self) -> Result<()> {
+        let limit = self.history_limit;
+        let Retrospect {
+            program, running, ..
+        } = self.retrospect(0)?;
+        running.record_from_start(program, limit)
+    }
+
+    /// Ends the session of a program that has ended, but keeps its history.
+    pub(super) fn keep_ended(&mut self) {
+        let subject = self.session.take().map(|session| session.subject);
+        self.end_session();
+        if let Some(Subject::Live(running)) = subject {
+            self.ended = running.has_history().then_some(running);
+        }
+    }
+
+    /// Refuses a motion that cannot go back. One that goes back from the end reopens the session.
+    pub(super) fn prepare_to_go_back(&mut self, motion: &Motion) -> Result<()> {
+        if let (State::Idle, Motion::ReverseContinue | Motion::ReverseStep | Motion::ReverseNext) =
+            (self.state(), motion)
+            && let Some(running) = self.ended.take()
+        {
+            let (subject, position) = (Subject::Live(running), Position::default());
+            self.session = Some(Session {
+                subject,
+                position,
+                goal: None,
+                stop: None,
+            });
+        }
+        match *motion {
+            Motion::ReverseFinish(frame)
+                if self.activation(frame).is_ok() && self.activation(frame + 1).is_err() =>
+            {
+                return Err(Error::NoCaller);
+            }
+            Motion::ReverseFinish(frame) | Motion::Origin(frame, _) => {
+                _ = self.activation(frame)?
+            }
+            _ => {}
+        }
+        self.retrospect(0)?.running.require_history()
+    }
+
+    fn recorded(&self) -> Option<&Running> {
+        match self.session.as_ref().map(|session| &session.subject) {
+            Some(Subject::Live(running)) => Some(running),
+            _ => self.ended.as_deref(),
+        }
+    }
+
+    fn retrospect(&mut self, frame: usize) -> Result<Retrospect<'_>> {
+        let Session {
+            subject, position, ..
+        } = self.session.as_mut().ok_or(Error::NotRunning)?;
+        let Subject::Live(running) = subject else {
+            return Err(Error::NoHistory("a core file holds only one moment"));
+        };
+        self.interrupter.forget_pause();
+        Ok(Retrospect {
+            program: &self.program,
+            interrupter: &self.interrupter,
+            running,
+            position,
+            frame,
+        })
+    }
+}

@@ -1,0 +1,86 @@
+//! The mapping in which the program logs the results of its effects, and from which copies read them.
+//!
+//! The ring takes address space, not memory: pages appear as they are written, and are given back
+//! once no checkpoint can need them.
+
+use nix::libc;
+use resid_runtime::layout::Log;
+use std::mem::offset_of;
+
+use super::control::{ControlBlock, Field};
+use crate::Result;
+use crate::target::Process;
+
+/// The size of the ring, and so the most that history can hold of effects.
+pub(super) const CAPACITY: u64 = 4 << 30;
+const HEADER_SIZE: u64 = size_of::<Log>() as u64;
+const MAPPING_SIZE: u64 = HEADER_SIZE + CAPACITY;
+const PAGE_SIZE: u64 = 4096;
+
+pub(super) struct EffectLog {
+    address: u64,
+    /// The position before which all pages have been given back.
+    released: u64,
+}
+
+impl EffectLog {
+    /// Makes the process log its effects from now on, if it has room for the mapping.
+    pub fn begin(control: ControlBlock, process: &mut Process) -> Result<Option<Self>> {
+        let access = (libc::PROT_READ | libc::PROT_WRITE) as u64;
+        let flags = (libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE) as u64;
+        let arguments = [0, MAPPING_SIZE, access, flags, u64::MAX, 0];
+        let Ok(address) = u64::try_from(process.system_call(libc::SYS_mmap, arguments)?) else {
+            return Ok(None);
+        };
+        advise(process, address, MAPPING_SIZE, libc::MADV_DONTDUMP)?;
+        let capacity = address + offset_of!(Log, capacity) as u64;
+        process.write(capacity, &CAPACITY.to_le_bytes())?;
+        control.set(process, Field::LogPosition, 0)?;
+        control.set(process, Field::Log, address)?;
+        Ok(Some(Self {
+            address,
+            released: 0,
+        }))
+    }
+
+    /// Gives back the pages that lie wholly before `position`, of a log that has reached `end`.
+    pub fn release_before(&mut self, process: &mut Process, position: u64, end: u64) -> Result<()> {
+        // Older positions share their pages with the newest.
+        let overwritten = end.saturating_sub(CAPACITY).next_multiple_of(PAGE_SIZE);
+        self.released = self.released.max(overwritten);
+        let position = position - position % PAGE_SIZE;
+        while self.released < position {
+            let offset = self.released % CAPACITY;
+            let size = (position - self.released).min(CAPACITY - offset);
+            let start = self.address + HEADER_SIZE + offset;
+            advise(process, start, size, libc::MADV_REMOVE)?;
+            self.released += size;
+        }
+        Ok(())
+    }
+
+    /// Stops the logging and frees the log. A process that `may_be_writing` it keeps the addresses.
+    pub fn end(
+        self,
+        control: ControlBlock,
+        process: &mut Process,
+        may_be_writing: bool,
+    ) -> Result<()> {
+        control.set(process, Field::Log, 0)?;
+        if may_be_writing {
+            return advise(
+                process,
+                self.address + HEADER_SIZE,
+                CAPACITY,
+                libc::MADV_REMOVE,
+            );
+        }
+        process.system_call(libc::SYS_munmap, [self.address, MAPPING_SIZE, 0, 0, 0, 0])?;
+        Ok(())
+    }
+}
+
+fn advise(process: &mut Process, start: u64, size: u64, advice: i32) -> Result<()> {
+    process.system_call(libc::SYS_madvise, [start, size, advice as u64, 0, 0, 0])?;
+    Ok(())
+}

@@ -1,0 +1,302 @@
+//! The motions that go backwards. Each is a search or two, and ends before a statement has run.
+//!
+//! Invariant: a motion that fails or is interrupted leaves the user where they were.
+
+use resid_graph::{NodeId, Op};
+
+use super::moment::Spot;
+use super::search::Start;
+use super::travel::{Replayed, Setback, Traveller};
+use super::wanted::{Caller, Found, FrameId, Stops, Wanted};
+use crate::breakpoints::{Breakpoints, StopArrival, Surroundings};
+use crate::program::Program;
+use crate::run::{Outcome, Position, Runner, Running};
+use crate::stack::Activation;
+use crate::target::Request;
+use crate::values::Reader;
+use crate::{Error, Motion, Result, StopReason, Style};
+
+/// Where the user is, as seen from one frame.
+pub(super) struct Here {
+    pub start: Start,
+    /// That frame; the outermost, if the program has none.
+    pub frame: FrameId,
+    /// Its caller, and the caller's checked function.
+    pub caller: Option<(FrameId, NodeId)>,
+}
+
+impl Here {
+    pub fn new(
+        program: &Program,
+        running: &mut Running,
+        position: &Position,
+        index: usize,
+    ) -> Result<Self> {
+        let (moment, path) = (running.moment(program)?, position.folded_path());
+        let stack = position.stack(program, &running.process);
+        let id = |index| moment.point.and_then(|_| FrameId::of(&stack, path, index));
+        let outermost = FrameId {
+            caller: Caller::NONE,
+            within: Vec::new(),
+        };
+        let function = |index| Some(program.graph.checked(stack.get(index)?.function(program)));
+        Ok(Self {
+            start: Start {
+                spot: Spot {
+                    moment,
+                    path: path.to_vec(),
+                },
+                caller: id(0).map_or(Caller::NONE, |frame| frame.caller),
+                is_included: false,
+            },
+            frame: id(index).unwrap_or(outermost),
+            caller: id(index + 1).zip(function(index + 1)),
+        })
+    }
+
+    /// These stops of the frame, and all of its caller's.
+    pub fn or_in_caller(&self, stops: Stops) -> Wanted<'static> {
+        Wanted::in_frames(
+            self.caller_stops()
+                .into_iter()
+                .chain([(self.frame.clone(), stops)]),
+        )
+    }
+
+    fn caller_stops(&self) -> Option<(FrameId, Stops)> {
+        self.caller
+            .clone()
+            .map(|(frame, function)| (frame, Stops::Of(function)))
+    }
+}
+
+impl Runner<'_> {
+    pub(crate) fn go_back(&mut self, motion: &Motion) -> Result<Outcome> {
+        let outcome = match (self.travel(motion), self.running.ending()) {
+            (Err(Setback::Requested(Request::Wake)), _) => Outcome::Woken,
+            (Err(Setback::Failed(error)), None) => return Err(error),
+            (Ok(reason), None) => Outcome::Stopped(reason),
+            (Err(Setback::Requested(Request::Pause)), None) => Outcome::Stopped(StopReason::Paused),
+            // We are still at the program's end, where there is nothing to be stopped at.
+            (result, Some(exit)) => {
+                if let Err(Setback::Failed(error)) = result {
+                    self.logs.push(error.to_string());
+                }
+                Outcome::Ended(exit)
+            }
+        };
+        self.running.reap_copies()?;
+        Ok(outcome)
+    }
+
+    fn travel(&mut self, motion: &Motion) -> Replayed<StopReason> {
+        let (program, interrupter) = (self.program, self.interrupter);
+        let index = match *motion {
+            Motion::ReverseFinish(index) | Motion::Origin(index, _) => index,
+            _ => 0,
+        };
+        let here = Here::new(program, self.running, self.position, index)?;
+        let captured = self.captured_text(motion);
+        let waiting = self.running.history.present.as_ref();
+        let present = waiting.map_or(here.start.spot.moment, |(_, way)| way.moment);
+        let recording = self.running.history.recording()?;
+        let is_cut = recording.checkpoints.is_cut;
+        let mut traveller = Traveller {
+            program,
+            interrupter,
+            recording,
+        };
+        let breakpoints = &*self.breakpoints;
+        let with_breakpoints = |wanted| Wanted {
+            breakpoints: Some(breakpoints),
+            ..wanted
+        };
+        let found = match *motion {
+            Motion::ReverseStep => {
+                traveller.previous_line(&here, Wanted::anywhere(Stops::All), breakpoints)?
+            }
+            Motion::ReverseNext => {
+                traveller.previous_line(&here, here.or_in_caller(Stops::All), breakpoints)?
+            }
+            Motion::ReverseFinish(_) => traveller.last(
+                &here.start,
+                &with_breakpoints(Wanted::in_frames(here.caller_stops())),
+            )?,
+            Motion::Origin(_, variable) => Some(
+                traveller
+                    .origin(&here, variable, captured)?
+                    .ok_or(Error::BeforeHistory)?,
+            ),
+            _ => traveller.last(&here.start, &with_breakpoints(Wanted::default()))?,
+        };
+        let (spot, reason) = match found {
+            Some(found) => (Some(found.spot), found.reason.unwrap_or(StopReason::Step)),
+            None => (
+                traveller.first_spot(here.start.spot.moment)?,
+                StopReason::HistoryStart { is_cut },
+            ),
+        };
+        let Some(spot) = spot else {
+            return Ok(reason);
+        };
+        let visit = traveller.visit(&spot, present)?;
+        *self.position = visit.position;
+        if spot.moment == present {
+            // Only the place in a folded call differs, and the program itself is there.
+            self.running.return_to_present();
+        } else {
+            self.running.stand_in(visit.copy, visit.way);
+        }
+        self.running.process.set_arrived(true);
+        self.breakpoints.spend_temporary(&reason);
+        Ok(reason)
+    }
+
+    /// How the variable of an `Origin` reads, if a closure captured it.
+    fn captured_text(&self, motion: &Motion) -> Option<String> {
+        let (program, &Motion::Origin(index, variable)) = (self.program, motion) else {
+            return None;
+        };
+        let process = &self.running.process;
+        let frame = self.position.stack(program, process).get(index)?;
+        let text = || {
+            Reader::new(program, Some(process))
+                .text(&frame.datum(program, variable), Style::default())
+        };
+        (program.graph.op(program.graph.checked(variable)) == Op::Capture).then(text)
+    }
+}
+
+impl Traveller<'_> {
+    /// The last wanted stop at which a step forwards would have ended, or a breakpoint on the way.
+    fn previous_line(
+        &mut self,
+        here: &Here,
+        wanted: Wanted,
+        breakpoints: &Breakpoints,
+    ) -> Replayed<Option<Found>> {
+        let program = self.program;
+        let enters_calls = wanted.lowest_caller() == 0;
+        let mut wanted = Wanted {
+            breakpoints: Some(breakpoints),
+            ..wanted
+        };
+        let Some(mut found) = self.last(&here.start, &wanted)? else {
+            return Ok(None);
+        };
+        while let (None, Some(stop)) = (&found.reason, found.stop)
+            && may_continue_line(program, stop)
+        {
+            if !enters_calls {
+                wanted.clauses = Wanted::in_frames([(found.frame.clone(), Stops::All)]).clauses;
+            }
+            let Some(earlier) = self.last(&Start::before(&found), &wanted)? else {
+                break;
+            };
+            let line = |stop: StopArrival| program.graph.line(stop.node);
+            let is_on_the_way = match earlier.frame == found.frame {
+                true => earlier
+                    .stop
+                    .is_none_or(|earlier| line(earlier) == line(stop)),
+                false => !enters_calls,
+            };
+            if !is_on_the_way {
+                break;
+            }
+            found = earlier;
+        }
+        Ok(Some(found))
+    }
+
+    /// The statement that bound a variable of the frame, or made the call that passed it.
+    fn origin(
+        &mut self,
+        here: &Here,
+        variable: NodeId,
+        captured: Option<String>,
+    ) -> Replayed<Option<Found>> {
+        let program = self.program;
+        let graph = &program.graph;
+        let variable = graph.checked(variable);
+        if graph.op(variable) == Op::Param {
+            let inclusive = Start {
+                is_included: true,
+                ..here.start.clone()
+            };
+            let first = Wanted::in_frames([(here.frame.clone(), Stops::First)]);
+            let Some(first) = self.last(&inclusive, &first)? else {
+                return Ok(None);
+            };
+            return match self.last(&Start::before(&first), &here.or_in_caller(Stops::All))? {
+                Some(call) if !can_call_again(program, &call, &here.frame) => self.last(
+                    &Start::before(&call),
+                    &Wanted::in_frames(here.caller_stops()),
+                ),
+                call => Ok(call),
+            };
+        }
+        let statement = binding_statement(program, variable).ok_or(Error::BeforeHistory)?;
+        let Some(captured) = captured else {
+            return self.last(
+                &here.start,
+                &Wanted::in_frames([(here.frame.clone(), statement)]),
+            );
+        };
+        // The statement may have made other closures since, so the value has to tell them apart.
+        let test = |at: Surroundings| {
+            at.frame
+                .is_some_and(|frame| reads_as(at.reader, frame, variable, &captured))
+        };
+        self.last(
+            &here.start,
+            &Wanted {
+                test: Some(&test),
+                ..Wanted::anywhere(statement)
+            },
+        )
+    }
+}
+
+/// Whether a stop may follow another on its line, so that a step forwards would pass it.
+fn may_continue_line(program: &Program, stop: StopArrival) -> bool {
+    let graph = &program.graph;
+    let stops = program.stops_of(graph.checked(stop.function));
+    let mut earlier = stops.take_while(|other| graph.origin(other.node) != graph.origin(stop.node));
+    !stop.is_round && earlier.any(|other| graph.line(other.node) == graph.line(stop.node))
+}
+
+/// Whether the activation of a stop may have led to `frame`. The runtime calls a comparator many
+/// times from one place, and those calls are no rounds of a loop.
+pub(super) fn can_call_again(program: &Program, found: &Found, frame: &FrameId) -> bool {
+    let graph = &program.graph;
+    let has_tail_call = |stop: StopArrival| {
+        let mut nodes = graph.descendants(graph.checked(stop.function));
+        nodes.any(|node| graph.is_tail_call(node))
+    };
+    found.frame != *frame || found.stop.is_some_and(has_tail_call)
+}
+
+/// The statement that declares a checked variable; for a capture, the one that makes the closure.
+fn binding_statement(program: &Program, variable: NodeId) -> Option<Stops> {
+    let graph = &program.graph;
+    let declares = |node: NodeId| match (graph.op(node), graph.def(node)) {
+        (Op::MakeClosure, Some(code)) => graph.captures(code).contains(&variable),
+        _ => node == variable && graph.op(node) != Op::Capture,
+    };
+    let line = graph.line(variable);
+    let functions = program.functions_on(graph.span(variable).file, &(line..=line));
+    functions.into_iter().find_map(|function| {
+        let declaration = graph.descendants(function).find(|&node| declares(node))?;
+        let path = graph.path(function, declaration)?;
+        let statement = path.into_iter().rfind(|&node| graph.is_stop(node))?;
+        Some(Stops::Statement(function, graph.origin(statement)))
+    })
+}
+
+/// Whether the frame has no variable named like this one, or one with this text.
+fn reads_as(reader: &Reader, frame: Activation, variable: NodeId, text: &str) -> bool {
+    let program = reader.program();
+    let is_namesake = |&other: &NodeId| program.graph.name(other) == program.graph.name(variable);
+    let namesake = frame.variables(program).into_iter().rfind(is_namesake);
+    namesake.is_none_or(|it| reader.text(&frame.datum(program, it), Style::default()) == text)
+}

@@ -1,0 +1,163 @@
+//! Records the live program: decides when it is worth stopping for a checkpoint.
+//!
+//! The program halts every few milliseconds, at a count of ticks that adapts to its speed. A
+//! checkpoint is taken only once the run since the last has lasted many times what one costs.
+
+use std::time::{Duration, Instant};
+
+use super::Instance;
+use super::checkpoints::Checkpoints;
+use super::control::{ControlBlock, Field};
+use super::log::EffectLog;
+use crate::Result;
+use crate::run::Prechecks;
+use crate::target::{Halt, Memory, Process, Target};
+use crate::x86_64::ANCHOR;
+
+const ALARM_PERIOD: Duration = Duration::from_millis(10);
+const FIRST_INTERVAL: u64 = 1 << 13;
+/// Bounded, because a program's ticks can suddenly slow down.
+const INTERVALS: std::ops::RangeInclusive<u64> = 1 << 6..=1 << 21;
+/// How much the interval may change at once.
+const INTERVAL_FACTOR: f64 = 8.0;
+
+const SHORTEST_SPACING: Duration = Duration::from_millis(40);
+/// The run between checkpoints lasts at least this many times the cost of one.
+const SPACING_FACTOR: u32 = 15;
+/// After a fork, the program pays about this for each megabyte that it writes to.
+const COPYING_PER_MEGABYTE: Duration = Duration::from_micros(500);
+
+/// The log is checked against the limit each time that it has grown by this share of it.
+const LOG_SHARE: u64 = 8;
+const LONGEST_LOG_STEP: u64 = 64 << 20;
+
+pub(super) struct Recording {
+    pub control: ControlBlock,
+    pub checkpoints: Checkpoints,
+    /// The most bytes that history may take.
+    pub limit: u64,
+    /// Read at each chance, since it can no longer be once the program has ended.
+    pub newest_tick: u64,
+    log: EffectLog,
+    /// How many ticks lie between alarms.
+    interval: u64,
+    last_alarm: Instant,
+    next_checkpoint: Instant,
+}
+
+impl Recording {
+    /// Makes this moment, at which the countdown may be written, the start of history.
+    pub fn begin(
+        control: ControlBlock,
+        process: &mut Process,
+        prechecks: &Prechecks,
+        limit: u64,
+    ) -> Result<Option<Self>> {
+        let Some(log) = EffectLog::begin(control, process)? else {
+            return Ok(None);
+        };
+        let mut recording = Self {
+            control,
+            checkpoints: Checkpoints::default(),
+            limit,
+            newest_tick: 0,
+            log,
+            interval: FIRST_INTERVAL,
+            last_alarm: Instant::now(),
+            next_checkpoint: Instant::now(),
+        };
+        control.set_alarm(process, 0, FIRST_INTERVAL)?;
+        recording.take_checkpoint(process, prechecks)?;
+        Ok(Some(recording))
+    }
+
+    /// Serves the live program if it has halted for us.
+    pub fn attend(
+        &mut self,
+        process: &mut Process,
+        prechecks: &Prechecks,
+        halt: &mut Halt,
+    ) -> Result<()> {
+        let control = self.control;
+        if *halt == Halt::Nudged {
+            self.newest_tick = control.now(process).unwrap_or(self.newest_tick);
+        }
+        if control.has_rung(process, halt)? {
+            let now = control.now(process)?;
+            self.adapt_interval();
+            control.set_alarm(process, now, now + self.interval)?;
+            if Instant::now() >= self.next_checkpoint {
+                self.take_checkpoint(process, prechecks)?;
+            }
+            self.last_alarm = Instant::now();
+        } else if control.is_in_trap(process)
+            && control.get(process, Field::LogPosition)? >= control.get(process, Field::LogAlarm)?
+        {
+            // A checkpoint lies at the start of a stretch, so it has to wait for the next tick.
+            let now = control.now(process)?;
+            control.set_alarm(process, now, now + 1)?;
+            self.fit(process)?;
+            self.next_checkpoint = Instant::now();
+        }
+        Ok(())
+    }
+
+    fn adapt_interval(&mut self) {
+        let ratio = ALARM_PERIOD.div_duration_f64(self.last_alarm.elapsed());
+        let interval = self.interval as f64 * ratio.clamp(1.0 / INTERVAL_FACTOR, INTERVAL_FACTOR);
+        self.interval = (interval as u64).clamp(*INTERVALS.start(), *INTERVALS.end());
+    }
+
+    /// If the system refuses another process, history only has a wider gap.
+    fn take_checkpoint(&mut self, process: &mut Process, prechecks: &Prechecks) -> Result<()> {
+        let begun = Instant::now();
+        if let Ok(copy) = Instance::copy_of(process, prechecks) {
+            self.checkpoints.add(self.control, copy, begun)?;
+        }
+        self.fit(process)?;
+        let resident = self
+            .checkpoints
+            .newest()
+            .map_or(0, |newest| newest.resident);
+        let cost = begun.elapsed() + COPYING_PER_MEGABYTE * (resident >> 20) as u32;
+        self.next_checkpoint = Instant::now() + SHORTEST_SPACING.max(cost * SPACING_FACTOR);
+        Ok(())
+    }
+
+    /// Brings history within its limit.
+    pub fn fit(&mut self, process: &mut Process) -> Result<()> {
+        let end = self.control.get(process, Field::LogPosition)?;
+        self.checkpoints.fit(process, end, self.limit);
+        let needed = end - self.checkpoints.log_size(end);
+        self.log.release_before(process, needed, end)?;
+        let step = (self.limit / LOG_SHARE).clamp(1, LONGEST_LOG_STEP);
+        self.control.set(process, Field::LogAlarm, end + step)?;
+        process.reap_copies()
+    }
+
+    /// The bytes that history takes, given the live program.
+    pub fn size(&self, process: &Process) -> u64 {
+        let newest = self
+            .checkpoints
+            .newest()
+            .map_or(0, |newest| newest.log_position);
+        let end = self
+            .control
+            .get(process, Field::LogPosition)
+            .unwrap_or(newest);
+        self.checkpoints.log_size(end) + self.checkpoints.memory(process)
+    }
+
+    /// Leaves nothing of the recording in or beside the live program.
+    pub fn end(self, process: &mut Process) -> Result<()> {
+        // At an anchor or in a system call, the gate is not halfway through an entry.
+        let registers = process.registers();
+        let mut code = [0; ANCHOR.len()];
+        process.read(registers.pc(), &mut code)?;
+        let may_be_logging = !registers.in_system_call() && code != ANCHOR;
+        drop(self.checkpoints);
+        self.control.set(process, Field::Countdown, 0)?;
+        self.log.end(self.control, process, may_be_logging)?;
+        process.reap_copies()
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds the last wanted stop before a spot.
+//!
+//! Replay only runs forwards, so history is scanned in windows that grow as they recede. A window
+//! in which the traps fire too often is given up for its later half, so the cost follows the time
+//! that is undone, not the number of stops in it.
+
+use super::folded;
+use super::moment::{Moment, Spot};
+use super::scan::Scanner;
+use super::travel::{Replayed, Traveller};
+use super::wanted::{Caller, Found, Wanted};
+
+const WINDOW_GROWTH: u64 = 4;
+/// So many traps cost about as much as beginning another window.
+const FIRST_PATIENCE: usize = 32;
+
+/// Where a search begins, going backwards.
+#[derive(Clone)]
+pub(super) struct Start {
+    pub spot: Spot,
+    /// The caller of the innermost machine frame there.
+    pub caller: Caller,
+    /// Whether the spot itself may be found.
+    pub is_included: bool,
+}
+
+impl Start {
+    pub fn before(found: &Found) -> Self {
+        Self {
+            spot: found.spot.clone(),
+            caller: found.frame.caller,
+            is_included: false,
+        }
+    }
+}
+
+impl Traveller<'_> {
+    pub fn last(&mut self, start: &Start, wanted: &Wanted) -> Replayed<Option<Found>> {
+        let is_in_folded_call = !start.spot.path.is_empty();
+        if is_in_folded_call && let Some(found) = folded::last_before(self, start, wanted)? {
+            return Ok(Some(found));
+        }
+        // Frames of that folded call have no stops outside it.
+        let mut wanted = wanted.clone();
+        wanted.clauses.retain(|clause| {
+            clause
+                .frame
+                .as_ref()
+                .is_none_or(|frame| frame.within.is_empty())
+        });
+        let mut scanner = Scanner::new(self.program, &wanted);
+        if scanner.is_idle() {
+            return Ok(None);
+        }
+        let (mut end, mut includes_end) =
+            (start.spot.moment, start.is_included && !is_in_folded_call);
+        let (mut span, mut patience) = (1, FIRST_PATIENCE);
+        let mut best: Option<Found> = None;
+        loop {
+            let floor = best
+                .as_ref()
+                .map_or(self.oldest_tick(), |best| best.spot.moment.tick);
+            if end.tick < floor {
+                return Ok(best);
+            }
+            let from = (end.tick + 1).saturating_sub(span).max(floor);
+            let scan = scanner.scan(self, from, end, includes_end, patience)?;
+            let has_found = scan.found.is_some();
+            best = scan.found.or(best);
+            if let Some(tick) = scan.given_up_at {
+                span = (end.tick + 1 - tick) / 2;
+            } else if has_found || from == floor {
+                return Ok(best);
+            } else {
+                (end, includes_end) = (Moment::end_of(from - 1), false);
+                span = span.saturating_mul(WINDOW_GROWTH);
+                // Where traps fire in vain, such as for a false condition, splitting gains nothing.
+                patience += scan.arrivals;
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Reads values out of the past without moving the user: the arguments of a loop's earlier rounds,
+//! and values that have since been moved.
+
+use resid_graph::{NodeId, Value};
+
+use super::motions::{Here, can_call_again};
+use super::search::Start;
+use super::travel::{Replayed, Setback, Traveller};
+use super::wanted::{Found, Stops, Wanted};
+use crate::program::Program;
+use crate::run::{Position, Running};
+use crate::stack::Activation;
+use crate::target::Request;
+use crate::values::Reader;
+use crate::{Error, Interrupter, Result, Round, Rounds, Style};
+
+/// How many statements back a moved value is looked for. Each part may have a move of its own.
+const MOST_ATTEMPTS: usize = 16;
+/// A round's arguments share a line.
+const ARGUMENT_STYLE: Style = Style {
+    radix: 10,
+    limit: 120,
+};
+
+/// A look back from a frame of the stopped program.
+pub(crate) struct Retrospect<'a> {
+    pub program: &'a Program,
+    pub interrupter: &'a Interrupter,
+    pub running: &'a mut Running,
+    pub position: &'a Position,
+    pub frame: usize,
+}
+
+impl Retrospect<'_> {
+    /// The last `count` activations that tail calls have given the frame, newest first.
+    pub fn rounds(&mut self, count: usize) -> Result<Rounds> {
+        self.replay(|traveller, here| {
+            let wanted = here.or_in_caller(Stops::First);
+            let mut start = Start {
+                is_included: true,
+                ..here.start.clone()
+            };
+            let mut rounds = Vec::new();
+            let is_complete = loop {
+                let Some(found) = traveller.last(&start, &wanted)? else {
+                    break here.caller.is_none() && !traveller.recording.checkpoints.is_cut;
+                };
+                let is_round =
+                    rounds.is_empty() || can_call_again(traveller.program, &found, &here.frame);
+                if found.frame != here.frame || !is_round {
+                    break true;
+                }
+                if rounds.len() == count {
+                    break false;
+                }
+                rounds.push(traveller.read_at(&found, describe_round)?);
+                start = Start::before(&found);
+            };
+            Ok(Rounds {
+                rounds,
+                is_complete,
+            })
+        })
+    }
+
+    /// The value that a variable of the frame had before it, or a part of it, was moved at `line`.
+    pub fn recover(
+        &mut self,
+        function: NodeId,
+        variable: NodeId,
+        line: u32,
+    ) -> Result<Option<Value>> {
+        self.replay(|traveller, here| {
+            let function = traveller.program.graph.checked(function);
+            let (mut start, mut line) = (here.start.clone(), line);
+            for _ in 0..MOST_ATTEMPTS {
+                let wanted =
+                    Wanted::in_frames([(here.frame.clone(), Stops::Covering(function, line))]);
+                let Some(found) = traveller.last(&start, &wanted)? else {
+                    break;
+                };
+                match traveller
+                    .read_at(&found, |reader, frame| read_intact(reader, frame, variable))?
+                {
+                    Ok(value) => return Ok(value),
+                    Err(moved_at) => (start, line) = (Start::before(&found), moved_at),
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    /// A pause cancels the work. A wake has to wait for its end.
+    fn replay<T>(&mut self, work: impl Fn(&mut Traveller, &Here) -> Replayed<T>) -> Result<T> {
+        let (program, interrupter) = (self.program, self.interrupter);
+        let here = Here::new(program, self.running, self.position, self.frame)?;
+        let recording = self.running.history.recording()?;
+        let mut traveller = Traveller {
+            program,
+            interrupter,
+            recording,
+        };
+        let mut was_woken = false;
+        let result = loop {
+            match work(&mut traveller, &here) {
+                Ok(result) => break Ok(result),
+                Err(Setback::Failed(error)) => break Err(error),
+                Err(Setback::Requested(Request::Pause)) => break Err(Error::Interrupted),
+                Err(Setback::Requested(Request::Wake)) => was_woken = true,
+            }
+        };
+        if was_woken {
+            interrupter.wake();
+        }
+        self.running.reap_copies()?;
+        result
+    }
+}
+
+impl Traveller<'_> {
+    /// Reads the innermost frame as it was at a stop.
+    fn read_at<T>(
+        &mut self,
+        found: &Found,
+        read: impl FnOnce(&Reader, Activation) -> T,
+    ) -> Replayed<T> {
+        let visit = self.visit(&found.spot, found.spot.moment)?;
+        let process = &visit.copy.process;
+        let frame = visit.position.stack(self.program, process).get(0);
+        let reader = Reader::new(self.program, Some(process)).interruptible(self.interrupter);
+        Ok(read(&reader, frame.ok_or(Error::Diverged)?))
+    }
+}
+
+fn describe_round(reader: &Reader, frame: Activation) -> Round {
+    let (program, graph) = (reader.program(), reader.graph());
+    let function = frame.function(program);
+    let params = graph
+        .params(function)
+        .iter()
+        .filter(|&&param| !graph.is_hidden(param));
+    let argument = |&param: &NodeId| {
+        let text = reader.text(&frame.datum(program, param), ARGUMENT_STYLE);
+        (graph.name_text(param).to_owned(), text)
+    };
+    Round {
+        function: program.function_name(function),
+        arguments: params.map(argument).collect(),
+    }
+}
+
+/// The variable's value, if the frame can give it; or the line that had already moved it.
+fn read_intact(reader: &Reader, frame: Activation, variable: NodeId) -> Result<Option<Value>, u32> {
+    let datum = frame.lookup(reader.program())(variable);
+    match reader.moved_at(&datum) {
+        Some(line) => Err(line),
+        None => Ok(reader.load_whole(&datum).ok()),
+    }
+}
