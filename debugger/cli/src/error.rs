@@ -11,6 +11,8 @@ pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Engine(#[from] resid_engine::Error),
+    #[error(transparent)]
+    Query(#[from] resid_explain::QueryError),
     #[error("there is no command `{typed}`\nhelp: {advice}")]
     UnknownCommand { typed: String, advice: String },
     #[error("`{typed}` could mean {meanings}\nhelp: type more of it")]

@@ -57,7 +57,7 @@ fn perform(
     match &command.action {
         Action::Say(say) => say(context.screen, arguments).map(|()| None),
         Action::Inspect(inspect) => inspect(context, arguments).map(|()| None),
-        Action::Move(choose) => choose(context, arguments).map(Some),
+        Action::Move(choose) => choose(context, arguments),
         Action::Step(motion) if arguments.is_empty() => Ok(Some(motion.clone())),
         Action::Step(_) => Err(Error::OnlyAtPrompt(format!("{} N", command.name))),
         Action::Own(_) => Err(Error::OnlyAtPrompt(command.name.to_owned())),

@@ -3,6 +3,7 @@
 //! Invariant: `table` is the only list of commands. Running, completion and `help` all read it, and
 //! a test compares the manual with `help`.
 
+mod backwards;
 mod breakpoints;
 mod data;
 mod graph;
@@ -65,8 +66,8 @@ pub(crate) enum Action {
     Say(fn(&mut Screen, &str) -> Result),
     /// Leaves the program where it is.
     Inspect(fn(&mut Context, &str) -> Result),
-    /// Chooses a motion, which the front end carries out.
-    Move(fn(&mut Context, &str) -> Result<Motion>),
+    /// Chooses a motion, if one is needed, which the front end carries out.
+    Move(fn(&mut Context, &str) -> Result<Option<Motion>>),
     /// A motion that the argument, if any, repeats.
     Step(Motion),
     /// Starts or ends a program, or the prompt itself.

@@ -5,7 +5,7 @@ use resid_engine::{Motion, StopReason};
 use super::{Context, words};
 use crate::error::{Error, Result};
 
-pub(super) fn resume(context: &mut Context, arguments: &str) -> Result<Motion> {
+pub(super) fn resume(context: &mut Context, arguments: &str) -> Result<Option<Motion>> {
     if !arguments.is_empty() {
         let passes = words::count(arguments)?.saturating_sub(1);
         let reason = context.debugger.last_stop().map(|stop| stop.reason.clone());
@@ -17,19 +17,22 @@ pub(super) fn resume(context: &mut Context, arguments: &str) -> Result<Motion> {
             context.debugger.ignore_breakpoint(id, passes as u64)?;
         }
     }
-    Ok(Motion::Continue)
+    Ok(Some(Motion::Continue))
 }
 
-pub(super) fn finish(context: &mut Context, _: &str) -> Result<Motion> {
-    Ok(Motion::Finish(context.view.frame))
+pub(super) fn finish(context: &mut Context, _: &str) -> Result<Option<Motion>> {
+    Ok(Some(Motion::Finish(context.view.frame)))
 }
 
-pub(super) fn until(context: &mut Context, arguments: &str) -> Result<Motion> {
+pub(super) fn until(context: &mut Context, arguments: &str) -> Result<Option<Motion>> {
     let location = (!arguments.is_empty()).then(|| context.location(arguments));
-    Ok(Motion::Until(context.view.frame, location.transpose()?))
+    Ok(Some(Motion::Until(
+        context.view.frame,
+        location.transpose()?,
+    )))
 }
 
-pub(super) fn advance(context: &mut Context, arguments: &str) -> Result<Motion> {
+pub(super) fn advance(context: &mut Context, arguments: &str) -> Result<Option<Motion>> {
     let location = context.location(arguments)?;
-    Ok(Motion::Advance(context.view.frame, location))
+    Ok(Some(Motion::Advance(context.view.frame, location)))
 }

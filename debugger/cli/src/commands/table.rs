@@ -6,7 +6,7 @@ use super::Action::{Inspect, Move, Own, Say, Step};
 use super::Repeat::{Onward, Same};
 use super::Takes::{Expression, Location, Path};
 use super::{Action, Command, Repeat, Takes};
-use super::{breakpoints, data, graph, help, listing, machine, motion, settings, stack};
+use super::{backwards, breakpoints, data, graph, help, listing, machine, motion, settings, stack};
 use crate::prompt::Prompt;
 
 pub(super) struct Group {
@@ -14,9 +14,10 @@ pub(super) struct Group {
     pub commands: &'static [Command],
 }
 
-pub(super) static GROUPS: [Group; 8] = [
+pub(super) static GROUPS: [Group; 9] = [
     Group::new("Running", &RUNNING),
     Group::new("Stepping", &STEPPING),
+    Group::new("Going backwards", &BACKWARDS),
     Group::new("Breakpoints", &BREAKPOINTS),
     Group::new("Frames and source", &FRAMES),
     Group::new("Values", &VALUES),
@@ -87,6 +88,39 @@ static STEPPING: [Command; 9] = [
         .says("run one instruction, over calls")
         .short(&["ni"])
         .repeats(Same),
+];
+
+static BACKWARDS: [Command; 8] = [
+    command("reverse-continue", "", Move(backwards::resume))
+        .says("go back to the last breakpoint hit")
+        .short(&["rc"])
+        .repeats(Same),
+    command("reverse-next", "[N]", Step(Motion::ReverseNext))
+        .says("go back a line, over calls")
+        .short(&["rn"])
+        .repeats(Same),
+    command("reverse-step", "[N]", Step(Motion::ReverseStep))
+        .says("go back a line, into calls")
+        .short(&["rs"])
+        .repeats(Same),
+    command("reverse-finish", "", Move(backwards::finish))
+        .says("go back to the call of this frame")
+        .short(&["rf"])
+        .repeats(Same),
+    command("origin", "NAME", Move(backwards::origin))
+        .says("go back to where a variable got its value")
+        .completes(Expression)
+        .repeats(Same),
+    command("history", "[N]", Inspect(backwards::rounds))
+        .says("list this tail loop's last rounds and their arguments"),
+    command("info history", "", Inspect(backwards::status))
+        .says("show how much memory history takes"),
+    command(
+        "set history-limit",
+        "SIZE|off",
+        Inspect(backwards::set_limit),
+    )
+    .says("bound that memory, as in `256M` or `2G`"),
 ];
 
 static BREAKPOINTS: [Command; 11] = [
@@ -178,7 +212,25 @@ static VALUES: [Command; 7] = [
     command("info display", "", Inspect(data::list_displays)).says("list the displays"),
 ];
 
-static GRAPH: [Command; 2] = [
+static GRAPH: [Command; 10] = [
+    command("why-here", "[--all]", Inspect(graph::why_here))
+        .says("list the folded values and inputs that this stop relies on")
+        .short(&["wh"]),
+    command("why", "NAME", Inspect(graph::why))
+        .says("show how a value was folded, or why it had to wait")
+        .completes(Expression),
+    command("node", "[ID]", Inspect(graph::node)).says("show a node, and what it derives from"),
+    command("kids", "[ID]", Inspect(graph::kids)).says("list a node's operands"),
+    command("at", "[FILE:LINE[:COLUMN]]", Inspect(graph::at))
+        .says("show the nodes that start there")
+        .completes(Location),
+    command("sym", "NAME", Inspect(graph::sym))
+        .says("show each declaration of a name, and its uses")
+        .completes(Expression),
+    command("lowered", "[FUNCTION]", Inspect(graph::lowered))
+        .says("list the code ranges of nodes")
+        .completes(Location),
+    command("pc", "[ADDRESS]", Inspect(graph::pc)).says("show the node whose code is there"),
     command("info", "", Inspect(graph::summary))
         .says("sum up the binary and its graph")
         .short(&["i"]),

@@ -150,7 +150,7 @@ impl Prompt {
             Action::Inspect(inspect) => inspect(&mut self.context()?, arguments),
             Action::Move(choose) => {
                 let motion = choose(&mut self.context()?, arguments)?;
-                self.travel(motion).map(drop)
+                motion.map_or(Ok(()), |motion| self.travel(motion).map(drop))
             }
             Action::Step(motion) => {
                 for _ in 0..words::count(arguments)? {

@@ -1,0 +1,102 @@
+//! Going backwards: the commands that need more than a plain motion.
+
+use resid_engine::{Motion, ValueOrigin};
+
+use super::{Context, words};
+use crate::error::Result;
+use crate::screen::{FAINT, FUNCTION, counted, paint};
+use crate::show;
+
+const USUAL_ROUNDS: usize = 10;
+const UNITS: [(char, u32); 4] = [('T', 40), ('G', 30), ('M', 20), ('K', 10)];
+
+pub(super) fn resume(_: &mut Context, _: &str) -> Result<Option<Motion>> {
+    Ok(Some(Motion::ReverseContinue))
+}
+
+pub(super) fn finish(context: &mut Context, _: &str) -> Result<Option<Motion>> {
+    Ok(Some(Motion::ReverseFinish(context.view.frame)))
+}
+
+pub(super) fn origin(context: &mut Context, arguments: &str) -> Result<Option<Motion>> {
+    let name = words::required("a variable", arguments)?;
+    match context.debugger.origin(context.view.frame, name)? {
+        ValueOrigin::Earlier(motion) => Ok(Some(motion)),
+        ValueOrigin::Folded(_) => super::graph::why(context, name).map(|()| None),
+    }
+}
+
+pub(super) fn rounds(context: &mut Context, arguments: &str) -> Result {
+    let count = match arguments {
+        "" => USUAL_ROUNDS,
+        _ => words::count(arguments)?,
+    };
+    let found = context.debugger.rounds(context.view.frame, count)?;
+    if !found.is_complete {
+        context.screen.line(paint(FAINT, "  ..."))?;
+    }
+    for (age, round) in found.rounds.iter().enumerate().rev() {
+        let named = |(name, value): &(String, String)| show::named(name, value);
+        let arguments: Vec<_> = round.arguments.iter().map(named).collect();
+        let when = match age {
+            0 => "now".to_owned(),
+            _ => format!("-{age}"),
+        };
+        let (when, function) = (
+            paint(FAINT, format!("{when:>5}")),
+            paint(FUNCTION, &round.function),
+        );
+        context
+            .screen
+            .line(format!("{when}  {function}({})", arguments.join(", ")))?;
+    }
+    Ok(())
+}
+
+pub(super) fn set_limit(context: &mut Context, arguments: &str) -> Result {
+    let bytes = match arguments {
+        "off" => Some(0),
+        _ => bytes_of(arguments),
+    };
+    let bytes = bytes.ok_or_else(|| words::expected("a size such as 256M or 2G", arguments))?;
+    Ok(context.debugger.set_history_limit(bytes)?)
+}
+
+fn bytes_of(size: &str) -> Option<u64> {
+    let size = size.to_ascii_uppercase();
+    let size = size.trim_end_matches(['B', 'I']);
+    let scaled = UNITS
+        .iter()
+        .find_map(|&(unit, shift)| Some((size.strip_suffix(unit)?, shift)));
+    let (digits, shift) = scaled.unwrap_or((size, 0));
+    digits.trim().parse::<u64>().ok()?.checked_mul(1 << shift)
+}
+
+/// In the largest unit that keeps two digits.
+fn size_text(bytes: u64) -> String {
+    match UNITS.iter().find(|(_, shift)| bytes >> shift >= 10) {
+        Some((unit, shift)) => format!("{}{unit}", bytes >> shift),
+        None => counted(bytes, "byte"),
+    }
+}
+
+pub(super) fn status(context: &mut Context, _: &str) -> Result {
+    let history = context.debugger.history();
+    if history.limit == 0 {
+        return context.screen.line("History is off.");
+    }
+    let (used, limit) = (size_text(history.used), size_text(history.limit));
+    let checkpoints = counted(history.checkpoints, "checkpoint");
+    context.screen.line(format!(
+        "History takes {used} of {limit}, in {checkpoints}."
+    ))?;
+    if history.is_cut {
+        context.screen.line("Its oldest part has been dropped.")?;
+    }
+    if history.is_in_past {
+        context
+            .screen
+            .line("The program is in the past, so its effects are not repeated.")?;
+    }
+    Ok(())
+}
