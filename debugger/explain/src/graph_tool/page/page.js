@@ -24,7 +24,22 @@ function node(id) {
   const [rule, kind, name, type, state, value, reason, why, facts, within] = texts.map(
     (index) => graph.texts[index],
   );
-  return { id, from, awaited, parts, rule, kind, name, type, state, value, reason, why, facts, within };
+  return {
+    id,
+    from,
+    awaited,
+    parts,
+    rule,
+    kind,
+    name,
+    type,
+    state,
+    value,
+    reason,
+    why,
+    facts,
+    within,
+  };
 }
 
 /** A pane's `places` give each node its run of pieces, outer nodes before those within them. */
@@ -96,7 +111,10 @@ function quote({ id, kind, name }) {
   }
   const pieces = pane.pieces.slice(place.start, Math.min(place.end, place.start + LONGEST_QUOTE));
   const onLine = pieces.filter((piece) => piece.parentElement === lineOf(pane, place));
-  const text = onLine.map((piece) => piece.textContent).join("").trim();
+  const text = onLine
+    .map((piece) => piece.textContent)
+    .join("")
+    .trim();
   return cut(onLine.length < place.end - place.start ? `${text} …` : text, LONGEST_QUOTE);
 }
 
@@ -116,7 +134,11 @@ function link(id, label) {
     "a",
     { href: `#${id}`, ...(id === selected && { "aria-current": "true" }) },
     label && element("span", { class: "tag" }, label),
-    element("code", { class: target.state }, value && value !== shown ? `${shown} = ${value}` : shown),
+    element(
+      "code",
+      { class: target.state },
+      value && value !== shown ? `${shown} = ${value}` : shown,
+    ),
     " ",
     element("small", {}, whereabouts(target)),
   );
@@ -282,16 +304,16 @@ function toggleTheme() {
 }
 
 const KEYS = {
-  "ArrowDown": () => moveByLine(1),
-  "ArrowUp": () => moveByLine(-1),
-  "ArrowRight": () => moveByPlace(1),
-  "ArrowLeft": () => moveByPlace(-1),
-  "u": moveOutwards,
-  "o": () => activate(activePane === source ? residual : source),
-  "Enter": () => details.querySelector("a")?.focus(),
-  "Escape": () => activate(activePane),
+  ArrowDown: () => moveByLine(1),
+  ArrowUp: () => moveByLine(-1),
+  ArrowRight: () => moveByPlace(1),
+  ArrowLeft: () => moveByPlace(-1),
+  u: moveOutwards,
+  o: () => activate(activePane === source ? residual : source),
+  Enter: () => details.querySelector("a")?.focus(),
+  Escape: () => activate(activePane),
   "/": () => find.select(),
-  "t": toggleTheme,
+  t: toggleTheme,
 };
 
 function onKey(event) {
