@@ -2,7 +2,7 @@
 
 use crate::{Completion, CompletionKind, Debugger};
 
-fn is_name_letter(letter: char) -> bool {
+pub(super) fn is_name_letter(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 

@@ -3,8 +3,9 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use resid_graph::{FileId, Kind, NodeId, TypeId};
+use resid_graph::{FileId, Kind, NodeId, Op, TypeId};
 
+use super::complete::is_name_letter;
 use crate::data::Place;
 use crate::{Datum, Debugger, FoldedValue, Freshness, Location, Result, SourceFile, Spec, Style};
 
@@ -47,6 +48,35 @@ impl Debugger {
             self.graph(),
             self.program.functions_named(name)?[0],
         ))
+    }
+
+    /// Where a node is.
+    pub fn location_of(&self, node: NodeId) -> Location {
+        Location::of(self.graph(), node)
+    }
+
+    /// Where the variable is declared whose name stands at this place, if one does.
+    pub fn declaration_at(&self, file: FileId, line: u32, column: u32) -> Option<Location> {
+        let graph = self.graph();
+        let source = graph.source(file);
+        let text = source.line(line)?;
+        let (byte, _) = text.char_indices().nth(column.checked_sub(1)? as usize)?;
+        let start = text[..byte].trim_end_matches(is_name_letter).len();
+        let name = text[start..].split(|it| !is_name_letter(it)).next()?;
+        let offset = source.line_range(line)?.start + byte as u32;
+
+        let functions = self.program.functions_on(file, &(line..=line)).into_iter();
+        let nodes = functions.flat_map(|function| graph.descendants(function));
+        let covers =
+            |&node: &NodeId| (graph.span(node).start..graph.span(node).end).contains(&offset);
+        let mut variables = nodes
+            .filter(covers)
+            .filter_map(|node| match graph.op(node) {
+                Op::Local => graph.def(node),
+                op => op.is_variable().then_some(node),
+            });
+        let variable = variables.find(|&variable| graph.name_text(variable) == name)?;
+        Some(Location::of(graph, variable))
     }
 
     /// Where the program starts: `main`, or the test block.

@@ -1,0 +1,130 @@
+//! The arguments of `launch` and `attach`, which the protocol leaves to each adapter.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use resid_engine::{Console, Entry, Launch};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::failure::{Failure, Result};
+
+/// How the session came by its program.
+#[derive(Clone)]
+pub enum Configuration {
+    Launch(LaunchArguments),
+    Attach(AttachArguments),
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LaunchArguments {
+    program: PathBuf,
+    args: Option<Vec<String>>,
+    cwd: Option<PathBuf>,
+    env: Option<BTreeMap<String, Option<String>>>,
+    stdin: Option<PathBuf>,
+    test: Option<String>,
+    pub console: Option<ConsoleKind>,
+    stop_on_entry: Option<bool>,
+    no_debug: Option<bool>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub enum ConsoleKind {
+    #[serde(rename = "internalConsole")]
+    DebugConsole,
+    #[serde(rename = "integratedTerminal")]
+    IntegratedTerminal,
+    #[serde(rename = "externalTerminal")]
+    ExternalTerminal,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AttachArguments {
+    /// A number, or the text that a process picker gives.
+    process_id: Option<Value>,
+    core_file: Option<PathBuf>,
+    pub program: Option<PathBuf>,
+    stop_on_entry: Option<bool>,
+}
+
+/// What `attach` is to open.
+pub enum AttachTarget<'a> {
+    Process(u32),
+    Core(&'a Path),
+}
+
+impl Configuration {
+    pub fn stops_on_entry(&self) -> bool {
+        match self {
+            Self::Launch(launch) => {
+                launch.stop_on_entry == Some(true) && !self.is_without_debugging()
+            }
+            Self::Attach(attach) => attach.stop_on_entry == Some(true),
+        }
+    }
+
+    pub fn is_without_debugging(&self) -> bool {
+        matches!(
+            self,
+            Self::Launch(LaunchArguments {
+                no_debug: Some(true),
+                ..
+            })
+        )
+    }
+}
+
+impl LaunchArguments {
+    /// The file to debug, and what to run of it.
+    pub fn target(&self) -> (PathBuf, Entry) {
+        (
+            self.in_directory(&self.program),
+            self.test.clone().map_or(Entry::Main, Entry::Test),
+        )
+    }
+
+    /// The same in the engine's terms.
+    pub fn to_launch(&self, console: Console) -> Launch {
+        let environment = self.env.iter().flatten();
+        Launch {
+            arguments: self.args.iter().flatten().map(Into::into).collect(),
+            directory: self.directory().map(Path::to_owned),
+            environment: environment
+                .map(|(name, value)| (name.into(), value.as_ref().map(Into::into)))
+                .collect(),
+            stdin: self.stdin.as_deref().map(|file| self.in_directory(file)),
+            console,
+            ..Launch::default()
+        }
+    }
+
+    fn directory(&self) -> Option<&Path> {
+        self.cwd
+            .as_deref()
+            .filter(|path| !path.as_os_str().is_empty())
+    }
+
+    fn in_directory(&self, path: &Path) -> PathBuf {
+        self.directory()
+            .map_or_else(|| path.to_owned(), |directory| directory.join(path))
+    }
+}
+
+impl AttachArguments {
+    pub fn target(&self) -> Result<AttachTarget<'_>> {
+        match (&self.process_id, &self.core_file) {
+            (Some(id), None) => {
+                let text = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
+                match text.trim().parse::<i32>() {
+                    Ok(pid @ 1..) => Ok(AttachTarget::Process(pid.unsigned_abs())),
+                    _ => Err(Failure::BadProcessId(id.to_string())),
+                }
+            }
+            (None, Some(core)) => Ok(AttachTarget::Core(core)),
+            _ => Err(Failure::AttachTarget),
+        }
+    }
+}

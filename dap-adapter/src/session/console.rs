@@ -1,0 +1,168 @@
+//! Expressions from hovers, watches and the clipboard, and the debug console.
+//!
+//! A console line is a Resid expression if it evaluates, and otherwise a command of the prompt. So a
+//! variable `n` hides `n` for `next`; a leading backtick always means a command.
+
+use dap::events::{ContinuedEventBody, Event};
+use dap::requests::CompletionsArguments;
+use dap::responses::{CompletionsResponse, EvaluateResponse};
+use dap::types::{CompletionItem, CompletionItemType, EvaluateArgumentsContext as Context};
+use resid_engine::{CompletionKind, Style};
+
+use super::stack::frame_index;
+use super::variables::{Found, style_of};
+use super::{Session, THREAD};
+use crate::failure::{Failure, Result};
+use crate::protocol::EvaluateArguments;
+
+const COMMAND_MARK: char = '`';
+/// How many characters of a value are copied.
+const CLIPBOARD_LIMIT: usize = 16 << 20;
+
+impl Session {
+    pub(super) fn evaluate(&mut self, arguments: EvaluateArguments) -> Result<EvaluateResponse> {
+        let frame = frame_index(arguments.frame_id)?;
+        let text = arguments.expression.trim();
+        let style = style_of(arguments.format.clone());
+        match arguments.context {
+            Some(Context::Repl) | None => self.console_line(frame, text, style),
+            Some(Context::Clipboard) => self.expression(
+                frame,
+                text,
+                Style {
+                    limit: CLIPBOARD_LIMIT,
+                    ..style
+                },
+            ),
+            Some(Context::Hover) => {
+                self.check_hovered_name(frame, &arguments)?;
+                self.expression(frame, text, style)
+            }
+            Some(_) => self.expression(frame, text, style),
+        }
+    }
+
+    fn expression(&mut self, frame: usize, text: &str, style: Style) -> Result<EvaluateResponse> {
+        let value = self.debugger_mut()?.evaluate(frame, text)?;
+        let described = self
+            .describe_variable(Found::by_name(value, frame), style)?
+            .variable;
+        Ok(EvaluateResponse {
+            result: described.value,
+            type_field: described.type_field,
+            presentation_hint: described.presentation_hint,
+            variables_reference: described.variables_reference,
+            named_variables: described.named_variables,
+            indexed_variables: described.indexed_variables,
+            memory_reference: described.memory_reference,
+        })
+    }
+
+    /// Refuses a hover over a variable that only shares its name with one of the frame's.
+    fn check_hovered_name(&mut self, frame: usize, hover: &EvaluateArguments) -> Result<()> {
+        let (Some(source), Some(line), Some(column)) = (&hover.source, hover.line, hover.column)
+        else {
+            return Ok(());
+        };
+        let (file, line) = (self.find_source(source)?, self.units.line_in(line)?);
+        let debugger = self.debugger()?;
+        let column = self.units.column_in(
+            debugger.source(file).text.line(line).unwrap_or_default(),
+            column,
+        );
+        let Some(declaration) = debugger.declaration_at(file, line, column) else {
+            return Ok(());
+        };
+        let variables = debugger.variables(frame)?;
+        match variables
+            .iter()
+            .any(|variable| variable.declaration.as_ref() == Some(&declaration))
+        {
+            true => Ok(()),
+            false => Err(Failure::OutOfScope(declaration.to_string())),
+        }
+    }
+
+    fn console_line(&mut self, frame: usize, line: &str, style: Style) -> Result<EvaluateResponse> {
+        if let Some(command) = line.strip_prefix(COMMAND_MARK) {
+            return self.command(frame, command);
+        }
+        match self.expression(frame, line, style) {
+            Err(_) if resid_cli::is_command(line) => self.command(frame, line),
+            outcome => outcome,
+        }
+    }
+
+    fn command(&mut self, frame: usize, line: &str) -> Result<EvaluateResponse> {
+        let debugger = self.debugger.as_mut().ok_or(Failure::NoProgram)?;
+        let reply = self.interpreter.execute(debugger, frame, line);
+        self.aborts = debugger.abort_filter();
+        self.follow_engine_breakpoints();
+        let reply = reply?;
+        if let Some(motion) = reply.motion {
+            self.resume(motion)?;
+            self.announce(Event::Continued(ContinuedEventBody {
+                thread_id: THREAD,
+                all_threads_continued: Some(true),
+            }));
+        }
+        Ok(EvaluateResponse {
+            result: reply.text.trim_end().to_owned(),
+            ..EvaluateResponse::default()
+        })
+    }
+
+    pub(super) fn completions(
+        &mut self,
+        arguments: CompletionsArguments,
+    ) -> Result<CompletionsResponse> {
+        let (frame, units) = (frame_index(arguments.frame_id)?, self.units);
+        let line = units.line_in(arguments.line.unwrap_or(units.first_line))?;
+        let typed = units.before(
+            arguments
+                .text
+                .lines()
+                .nth(line as usize - 1)
+                .unwrap_or_default(),
+            arguments.column,
+        );
+        let item = |label, start: usize, kind| CompletionItem {
+            label,
+            type_field: Some(kind),
+            // Without a `start`, every client replaces this many characters before the cursor.
+            length: Some(typed[start..].encode_utf16().count() as i64),
+            ..CompletionItem::default()
+        };
+
+        let debugger = self.debugger_mut()?;
+        let command = typed.trim_start_matches(COMMAND_MARK);
+        let mut targets = Vec::new();
+        let has_arguments = command.contains(' ') && resid_cli::is_command(command);
+        if command == typed && !has_arguments {
+            let words = debugger.complete_expression(frame, typed).into_iter();
+            targets.extend(words.map(|word| item(word.text, word.start, item_type(word.kind))));
+        }
+        let (start, words) = resid_cli::complete(debugger, frame, command);
+        let start = start + typed.len() - command.len();
+        let kind = if has_arguments {
+            CompletionItemType::Text
+        } else {
+            CompletionItemType::Keyword
+        };
+        targets.extend(
+            words
+                .into_iter()
+                .map(|word| item(word, start, kind.clone())),
+        );
+        Ok(CompletionsResponse { targets })
+    }
+}
+
+fn item_type(kind: CompletionKind) -> CompletionItemType {
+    match kind {
+        CompletionKind::Variable => CompletionItemType::Variable,
+        CompletionKind::Field => CompletionItemType::Field,
+        CompletionKind::Function => CompletionItemType::Function,
+        CompletionKind::File => CompletionItemType::File,
+    }
+}

@@ -1,0 +1,293 @@
+//! The beginning and the end of a session.
+//!
+//! `launch` and `attach` get hold of the program at once, so that their responses carry any error.
+//! Invariant: it moves only when `configurationDone` has come too, in whichever order.
+
+use std::sync::Arc;
+
+use dap::events::{Event, ProcessEventBody};
+use dap::requests::{DisconnectArguments, InitializeArguments, PathFormat};
+use dap::types::{
+    Capabilities, OutputEventCategory, ProcessEventStartMethod,
+    RunInTerminalRequestArgumentsKind as TerminalKind,
+};
+use resid_engine::{Console, Debugger, Entry, Exit, Motion, OutputStream, State};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{NoArguments, Phase, Session, breakpoints};
+use crate::configuration::{
+    AttachArguments, AttachTarget, Configuration, ConsoleKind, LaunchArguments,
+};
+use crate::failure::{Failure, Result};
+use crate::terminal::Terminal;
+use crate::units::Units;
+
+#[derive(Deserialize)]
+pub(super) struct RestartArguments {
+    /// The newest arguments of `launch` or `attach`.
+    arguments: Option<Value>,
+}
+
+impl Session {
+    pub(super) fn initialize(&mut self, client: InitializeArguments) -> Result<Capabilities> {
+        if self.is_initialized {
+            return Err(Failure::AlreadyInitialized);
+        }
+        if !matches!(client.path_format, None | Some(PathFormat::Path)) {
+            return Err(Failure::PathFormat);
+        }
+        self.units = Units {
+            first_line: client.lines_start_at1.unwrap_or(true).into(),
+            first_column: client.columns_start_at1.unwrap_or(true).into(),
+        };
+        self.can_open_terminal = client.supports_run_in_terminal_request == Some(true);
+        self.is_initialized = true;
+        self.announce(Event::Initialized);
+        Ok(capabilities())
+    }
+
+    pub(super) fn launch(&mut self, arguments: LaunchArguments) -> Result<()> {
+        self.start_first(Configuration::Launch(arguments))
+    }
+
+    pub(super) fn attach(&mut self, arguments: AttachArguments) -> Result<()> {
+        self.start_first(Configuration::Attach(arguments))
+    }
+
+    pub(super) fn configuration_done(&mut self, _: NoArguments) -> Result<()> {
+        self.is_configured = true;
+        self.release()
+    }
+
+    pub(super) fn restart(&mut self, restart: RestartArguments) -> Result<()> {
+        let configuration = match (
+            self.configuration.clone().ok_or(Failure::NoProgram)?,
+            restart.arguments,
+        ) {
+            (same, None) => same,
+            (Configuration::Launch(_), Some(new)) => {
+                Configuration::Launch(serde_json::from_value(new)?)
+            }
+            (Configuration::Attach(_), Some(new)) => {
+                Configuration::Attach(serde_json::from_value(new)?)
+            }
+        };
+        let outcome = self.start(configuration);
+        // A failed build leaves the old run as it was, but a later failure leaves none.
+        if self.state() == State::Idle {
+            self.report_end(None);
+        }
+        outcome
+    }
+
+    pub(super) fn terminate(&mut self, _: NoArguments) -> Result<()> {
+        if self.state() != State::Idle {
+            self.debugger_mut()?.kill()?;
+        }
+        self.report_end(None);
+        Ok(())
+    }
+
+    pub(super) fn disconnect(&mut self, arguments: DisconnectArguments) -> Result<()> {
+        self.is_disconnected = true;
+        let Some(mut debugger) = self.debugger.take() else {
+            return Ok(());
+        };
+        self.report_end(None);
+        match arguments
+            .terminate_debuggee
+            .unwrap_or(!debugger.is_attached())
+        {
+            _ if debugger.state() == State::Idle => Ok(()),
+            true => Ok(debugger.kill()?),
+            false => Ok(debugger.detach()?),
+        }
+    }
+
+    /// Tells the client, once, that debugging is over.
+    pub(super) fn report_end(&mut self, exit: Option<Exit>) {
+        self.lapse_handles();
+        if let Some(exit) = exit {
+            self.announce(Event::Exited(dap::events::ExitedEventBody {
+                exit_code: exit.code().into(),
+            }));
+        }
+        if std::mem::replace(&mut self.phase, Phase::Terminated) != Phase::Terminated {
+            self.announce(Event::Terminated(None));
+        }
+    }
+
+    fn start_first(&mut self, configuration: Configuration) -> Result<()> {
+        if self.debugger.is_some() {
+            return Err(Failure::AlreadyStarted);
+        }
+        self.start(configuration)
+    }
+
+    fn start(&mut self, configuration: Configuration) -> Result<()> {
+        let (opened, start_method) = match &configuration {
+            Configuration::Launch(launch) => {
+                (self.open_by_launch(launch), ProcessEventStartMethod::Launch)
+            }
+            Configuration::Attach(attach) => {
+                (self.open_by_attach(attach), ProcessEventStartMethod::Attach)
+            }
+        };
+        let mut debugger = opened.map_err(|failure| self.show_compile_errors(failure))?;
+        if !debugger.build_notes().is_empty() {
+            self.client.say(debugger.build_notes());
+        }
+        self.sources.load(&debugger, &self.client);
+        debugger.set_abort_filter(self.aborts);
+        self.announce(Event::Process(ProcessEventBody {
+            name: debugger.binary().display().to_string(),
+            system_process_id: debugger.process_id().map(Into::into),
+            is_local_process: Some(true),
+            start_method: Some(start_method),
+            pointer_size: Some(64),
+        }));
+        self.debugger = Some(debugger);
+        self.configuration = Some(configuration);
+        self.phase = Phase::Held;
+        self.lapse_handles();
+        self.bind_breakpoints();
+        self.release()
+    }
+
+    fn open_by_launch(&mut self, launch: &LaunchArguments) -> Result<Debugger> {
+        let (program, entry) = launch.target();
+        let mut debugger = Debugger::open(&program, entry, self.build, self.interrupter.clone())?;
+        let console = self.console(launch.console.unwrap_or(ConsoleKind::DebugConsole))?;
+        self.let_go();
+        debugger.launch(&launch.to_launch(console))?;
+        Ok(debugger)
+    }
+
+    fn open_by_attach(&mut self, attach: &AttachArguments) -> Result<Debugger> {
+        let (target, interrupter) = (attach.target()?, self.interrupter.clone());
+        self.let_go();
+        Ok(match (target, &attach.program) {
+            (AttachTarget::Process(pid), _) => Debugger::open_process(pid, interrupter)?,
+            (AttachTarget::Core(core), None) => Debugger::open_core(core, interrupter)?,
+            (AttachTarget::Core(core), Some(program)) => {
+                let mut debugger = Debugger::open(program, Entry::Main, self.build, interrupter)?;
+                debugger.load_core(core)?;
+                debugger
+            }
+        })
+    }
+
+    /// Ends the run before a restart.
+    fn let_go(&mut self) {
+        self.debugger = None;
+        self.breakpoints.unbind();
+    }
+
+    fn console(&mut self, kind: ConsoleKind) -> Result<Console> {
+        let kind = match kind {
+            ConsoleKind::DebugConsole => return Ok(self.debug_console()),
+            _ if !self.can_open_terminal => {
+                return Err(Failure::Terminal("the editor offers none".to_owned()));
+            }
+            ConsoleKind::IntegratedTerminal => TerminalKind::Integrated,
+            ConsoleKind::ExternalTerminal => TerminalKind::External,
+        };
+        let terminal = match self.terminal.take() {
+            Some(earlier) if earlier.device.exists() => earlier,
+            _ => Terminal::open(kind, &self.client, &mut self.inbox)
+                .map_err(|error| Failure::Terminal(error.to_string()))?,
+        };
+        Ok(Console::Device(
+            self.terminal.insert(terminal).device.clone(),
+        ))
+    }
+
+    fn debug_console(&self) -> Console {
+        let client = self.client.clone();
+        Console::Piped(Arc::new(move |stream, text| match stream {
+            OutputStream::Stdout => client.output(OutputEventCategory::Stdout, text),
+            OutputStream::Stderr => client.output(OutputEventCategory::Stderr, text),
+        }))
+    }
+
+    /// Diagnostics need a fixed-width font, so they go to the console, and a dialog gets their start.
+    fn show_compile_errors(&self, failure: Failure) -> Failure {
+        let Failure::Engine(resid_engine::Error::Build(report)) = &failure else {
+            return failure;
+        };
+        let mut lines = report.lines().skip_while(|line| !line.starts_with("error"));
+        let (Some(error), Some(place)) = (
+            lines.next(),
+            lines.next().and_then(|line| line.split_once("--> ")),
+        ) else {
+            return failure;
+        };
+        self.client.output(
+            OutputEventCategory::Stderr,
+            &format!("{}\n", report.trim_end()),
+        );
+        Failure::Compile {
+            headline: format!("{}: {error}", place.1),
+        }
+    }
+
+    /// Lets the held program go, if the client is ready too.
+    fn release(&mut self) -> Result<()> {
+        let Some(configuration) = &self.configuration else {
+            return Ok(());
+        };
+        if !self.is_configured || self.phase != Phase::Held {
+            return Ok(());
+        }
+        let stops = configuration.stops_on_entry() || self.state() == State::Core;
+        self.phase = if stops {
+            Phase::Entering
+        } else {
+            Phase::Started
+        };
+        match (configuration, self.debugger()?.last_stop().cloned()) {
+            _ if !stops => self.resume(Motion::Continue),
+            (Configuration::Attach(_), Some(stop)) => {
+                self.report_stop(stop);
+                Ok(())
+            }
+            _ => self.resume(Motion::Step),
+        }
+    }
+}
+
+fn capabilities() -> Capabilities {
+    const YES: Option<bool> = Some(true);
+    Capabilities {
+        supports_configuration_done_request: YES,
+        supports_restart_request: YES,
+        supports_terminate_request: YES,
+        support_terminate_debuggee: YES,
+        supports_cancel_request: YES,
+
+        supports_function_breakpoints: YES,
+        supports_instruction_breakpoints: YES,
+        supports_conditional_breakpoints: YES,
+        supports_hit_conditional_breakpoints: YES,
+        supports_log_points: YES,
+        supports_breakpoint_locations_request: YES,
+        exception_breakpoint_filters: Some(breakpoints::exception_filters()),
+        supports_exception_info_request: YES,
+
+        supports_step_back: YES,
+        supports_stepping_granularity: YES,
+        supports_step_in_targets_request: YES,
+
+        supports_delayed_stack_trace_loading: YES,
+        supports_evaluate_for_hovers: YES,
+        supports_clipboard_context: YES,
+        supports_value_formatting_options: YES,
+        supports_completions_request: YES,
+        completion_trigger_characters: Some(vec![".".to_owned()]),
+        supports_loaded_sources_request: YES,
+        supports_disassemble_request: YES,
+        supports_read_memory_request: YES,
+        ..Capabilities::default()
+    }
+}

@@ -1,0 +1,83 @@
+//! Borrows one of the client's terminals for the program.
+//!
+//! The terminal runs only a small shell that names its device and then waits. The program stays our
+//! child, so tracing it needs no more rights than usual, and no shell sees its arguments.
+//!
+//! Invariant: that shell ends when the [`Terminal`] is dropped, even if the adapter is killed.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use dap::reverse_requests::{ReverseCommand, RunInTerminalRequestArguments};
+use dap::types::RunInTerminalRequestArgumentsKind as Kind;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::Mode;
+use tempfile::TempDir;
+
+use crate::client::Client;
+use crate::inbox::Inbox;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// `$1` takes the device's name, and `$2` has nothing to read until we close it. Both are opened
+/// with `<>` first, since that never blocks on a FIFO whose other end has gone.
+const HOLDER: &str =
+    "trap '' INT\nexec 4<>\"$2\" 3<\"$2\" 4>&-\ntty 1<>\"$1\"\nread -r _ <&3\nexit 0\n";
+
+pub struct Terminal {
+    pub device: PathBuf,
+    _hold: File,
+}
+
+impl Terminal {
+    pub fn open(kind: Kind, client: &Client, inbox: &mut Inbox) -> io::Result<Self> {
+        let folder = TempDir::with_prefix("resid-terminal-")?;
+        let [script, name, hold] = ["holder", "name", "hold"].map(|file| folder.path().join(file));
+        std::fs::write(&script, HOLDER)?;
+        let (name_pipe, hold_pipe) = (make_fifo(&name)?, make_fifo(&hold)?);
+
+        let command = [Path::new("/bin/sh"), &script, &name, &hold];
+        let seq = client.request(ReverseCommand::RunInTerminal(
+            RunInTerminalRequestArguments {
+                kind: Some(kind),
+                title: Some("Resid".to_owned()),
+                args: command.map(|word| word.display().to_string()).to_vec(),
+                ..RunInTerminalRequestArguments::default()
+            },
+        ));
+        let reply = inbox.wait_for_reply(seq, Instant::now() + PATIENCE);
+        let reply = reply.ok_or_else(|| io::Error::other("the editor did not answer"))?;
+        if !reply.success {
+            return Err(io::Error::other(
+                reply.message.as_deref().unwrap_or("the editor refused"),
+            ));
+        }
+        Ok(Self {
+            device: read_device(&name_pipe)?,
+            _hold: hold_pipe,
+        })
+    }
+}
+
+fn make_fifo(path: &Path) -> io::Result<File> {
+    nix::unistd::mkfifo(path, Mode::S_IRUSR | Mode::S_IWUSR)?;
+    File::options().read(true).write(true).open(path)
+}
+
+fn read_device(pipe: &File) -> io::Result<PathBuf> {
+    let timeout = PollTimeout::try_from(PATIENCE).map_err(io::Error::other)?;
+    if poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], timeout)? == 0 {
+        return Err(io::Error::other("the editor did not run our command"));
+    }
+    let mut name = String::new();
+    BufReader::new(pipe).read_line(&mut name)?;
+    if !name.starts_with('/') {
+        return Err(io::Error::other(
+            "the editor ran our command without a terminal",
+        ));
+    }
+    Ok(name.trim_end().into())
+}

@@ -1,0 +1,57 @@
+// Fills in debug configurations, so that F5 needs no launch.json, and starts the adapter.
+
+import * as path from "node:path";
+import * as vscode from "vscode";
+import { RESID, openProgram } from "./session";
+import { debuggerPath } from "./tools";
+
+/** The start of a test block whose title has no escapes. */
+const TEST_BLOCK = /^\s*test\s*"([^"\\]*)"/gm;
+
+export const adapterFactory: vscode.DebugAdapterDescriptorFactory = {
+  createDebugAdapterDescriptor({ workspaceFolder: folder }) {
+    const options = { cwd: folder?.uri.fsPath };
+    return new vscode.DebugAdapterExecutable(debuggerPath(folder), ["--dap"], options);
+  },
+};
+
+export const configurationProvider: vscode.DebugConfigurationProvider = {
+  resolveDebugConfiguration(folder, configuration) {
+    if (configuration.request === "attach") {
+      if (configuration.coreFile === undefined) {
+        configuration.processId ??= "${command:pickProcess}";
+      }
+      return configuration;
+    }
+    const program = (configuration.program as string | undefined) ?? openProgram()?.fileName;
+    if (program === undefined) {
+      throw new Error("Open a .resid file, or give a `program` in launch.json.");
+    }
+    // Without a launch.json, the configuration is empty.
+    return { ...launchOf(program), cwd: folder?.uri.fsPath, ...configuration };
+  },
+
+  resolveDebugConfigurationWithSubstitutedVariables(_folder, configuration) {
+    if (configuration.request === "launch" && path.isAbsolute(configuration.program as string)) {
+      configuration.cwd ??= path.dirname(configuration.program as string);
+    }
+    return configuration;
+  },
+};
+
+/** Offers the open file, and each of its test blocks, under "Select and Start Debugging". */
+export const testConfigurations: vscode.DebugConfigurationProvider = {
+  provideDebugConfigurations() {
+    const document = openProgram();
+    if (document === undefined) {
+      return [];
+    }
+    const launch = launchOf(document.fileName);
+    const titles = Array.from(document.getText().matchAll(TEST_BLOCK), ([, title]) => title);
+    return [launch, ...titles.map((test) => ({ ...launch, name: `Test: ${test}`, test }))];
+  },
+};
+
+function launchOf(program: string): vscode.DebugConfiguration {
+  return { type: RESID, request: "launch", name: path.basename(program), program };
+}

@@ -1,0 +1,31 @@
+// The extension's entry point: it only connects VS Code to the modules beside it.
+
+import * as vscode from "vscode";
+import { goToOrigin, whyHere } from "./commands";
+import { adapterFactory, configurationProvider, testConfigurations } from "./configuration";
+import { FoldedValues } from "./foldedValues";
+import { showGraph } from "./graphPage";
+import { pickProcess } from "./processPicker";
+import { RESID } from "./session";
+
+export function activate(context: vscode.ExtensionContext): void {
+  const { commands, debug, languages } = vscode;
+  const folded = new FoldedValues();
+  context.subscriptions.push(
+    debug.registerDebugAdapterDescriptorFactory(RESID, adapterFactory),
+    debug.registerDebugConfigurationProvider(RESID, configurationProvider),
+    debug.registerDebugConfigurationProvider(
+      RESID,
+      testConfigurations,
+      vscode.DebugConfigurationProviderTriggerKind.Dynamic,
+    ),
+    folded,
+    languages.registerInlayHintsProvider(RESID, folded),
+    languages.registerHoverProvider(RESID, folded),
+    languages.registerEvaluatableExpressionProvider(RESID, folded),
+    commands.registerCommand("resid.whyHere", whyHere),
+    commands.registerCommand("resid.origin", goToOrigin),
+    commands.registerCommand("resid.showGraph", showGraph),
+    commands.registerCommand("resid.pickProcess", pickProcess),
+  );
+}

@@ -1,0 +1,142 @@
+// While debugging, shows each folded value beside its expression, with a hover that says why.
+
+import type { DebugProtocol } from "@vscode/debugprotocol";
+import * as vscode from "vscode";
+import { RESID, focus } from "./session";
+
+/** One entry of the adapter's answer to `resid/foldedValues`. Lines and columns count from 1. */
+interface Folded {
+  line: number;
+  column: number;
+  endLine: number;
+  endColumn: number;
+  expression: string;
+  value: string;
+  derivation: { expression: string; value: string; rule: string; place: string }[];
+}
+
+const NAME = String.raw`[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*`;
+/** A name and the fields that follow it. */
+const FIELD_CHAIN = new RegExp(String.raw`${NAME}(?:\.${NAME})*`);
+
+export class FoldedValues
+  implements
+    vscode.InlayHintsProvider,
+    vscode.HoverProvider,
+    vscode.EvaluatableExpressionProvider,
+    vscode.Disposable
+{
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChangeInlayHints = this.changed.event;
+
+  /** Documents that have changed since the program started, and so no longer match its graph. */
+  private readonly edited = new Set<vscode.TextDocument>();
+
+  private readonly listeners = vscode.Disposable.from(
+    this.changed,
+    vscode.debug.onDidChangeActiveStackItem(() => this.changed.fire()),
+    vscode.debug.onDidChangeActiveDebugSession(() => this.changed.fire()),
+    vscode.workspace.onDidChangeConfiguration(() => this.changed.fire()),
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (contentChanges.length > 0) {
+        this.edited.add(document);
+      }
+    }),
+    vscode.debug.registerDebugAdapterTrackerFactory(RESID, {
+      createDebugAdapterTracker: () => ({
+        onDidSendMessage: (message: { event?: string }) => {
+          // Sent at each start and restart.
+          if (message.event === "process") {
+            this.edited.clear();
+          }
+        },
+      }),
+    }),
+  );
+
+  async provideInlayHints(
+    document: vscode.TextDocument,
+    range: vscode.Range,
+  ): Promise<vscode.InlayHint[]> {
+    if (!vscode.workspace.getConfiguration("resid").get<boolean>("showFoldedValues")) {
+      return [];
+    }
+    return (await this.fetch(document, range)).map((folded) => {
+      const hint = new vscode.InlayHint(rangeOf(folded).end, `= ${folded.value}`);
+      hint.paddingLeft = true;
+      hint.tooltip = explain(folded);
+      return hint;
+    });
+  }
+
+  async provideHover(
+    document: vscode.TextDocument,
+    position: vscode.Position,
+  ): Promise<vscode.Hover | undefined> {
+    const values = await this.fetch(document, document.lineAt(position).range);
+    const folded = values.find((folded) => rangeOf(folded).contains(position));
+    return folded && new vscode.Hover(explain(folded), rangeOf(folded));
+  }
+
+  /** The debugger's hover hides ours, so it is left only names, whose values can be opened. */
+  provideEvaluatableExpression(
+    document: vscode.TextDocument,
+    position: vscode.Position,
+  ): vscode.EvaluatableExpression | undefined {
+    const chain = document.getWordRangeAtPosition(position, FIELD_CHAIN);
+    const word = document.getWordRangeAtPosition(position, new RegExp(NAME));
+    if (chain === undefined || word === undefined) {
+      return undefined;
+    }
+    const isCall = document.lineAt(position).text[word.end.character] === "(";
+    return isCall ? undefined : new vscode.EvaluatableExpression(chain.with({ end: word.end }));
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+
+  private async fetch(document: vscode.TextDocument, range: vscode.Range): Promise<Folded[]> {
+    const focused = focus();
+    if (focused === undefined || document.isDirty || this.edited.has(document)) {
+      return [];
+    }
+    const request = {
+      source: sourceOf(document.uri),
+      line: range.start.line + 1,
+      endLine: range.end.line + 1,
+      frameId: focused.frameId,
+    };
+    try {
+      const answer = (await focused.session.customRequest("resid/foldedValues", request)) as {
+        values: Folded[];
+      };
+      return answer.values;
+    } catch {
+      // The file is no part of the program, or the session is starting or ending.
+      return [];
+    }
+  }
+}
+
+/** Text that the adapter served has a `debug:` address, with its reference in the query. */
+function sourceOf(uri: vscode.Uri): DebugProtocol.Source {
+  const reference = uri.scheme === "debug" ? new URLSearchParams(uri.query).get("ref") : null;
+  return reference === null ? { path: uri.fsPath } : { sourceReference: Number(reference) };
+}
+
+function rangeOf({ line, column, endLine, endColumn }: Folded): vscode.Range {
+  return new vscode.Range(line - 1, column - 1, endLine - 1, endColumn - 1);
+}
+
+/** Source text goes in a code block, so none of it is read as Markdown. */
+function explain({ derivation }: Folded): vscode.MarkdownString {
+  const lines = derivation.map(({ expression, value, rule, place }, index) => {
+    const indent = index === 0 ? "" : "  ";
+    return `${indent}${expression} = ${value}  // ${rule}, ${place.replace(/.*\//, "")}`;
+  });
+  return new vscode.MarkdownString("Known at compile time").appendCodeblock(
+    lines.join("\n"),
+    RESID,
+  );
+}

@@ -1,0 +1,136 @@
+// Real VS Code: code-server on the loopback address, with the packed extension, in Chromium.
+
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { type Browser, type Locator, type Page, chromium } from "playwright-core";
+import { BIN, PATIENCE, ROOT, onPath, scratch, until } from "./tools";
+
+const SETTINGS = {
+  "telemetry.telemetryLevel": "off",
+  "update.mode": "none",
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "extensions.ignoreRecommendations": true,
+  "workbench.enableExperiments": false,
+  "chat.disableAIFeatures": true,
+  "git.enabled": false,
+  "remote.autoForwardPorts": false,
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.colorTheme": "Dark Modern",
+  "debug.internalConsoleOptions": "neverOpen",
+  "debug.toolBarLocation": "docked",
+  "editor.minimap.enabled": false,
+};
+
+const OFFLINE_BROWSER = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+const OFFLINE_SERVER = ["--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+
+export class Editor {
+  private server: ChildProcess | undefined;
+  private browser: Browser | undefined;
+  page!: Page;
+
+  /** Opens a folder, with the tools on the PATH. */
+  async open(folder: string): Promise<void> {
+    const browserPath = onPath("chromium");
+    const address = await this.startServer();
+    this.browser = await chromium.launch({ executablePath: browserPath, args: OFFLINE_BROWSER });
+    this.page = await this.browser.newPage({ viewport: { width: 1360, height: 780 } });
+    this.page.setDefaultTimeout(PATIENCE);
+    await this.page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
+  }
+
+  async close(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid !== undefined && this.server.exitCode === null) {
+      // The whole group, which has the extension host and the adapter.
+      process.kill(-this.server.pid, "SIGTERM");
+      await once(this.server, "exit");
+    }
+  }
+
+  /** Runs an entry of the command palette. */
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`>${title}`);
+    await this.choose(title);
+  }
+
+  /** Picks an entry of the open quick pick. */
+  async choose(text: string): Promise<void> {
+    await this.page
+      .locator(".quick-input-list .monaco-list-row", { hasText: text })
+      .first()
+      .click();
+  }
+
+  /** The rows of a view's tree, such as `.debug-variables`, that have this text. */
+  row(view: string, text: string | RegExp): Locator {
+    return this.page.locator(`${view} .monaco-list-row`, { hasText: text }).first();
+  }
+
+  /** The line of code that has this text. */
+  code(text: RegExp): Locator {
+    return this.page.locator(".editor-instance .view-line", { hasText: text });
+  }
+
+  async clickGutter(line: number): Promise<void> {
+    const number = this.page.locator(".editor-instance .line-numbers", {
+      hasText: new RegExp(`^${line}$`),
+    });
+    const { x, y, height } = await until("the gutter", () => number.boundingBox());
+    await this.page.mouse.click(x - 8, y + height / 2);
+  }
+
+  /** Waits until the innermost frame is this function, on this line. */
+  async stoppedIn(name: string, line: number): Promise<void> {
+    const top = this.page.locator('.debug-call-stack .monaco-list-row[data-index="0"]', {
+      hasText: name,
+    });
+    await top.locator(".line-number", { hasText: new RegExp(`^${line}:`) }).waitFor();
+  }
+
+  /** Saves a picture in `out/screenshots`. */
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: path.join(ROOT, "out/screenshots", `${name}.png`) });
+  }
+
+  private async startServer(): Promise<string> {
+    const home = scratch();
+    const data = path.join(home, "data");
+    fs.mkdirSync(path.join(data, "User"), { recursive: true });
+    fs.writeFileSync(path.join(data, "User/settings.json"), JSON.stringify(SETTINGS));
+    const codeServer = onPath("code-server");
+    // It needs the Node.js that it came with.
+    const folders = [BIN, path.dirname(codeServer), process.env.PATH];
+    const env = { HOME: home, PATH: folders.join(path.delimiter), EXTENSIONS_GALLERY: "{}" };
+    const common = ["--user-data-dir", data, ...OFFLINE_SERVER];
+    execFileSync(codeServer, [...common, "--install-extension", path.join(ROOT, "resid.vsix")], {
+      env,
+      stdio: "pipe",
+    });
+
+    const options = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-workspace-trust"];
+    const server = spawn(codeServer, [...common, ...options], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    this.server = server;
+    let log = "";
+    server.stdout.on("data", (data: Buffer) => (log += data.toString()));
+    return until("code-server to listen", () => /http:\/\/127\.0\.0\.1:\d+/.exec(log)?.[0]);
+  }
+}
