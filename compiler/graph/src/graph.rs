@@ -163,7 +163,10 @@ macro_rules! field {
 
         #[doc = concat!("Changes what `", stringify!($field), "` gives.")]
         pub fn $setter(&mut self, node: NodeId, $field: $ty) {
-            self.row_mut(node).$field = $field;
+            // Changing a saved node unpacks the file, so it is not done for nothing.
+            if self.$field(node) != $field {
+                self.row_mut(node).$field = $field;
+            }
         }
     };
 }

@@ -21,13 +21,13 @@ lalrpop_util::lalrpop_mod!(
 use std::cell::Cell;
 
 use lalrpop_util::ParseError;
-use resid_graph::{Diagnostic, FileId, Graph, NodeId};
+use resid_graph::{Diagnostic, FileId, Graph, Literal, NodeId};
 
 use build::Builder;
 use fault::Faults;
 use mistakes::Stuck;
 use retag::{Level, Start};
-use token::Tag;
+use token::{Tag, Token};
 use tokens::Tokens;
 
 /// How deep expressions and statements may nest. Later passes recurse, and rely on it.
@@ -42,6 +42,25 @@ pub fn parse_file(graph: &mut Graph, file: FileId) -> Result<NodeId, Vec<Diagnos
 /// Parses a source that holds one expression, such as what a user asks the debugger to print.
 pub fn parse_expression(graph: &mut Graph, file: FileId) -> Result<NodeId, Vec<Diagnostic>> {
     parse(graph, file, Level::Expression)
+}
+
+/// The literal that is written so. A saved graph keeps the text of its literals, not their values.
+pub fn read_literal(text: &str) -> Option<Literal> {
+    let (tokens, _) = lex::lex(text, &mut Faults::default())?;
+    literal::decode(*tokens.first()?, text).ok()
+}
+
+/// The text that this piece of an f-string, between its holes, stands for.
+pub fn read_format_text(text: &str) -> String {
+    let token = Token {
+        tag: Tag::FormatText,
+        start: 0,
+        end: text.len() as u32,
+    };
+    match literal::decode(token, text) {
+        Ok(Literal::Str(decoded)) => decoded,
+        _ => text.to_owned(),
+    }
 }
 
 fn parse(graph: &mut Graph, file: FileId, level: Level) -> Result<NodeId, Vec<Diagnostic>> {
