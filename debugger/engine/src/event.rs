@@ -2,7 +2,7 @@
 
 use resid_graph::NodeId;
 
-use crate::{Frame, Location, Spec, Variable};
+use crate::{Frame, Location, Signal, Spec, Variable};
 
 /// How far the program is to go. A breakpoint, an abort, a signal or a pause can stop it sooner.
 ///
@@ -87,24 +87,6 @@ impl Exit {
         match self {
             Self::Code(code) => code,
             Self::Signal(signal) => 128 + signal.number,
-        }
-    }
-}
-
-/// A Unix signal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Signal {
-    /// Such as 6.
-    pub number: i32,
-    /// Such as `SIGABRT`.
-    pub name: &'static str,
-}
-
-impl From<nix::sys::signal::Signal> for Signal {
-    fn from(signal: nix::sys::signal::Signal) -> Self {
-        Self {
-            number: signal as i32,
-            name: signal.as_str(),
         }
     }
 }

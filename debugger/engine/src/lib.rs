@@ -48,7 +48,7 @@ pub use debugger::{
     DEFAULT_HISTORY_LIMIT, Debugger, HistoryStatus, Round, Rounds, State, ValueOrigin,
 };
 pub use error::{Error, Result};
-pub use event::{Abort, AbortFilter, Event, Exit, Motion, Signal, Stop, StopReason};
+pub use event::{Abort, AbortFilter, Event, Exit, Motion, Stop, StopReason};
 pub use program::Build;
 pub use resid_graph::{Entry, FileId, NodeId};
-pub use target::{Console, Interrupter, Launch, OutputSink, OutputStream, Unreadable};
+pub use target::{Console, Interrupter, Launch, OutputSink, OutputStream, Signal, Unreadable};

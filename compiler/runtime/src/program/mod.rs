@@ -17,6 +17,8 @@ mod lists;
 mod map;
 mod maps;
 mod memory;
+mod moves;
+mod orphan;
 mod providers;
 mod release;
 mod start;

@@ -5,12 +5,11 @@
 
 use std::mem::offset_of;
 
-use nix::sys::signal::Signal;
 use resid_graph::{Builtin, Graph, Kind, NodeId, Op};
 use resid_runtime::layout::{Fault, Slice};
 
 use crate::run::read_abort_message;
-use crate::{Abort, Datum, Debugger, Location, Result, Role, StopReason, Variable};
+use crate::{Abort, Datum, Debugger, Location, Result, Role, Signal, StopReason, Variable};
 
 /// The shape of `Fault::operands`.
 const FAULT_CELLS: usize = 3;
@@ -49,7 +48,7 @@ impl Debugger {
         Ok(match (signal, self.last_words()) {
             (_, Some(message)) => StopReason::Abort(self.describe_abort(message, false)?),
             (None | Some(Signal::SIGSTOP | Signal::SIGTRAP), _) => StopReason::Paused,
-            (Some(signal), _) => StopReason::Signal(signal.into()),
+            (Some(signal), _) => StopReason::Signal(signal),
         })
     }
 

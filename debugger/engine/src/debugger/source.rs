@@ -110,12 +110,7 @@ impl Debugger {
         let mut functions = self.program.functions_on(file, &lines);
         let is_running = |function| running.is_some_and(|copy| graph.checked(copy) == function);
         // The instances of a generic function share their text, but not their values.
-        let is_generic = |function| {
-            graph
-                .derive(function)
-                .is_some_and(|from| from.rule == resid_graph::Rule::Instantiate)
-        };
-        functions.retain(|&function| is_running(function) || !is_generic(function));
+        functions.retain(|&function| is_running(function) || !self.program.is_instance(function));
         let mut pending: Vec<_> = functions
             .iter()
             .map(|&function| running.filter(|_| is_running(function)).unwrap_or(function))

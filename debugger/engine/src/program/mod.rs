@@ -4,6 +4,7 @@
 //! any function's lowered edges; what is derived from them is made on first use.
 
 mod binary;
+mod names;
 mod origin;
 mod reach;
 mod sources;
@@ -14,7 +15,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use resid_graph::layout::Layouts;
-use resid_graph::{Anchor, Code, Graph, Kind, NodeId};
+use resid_graph::{Anchor, Code, Graph, NodeId};
 
 pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
 pub use origin::Build;
@@ -166,16 +167,5 @@ impl Program {
         let graph = &self.graph;
         (0..graph.code_count())
             .filter(move |&index| wanted(graph.checked(graph.code_function(index))))
-    }
-
-    /// The name of the function that this one is, or is a copy of, in the source.
-    pub fn function_name(&self, function: NodeId) -> String {
-        let written = self.graph.origin(function);
-        match self.graph.kind(written) {
-            Kind::Lambda => "<lambda>".to_owned(),
-            Kind::Spawn => "<spawn>".to_owned(),
-            Kind::Test => format!("test {:?}", self.graph.name_text(written)),
-            _ => self.graph.name_text(written).to_owned(),
-        }
     }
 }

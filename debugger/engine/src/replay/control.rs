@@ -5,12 +5,11 @@
 
 use std::mem::offset_of;
 
-use nix::sys::signal::Signal;
 use resid_runtime::layout::Control;
 
 use crate::program::Program;
 use crate::target::{Halt, Memory, Process, Target};
-use crate::{Result, x86_64};
+use crate::{Result, Signal, x86_64};
 
 /// A field of the block.
 #[derive(Clone, Copy)]

@@ -3,13 +3,11 @@
 //! A program ticks at each call and each round of a loop. The code between two ticks, a *stretch*,
 //! passes no instruction twice in one frame, so a tick, a pc and a frame pointer name a moment.
 
-use nix::sys::signal::Signal;
-
 use super::control::ControlBlock;
-use crate::Result;
 use crate::program::Program;
 use crate::stack::{MachineStack, ReturnPoint};
 use crate::target::{Halt, Process, Target};
+use crate::{Result, Signal};
 
 /// A moment of the machine. One inside the runtime is rounded up to the return into Resid code,
 /// which skips no statement.

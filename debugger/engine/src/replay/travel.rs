@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use nix::sys::signal::Signal;
 use resid_graph::AnchorKind;
 
 use super::Instance;
@@ -12,7 +11,7 @@ use super::record::Recording;
 use crate::program::Program;
 use crate::run::{Position, merge_patches};
 use crate::target::{Halt, Patch, Request, Target};
-use crate::{Error, Interrupter};
+use crate::{Error, Interrupter, Signal};
 
 /// A long way is run in legs, each of which leaves this share of it to go.
 const LEG_SHARE: u64 = 16;

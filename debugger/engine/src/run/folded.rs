@@ -18,6 +18,9 @@ use crate::stack::{Activation, Depth, FoldedFrame};
 use crate::values::{Reader, moved_reason};
 use crate::{Datum, Error, Interrupter, Result, StopReason};
 
+/// A run is broken off to show its messages once it has so many.
+const MOST_HELD_LOGS: usize = 10_000;
+
 /// A place in the run of a folded call.
 pub(crate) struct Folded {
     call: NodeId,
@@ -138,7 +141,7 @@ struct Watcher<'a> {
     path: Vec<u64>,
     /// Whether the run has yet to come back to `start`.
     is_seeking: bool,
-    /// Where the run was ended, and why, unless it was for an interrupter's request.
+    /// Where the run was ended, and why, unless it was only to give the front end a turn.
     halt: Option<(Folded, Option<Outcome>)>,
 }
 
@@ -241,7 +244,8 @@ impl Observer for Watcher<'_> {
                 .ends_at(self.program, arrival, || depth)
                 .then(|| self.goal.reason())
         });
-        if reason.is_some() || self.interrupter.is_requested() {
+        if reason.is_some() || self.interrupter.is_requested() || self.logs.len() >= MOST_HELD_LOGS
+        {
             return self.end(frames, true, reason.map(Outcome::Stopped));
         }
         Control::Continue

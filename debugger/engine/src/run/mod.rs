@@ -12,7 +12,6 @@ mod folded;
 mod goal;
 mod precheck;
 
-use nix::sys::signal::Signal;
 use resid_graph::{AnchorKind, TypeId};
 
 pub(crate) use abort::read_abort_message;
@@ -28,7 +27,7 @@ use crate::replay::History;
 use crate::stack::{Activation, MachineStack, ReturnPoint, Stack};
 use crate::target::{Halt, Memory, Process, Request, Target};
 use crate::values::{self, Reader};
-use crate::{AbortFilter, Datum, Exit, Interrupter, Result, StopReason, x86_64};
+use crate::{AbortFilter, Datum, Error, Exit, Interrupter, Result, Signal, StopReason, x86_64};
 
 /// A live process, and what we have put into it.
 pub(crate) struct Running {
@@ -124,9 +123,27 @@ pub(crate) struct Runner<'a> {
 
 impl Runner<'_> {
     pub fn advance(&mut self) -> Result<Outcome> {
-        let outcome = self.run_to_outcome();
+        let was_alive = self.running.process.is_alive();
+        let outcome = match self.run_to_outcome() {
+            Err(error) if was_alive => self.blame_sudden_end(error),
+            outcome => outcome,
+        };
         self.running.process.reclaim_console();
         outcome
+    }
+
+    /// Anything can fail if the program is killed from outside, and then that is the news.
+    fn blame_sudden_end(&mut self, error: Error) -> Result<Outcome> {
+        let Some(exit) = self.running.process.sudden_end() else {
+            return Err(error);
+        };
+        match self
+            .running
+            .keep_history(self.program, Halt::Ended(exit), self.logs)?
+        {
+            Halt::Ended(exit) => Ok(Outcome::Ended(exit)),
+            _ => Err(error),
+        }
     }
 
     fn run_to_outcome(&mut self) -> Result<Outcome> {
@@ -229,7 +246,7 @@ impl Runner<'_> {
             Signal::SIGABRT if self.running.is_aborting => {}
             // The runtime's handler turns this into an abort.
             Signal::SIGSEGV if self.has_overflowed_stack() => {}
-            _ => return Some(Outcome::Stopped(StopReason::Signal(signal.into()))),
+            _ => return Some(Outcome::Stopped(StopReason::Signal(signal))),
         }
         None
     }

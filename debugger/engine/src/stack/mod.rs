@@ -141,7 +141,7 @@ impl<'a> Stack<'a> {
             index,
             function: self
                 .program
-                .function_name(activation.function(self.program)),
+                .instance_name(activation.function(self.program)),
             location: Location::of(&self.program.graph, node),
             node,
             pc,

@@ -8,14 +8,13 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use memmap2::Mmap;
-use nix::sys::signal::Signal;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::{Mapping, Memory, Target, Unreadable, map_file, words};
 use crate::x86_64::{CORE_REGISTERS_OFFSET, Registers};
-use crate::{Error, Result};
+use crate::{Error, Result, Signal};
 
 /// Where `pr_cursig` lies in an `NT_PRSTATUS` note.
 const SIGNAL_OFFSET: usize = 12;
@@ -155,7 +154,8 @@ fn parse(bytes: &[u8]) -> Option<Contents> {
         mappings: parse_mappings(note(elf::NT_FILE)?)?,
         registers: Registers::from_words(&words(status.get(CORE_REGISTERS_OFFSET..)?))?,
         entry_point: super::entry_point_in(note(elf::NT_AUXV)?)?,
-        signal: Signal::try_from(i32::from(status[SIGNAL_OFFSET])).ok(),
+        signal: (status[SIGNAL_OFFSET] != 0)
+            .then(|| Signal::numbered(status[SIGNAL_OFFSET].into())),
     })
 }
 

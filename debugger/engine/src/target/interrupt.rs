@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-pub(super) const NUDGE: Signal = Signal::SIGURG;
+const NUDGE: Signal = Signal::SIGURG;
 
 /// A handle on a debugger for other threads. Its methods are safe in a signal handler.
 #[derive(Clone, Default)]

@@ -10,6 +10,7 @@ mod output;
 mod patches;
 mod process;
 mod refusal;
+mod signal;
 mod terminal;
 
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ pub use output::{OutputSink, OutputStream};
 pub(crate) use patches::Patch;
 pub(crate) use process::{Halt, Process, executable_of};
 pub(crate) use resid_graph::map_file;
+pub use signal::Signal;
 
 use crate::x86_64::Registers;
 

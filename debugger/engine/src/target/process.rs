@@ -1,9 +1,11 @@
-//! One traced process: running it, stepping it, and its signals and children.
+//! One traced process: taking hold of it, reading and patching it, and letting it go.
 //!
 //! Invariant: between calls the process is stopped, and if one of our traps stopped it, its pc is
 //! that trap's address. Dropping it kills a launched process and frees an attached one.
 
 mod copy;
+mod kernel;
+mod resume;
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -12,19 +14,18 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
-use nix::libc;
 use nix::sys::ptrace::{self, Options, regset};
-use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::signal::{SIGKILL, kill, killpg};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
-use super::interrupt::NUDGE;
+use kernel::{Report, Restart, restart, wait_for};
+
 use super::launch::{self, Launch, Streams};
 use super::patches::{Patch, Patches};
 use super::{Interrupter, Mapping, Memory, Target, Unreadable, refusal};
-use crate::x86_64::{ANCHOR, Registers, SYSTEM_CALL};
-use crate::{Error, Exit, Result};
+use crate::x86_64::Registers;
+use crate::{Error, Exit, Result, Signal};
 
 const EVENTS: Options = Options::PTRACE_O_TRACEFORK
     .union(Options::PTRACE_O_TRACEVFORK)
@@ -41,12 +42,6 @@ pub(crate) enum Halt {
     /// It got a signal, which is delivered when it resumes unless it only serves to stop it.
     Signal(Signal),
     Ended(Exit),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Pace {
-    Run,
-    Step,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,7 +101,7 @@ impl Process {
         ptrace::seize(pid, EVENTS).map_err(|errno| refused(id, errno))?;
         ptrace::interrupt(pid)?;
         let status = wait_for(pid)?;
-        if matches!(status, WaitStatus::Exited(..) | WaitStatus::Signaled(..)) {
+        if matches!(status, Report::Ended(_)) {
             return Err(Error::Attach {
                 pid: id,
                 cause: "it has just ended".to_owned(),
@@ -114,7 +109,7 @@ impl Process {
         }
         let mut process = Self::of_stopped(pid, Tie::Attached, Streams::default(), interrupter)?;
         // A signal or a new child may have come before our request to stop.
-        process.interpret(status, Pace::Run, &mut Vec::new())?;
+        process.interpret(status, Restart::Run, &mut Vec::new())?;
         Ok(process)
     }
 
@@ -185,78 +180,11 @@ impl Process {
         self.streams.reclaim();
     }
 
-    /// Runs until something happens.
-    pub fn run(&mut self) -> Result<Halt> {
-        if self.has_arrived && self.patches.at(self.registers.pc()).is_some() {
-            match self.step()? {
-                Halt::Arrived => {}
-                other => return Ok(other),
-            }
-        }
-        self.has_arrived = false;
-        self.resume(Pace::Run)
-    }
-
-    /// Runs the original instruction at the pc.
-    pub fn step(&mut self) -> Result<Halt> {
-        let pc = self.registers.pc();
-        if self.patches.covers_anchor(pc) {
-            self.arrive_at(pc + ANCHOR.len() as u64);
-            return Ok(Halt::Arrived);
-        }
-        if self.patches.at(pc).is_none() {
-            return self.resume(Pace::Step);
-        }
-        let (patches, memory) = (std::mem::take(&mut self.patches), self.memory.try_clone()?);
-        let halt = patches.lifted(&memory, pc, || self.resume(Pace::Step));
-        self.patches = patches;
-        halt?
-    }
-
-    /// Like `step`, but keeps the signals that have already arrived for later.
-    pub fn step_without_signals(&mut self) -> Result<Halt> {
-        let mut held = std::mem::take(&mut self.undelivered);
-        let halt = self.step();
-        held.append(&mut self.undelivered);
-        self.undelivered = held;
-        halt
-    }
-
-    /// Makes the process perform a system call, and leaves it as it was. Gives the raw result.
-    pub fn system_call(&mut self, number: i64, arguments: [u64; 6]) -> Result<i64> {
-        // The entry point never runs again, so its bytes can be borrowed.
-        let site = self.entry_point;
-        let mut borrowed = [0; SYSTEM_CALL.len()];
-        self.memory.read_exact_at(&mut borrowed, site)?;
-        self.write(site, &SYSTEM_CALL)?;
-        ptrace::setregs(
-            self.pid,
-            self.registers.for_system_call(site, number, arguments).0,
-        )?;
-        self.registers_changed = true;
-        loop {
-            ptrace::step(self.pid, None)?;
-            match wait_for(self.pid)? {
-                WaitStatus::Stopped(_, Signal::SIGTRAP) => break,
-                WaitStatus::Stopped(_, signal) if is_delivered(signal) => {
-                    self.undelivered.push_back(signal);
-                }
-                WaitStatus::Exited(..) | WaitStatus::Signaled(..) => {
-                    self.tie = Tie::None;
-                    return Err(Errno::ESRCH.into());
-                }
-                _ => {}
-            }
-        }
-        self.write(site, &borrowed)?;
-        Ok(Registers(ptrace::getregs(self.pid)?).result() as i64)
-    }
-
     /// Restores every patched byte and lets the process go.
     pub fn detach(&mut self) -> Result<()> {
         self.set_patches(&[])?;
         self.store_registers()?;
-        ptrace::detach(self.pid, self.undelivered.pop_front())?;
+        restart(self.pid, Restart::Detach, self.undelivered.pop_front())?;
         self.tie = Tie::None;
         Ok(())
     }
@@ -265,16 +193,24 @@ impl Process {
     pub fn kill(&mut self) {
         // These fail only if the processes have already gone.
         if self.tie == Tie::Launched {
-            let _ = killpg(self.pid, Signal::SIGKILL);
+            let _ = killpg(self.pid, SIGKILL);
         }
         if self.tie != Tie::None {
-            let _ = kill(self.pid, Signal::SIGKILL);
-            while let Ok(WaitStatus::Stopped(..) | WaitStatus::PtraceEvent(..)) = wait_for(self.pid)
-            {
+            let _ = kill(self.pid, SIGKILL);
+            while let Ok(Report::Signal(_) | Report::Event(_)) = wait_for(self.pid) {
                 let _ = ptrace::cont(self.pid, None);
             }
         }
         self.tie = Tie::None;
+    }
+
+    /// How the process ended, if it no longer takes requests. Only one signal ends a stopped one.
+    pub fn sudden_end(&mut self) -> Option<Exit> {
+        if self.is_alive() && ptrace::getregs(self.pid).is_ok() {
+            return None;
+        }
+        self.kill();
+        Some(Exit::Signal(Signal::numbered(SIGKILL as i32)))
     }
 
     fn store_registers(&mut self) -> nix::Result<()> {
@@ -282,121 +218,6 @@ impl Process {
             ptrace::setregs(self.pid, self.registers.0)?;
         }
         Ok(())
-    }
-
-    fn resume(&mut self, pace: Pace) -> Result<Halt> {
-        self.interrupter.set_running(Some(self.pid));
-        let halt = if pace == Pace::Run && self.interrupter.is_requested() {
-            Ok(Halt::Nudged)
-        } else {
-            self.streams.lend_terminal();
-            self.resume_until_halt(pace)
-        };
-        self.interrupter.set_running(None);
-        halt
-    }
-
-    fn resume_until_halt(&mut self, pace: Pace) -> Result<Halt> {
-        let mut lifted = Vec::new();
-        loop {
-            let signal = self.undelivered.pop_front();
-            let resumed = self.store_registers().and_then(|()| match pace {
-                Pace::Run => ptrace::cont(self.pid, signal),
-                Pace::Step => ptrace::step(self.pid, signal),
-            });
-            // A process that was killed while stopped takes no requests; the wait reports its end.
-            if resumed != Err(Errno::ESRCH) {
-                resumed?;
-            }
-            if let Some(halt) = self.interpret(wait_for(self.pid)?, pace, &mut lifted)? {
-                return Ok(halt);
-            }
-        }
-    }
-
-    /// Deals with one report from the kernel. Gives `None` if the process should simply go on.
-    fn interpret(
-        &mut self,
-        status: WaitStatus,
-        pace: Pace,
-        lifted: &mut Vec<(u64, Patch)>,
-    ) -> Result<Option<Halt>> {
-        let exit = match status {
-            WaitStatus::Exited(_, code) => Exit::Code(code),
-            WaitStatus::Signaled(_, signal, _) => Exit::Signal(signal.into()),
-            WaitStatus::Stopped(_, signal) => return self.interpret_signal(signal, pace),
-            WaitStatus::PtraceEvent(_, _, libc::PTRACE_EVENT_EXIT) => {
-                self.has_arrived = false;
-                return Ok(Some(Halt::Nudged));
-            }
-            WaitStatus::PtraceEvent(_, _, event) => {
-                self.free_child(event, lifted)?;
-                return Ok(None);
-            }
-            _ => return Ok(None),
-        };
-        self.tie = Tie::None;
-        Ok(Some(Halt::Ended(exit)))
-    }
-
-    fn interpret_signal(&mut self, signal: Signal, pace: Pace) -> Result<Option<Halt>> {
-        let previous_pc = self.registers.pc();
-        self.registers = Registers(ptrace::getregs(self.pid)?);
-        let pc = self.registers.pc();
-        self.has_arrived &= pc == previous_pc;
-        if signal == Signal::SIGTRAP && pace == Pace::Step {
-            self.has_arrived = true;
-            return Ok(Some(Halt::Arrived));
-        }
-        if signal == Signal::SIGTRAP && self.patches.at(pc.wrapping_sub(1)) == Some(Patch::Trap) {
-            self.arrive_at(pc - 1);
-            return Ok(Some(Halt::Arrived));
-        }
-        self.undelivered
-            .extend(is_delivered(signal).then_some(signal));
-        Ok(match signal {
-            NUDGE => Some(Halt::Nudged),
-            Signal::SIGCHLD | Signal::SIGALRM | Signal::SIGWINCH | Signal::SIGCONT => None,
-            _ => Some(Halt::Signal(signal)),
-        })
-    }
-
-    /// Lets a new child run untraced, in code that has none of our patches.
-    fn free_child(&mut self, event: i32, lifted: &mut Vec<(u64, Patch)>) -> Result<()> {
-        if event == libc::PTRACE_EVENT_VFORK_DONE && !lifted.is_empty() {
-            return self.set_patches(&std::mem::take(lifted));
-        }
-        if event != libc::PTRACE_EVENT_FORK && event != libc::PTRACE_EVENT_VFORK {
-            return Ok(());
-        }
-        let child = Pid::from_raw(ptrace::getevent(self.pid)? as i32);
-        wait_for(child)?;
-        if event == libc::PTRACE_EVENT_FORK {
-            self.patches.clone().replace(&open_memory(child)?, &[])?;
-        } else {
-            // Until it execs, the child runs in the memory of its parent, which waits.
-            *lifted = self.patches.list();
-            self.set_patches(&[])?;
-        }
-        Ok(ptrace::detach(child, None)?)
-    }
-}
-
-/// Whether the program gets this signal. The others serve only to stop it, which we have done.
-fn is_delivered(signal: Signal) -> bool {
-    use Signal::{SIGINT, SIGSTOP, SIGTRAP, SIGTSTP, SIGTTIN, SIGTTOU};
-    !matches!(
-        signal,
-        NUDGE | SIGINT | SIGTRAP | SIGSTOP | SIGTSTP | SIGTTIN | SIGTTOU
-    )
-}
-
-fn wait_for(pid: Pid) -> nix::Result<WaitStatus> {
-    loop {
-        match waitpid(pid, Some(WaitPidFlag::__WALL)) {
-            Err(Errno::EINTR) => {}
-            status => return status,
-        }
     }
 }
 

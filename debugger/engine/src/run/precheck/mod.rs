@@ -10,16 +10,15 @@
 mod formula;
 
 use nix::libc;
-use nix::sys::signal::Signal;
 use resid_graph::AnchorKind;
 
 pub(crate) use formula::{Formula, MOST_NODES, Scalar};
 
-use crate::Result;
 use crate::breakpoints::{Arrival, Breakpoints, Entry, StopArrival};
 use crate::program::{FileAddress, Program};
 use crate::target::{Halt, Memory, Patch, Process, Target};
 use crate::x86_64::stub::{self, Stub};
+use crate::{Result, Signal};
 
 /// The stubs' data comes first, in pages of its own: their scratch space, then the counters.
 const DATA_SIZE: u64 = 1 << 14;

@@ -1,0 +1,51 @@
+//! Unix signals by number, so that the real-time ones, which have no names, are signals too.
+
+use nix::libc;
+
+/// A Unix signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal {
+    /// Such as 6.
+    pub number: i32,
+    /// Such as `SIGABRT`; `SIGRT` for every real-time signal.
+    pub name: &'static str,
+}
+
+/// Declares the signals that the engine treats specially.
+macro_rules! special {
+    ($($name:ident),*) => {
+        $(pub(crate) const $name: Self = Self { number: libc::$name, name: stringify!($name) };)*
+    };
+}
+
+impl Signal {
+    special!(SIGABRT, SIGALRM, SIGCHLD, SIGCONT, SIGINT, SIGSEGV, SIGSTOP);
+    special!(SIGTRAP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH);
+
+    pub(crate) fn numbered(number: i32) -> Self {
+        let name = nix::sys::signal::Signal::try_from(number).map_or("SIGRT", |it| it.as_str());
+        Self { number, name }
+    }
+
+    /// Whether the program gets it. The others serve only to stop it, which we have done.
+    pub(super) fn is_delivered(self) -> bool {
+        !matches!(
+            self,
+            Self::SIGURG
+                | Self::SIGINT
+                | Self::SIGTRAP
+                | Self::SIGSTOP
+                | Self::SIGTSTP
+                | Self::SIGTTIN
+                | Self::SIGTTOU
+        )
+    }
+
+    /// Whether it is too commonplace to stop for.
+    pub(super) fn is_routine(self) -> bool {
+        matches!(
+            self,
+            Self::SIGCHLD | Self::SIGALRM | Self::SIGWINCH | Self::SIGCONT
+        )
+    }
+}
