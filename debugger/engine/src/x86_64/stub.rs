@@ -4,9 +4,12 @@
 //! and its partial results in scratch memory, so it never touches the program's stack. The flags
 //! are dead at an anchor.
 
+use std::mem::offset_of;
+
 use iced_x86::Register::{AL, AX, CL, EAX, RAX, RBP, RCX, RDX, RIP, XMM0, XMM1};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 use resid_graph::{BinaryOp, IntType};
+use resid_runtime::layout::{Header, List, MOVED_TAG};
 
 use super::ANCHOR;
 use crate::run::{Formula, MOST_NODES, Scalar};
@@ -62,6 +65,11 @@ impl Stub {
 
 fn absolute(address: u64) -> MemoryOperand {
     MemoryOperand::with_base_displ(RIP, address as i64)
+}
+
+/// A member of the object that `rax` points to.
+fn member(offset: usize) -> MemoryOperand {
+    MemoryOperand::with_base_displ(RAX, offset as i64)
 }
 
 struct Writer {
@@ -151,18 +159,25 @@ impl Writer {
             Formula::Constant(bits) => {
                 self.emit(Instruction::with2(Code::Mov_r64_imm64, RAX, *bits))
             }
-            Formula::Slot(offset, scalar) => {
-                let slot = MemoryOperand::with_base_displ(RBP, (*offset).into());
+            Formula::FramePointer => self.registers(Code::Mov_r64_rm64, RAX, RBP),
+            Formula::Load(base, offset, scalar) => {
+                self.formula(base, level);
                 let (code, to, _) = extension(*scalar);
-                self.emit(Instruction::with2(code, to, slot));
+                let place = MemoryOperand::with_base_displ(RAX, (*offset).into());
+                self.emit(Instruction::with2(code, to, place));
+            }
+            Formula::Intact(pointer) => {
+                self.formula(pointer, level);
+                let tag = member(offset_of!(Header, tag));
+                self.emit(Instruction::with2(Code::Cmp_rm32_imm32, tag, MOVED_TAG));
+                self.doubt_if(Code::Je_rel32_64);
+            }
+            Formula::Element(stride, operands) => {
+                self.operands(operands, level);
+                self.element(*stride);
             }
             Formula::Binary(op, scalar, operands) => {
-                let left = self.cell(SAVED.len() + level);
-                self.formula(&operands[0], level);
-                self.emit(Instruction::with2(Code::Mov_rm64_r64, left, RAX));
-                self.formula(&operands[1], level + 1);
-                self.registers(Code::Mov_r64_rm64, RCX, RAX);
-                self.emit(Instruction::with2(Code::Mov_r64_rm64, RAX, left));
+                self.operands(operands, level);
                 match scalar {
                     Scalar::Integer(int) => self.integer_operation(*op, *int),
                     Scalar::Float => self.float_operation(*op),
@@ -183,6 +198,34 @@ impl Writer {
                 self.convert(*from, *to);
             }
         }
+    }
+
+    /// Computes the first into `rax`, and the second into `rcx`.
+    fn operands(&mut self, operands: &[Formula; 2], level: usize) {
+        let left = self.cell(SAVED.len() + level);
+        self.formula(&operands[0], level);
+        self.emit(Instruction::with2(Code::Mov_rm64_r64, left, RAX));
+        self.formula(&operands[1], level + 1);
+        self.registers(Code::Mov_r64_rm64, RCX, RAX);
+        self.emit(Instruction::with2(Code::Mov_r64_rm64, RAX, left));
+    }
+
+    fn element(&mut self, stride: u32) {
+        let (len, data) = (
+            member(offset_of!(List, len)),
+            member(offset_of!(List, data)),
+        );
+        // Compared without sign, a negative index is too large.
+        self.emit(Instruction::with2(Code::Cmp_r64_rm64, RCX, len));
+        self.doubt_if(Code::Jae_rel32_64);
+        self.emit(Instruction::with3(
+            Code::Imul_r64_rm64_imm32,
+            RCX,
+            RCX,
+            stride as i32,
+        ));
+        self.emit(Instruction::with2(Code::Mov_r64_rm64, RAX, data));
+        self.registers(Code::Add_r64_rm64, RAX, RCX);
     }
 
     fn integer_operation(&mut self, op: BinaryOp, int: IntType) {

@@ -1,10 +1,13 @@
-//! Restates a condition over the slots of one frame, if it uses only scalars.
+//! Restates a condition over the slots of one frame, if it computes only with scalars.
 //!
 //! Invariant: where a formula gives an answer, the evaluator would give the same one. An operation
 //! that might abort, wrap or lose bits gives a doubt instead, and the evaluator is asked.
 
+use std::mem::offset_of;
+
 use resid_graph::layout::Layouts;
-use resid_graph::{BinaryOp, Code, Graph, IntType, NodeId, Op, TypeId, UnaryOp, Value};
+use resid_graph::{BinaryOp, Builtin, Code, Graph, IntType, NodeId, Op, TypeId, UnaryOp, Value};
+use resid_runtime::layout::{List, Map};
 
 /// A larger condition is left to the evaluator. This also bounds the scratch space of its code.
 pub(crate) const MOST_NODES: usize = 200;
@@ -20,13 +23,23 @@ const BOOL: Scalar = Scalar::Integer(IntType {
     signed: false,
     bits: 8,
 });
+/// A length or an address.
+const WORD: Scalar = Scalar::Integer(IntType {
+    signed: false,
+    bits: 64,
+});
 
 /// A computation of one word.
 #[derive(Debug)]
 pub(crate) enum Formula {
     Constant(u64),
-    /// What is stored at this offset from the frame pointer.
-    Slot(i32, Scalar),
+    FramePointer,
+    /// What is stored at this offset from an address.
+    Load(Box<Formula>, i32, Scalar),
+    /// The same pointer, unless it leads to the marker of a moved value.
+    Intact(Box<Formula>),
+    /// The address of an element of so many bytes, given the list and the index.
+    Element(u32, Box<[Formula; 2]>),
     /// The scalar is that of the left operand.
     Binary(BinaryOp, Scalar, Box<[Formula; 2]>),
     /// The second if the first is true, else the third.
@@ -82,10 +95,14 @@ impl Site<'_> {
         };
         Some(match (graph.op(node), scalar) {
             (Op::Const, _) => constant(graph.value(node)?)?,
-            (Op::Local | Op::Field(_), _) => match self.storage(node)? {
-                Storage::Known(value) => constant(&value)?,
-                Storage::Slot(offset) => Formula::Slot(offset, scalar),
-            },
+            (Op::Local | Op::Field(_) | Op::Builtin(Builtin::ListIndex), _) => {
+                match self.storage(node)? {
+                    Storage::Known(value) => constant(&value)?,
+                    Storage::At(base, offset) => Formula::Load(base.into(), offset, scalar),
+                }
+            }
+            (Op::Builtin(Builtin::ListLen), _) => self.length(inputs[0], offset_of!(List, len))?,
+            (Op::Builtin(Builtin::MapLen), _) => self.length(inputs[0], offset_of!(Map, len))?,
             (Op::Pass, _) => input(0)?,
             (Op::Unary(UnaryOp::Not), _) => flip(1)?,
             (Op::Unary(UnaryOp::Negate), Scalar::Float) => flip((-0f64).to_bits())?,
@@ -115,24 +132,40 @@ impl Site<'_> {
         })
     }
 
-    /// Where a variable is, or a field of one that is stored inline.
+    fn length(&self, collection: NodeId, offset: usize) -> Option<Formula> {
+        Some(match self.storage(collection)? {
+            Storage::Known(Value::Map(map)) => Formula::Constant(map.len() as u64),
+            Storage::Known(list) => Formula::Constant(list.parts().len() as u64),
+            stored => Formula::Load(stored.object()?.into(), offset as i32, WORD),
+        })
+    }
+
+    /// Where a variable is, or a field or an element of one.
     fn storage(&self, node: NodeId) -> Option<Storage> {
-        let graph = self.graph;
-        if let Op::Field(index) = graph.op(node) {
-            let record = graph.inputs(node)[0];
-            let layout = &self.layouts[graph.ty(record)];
-            return match self.storage(record)? {
-                Storage::Known(value) => value
-                    .parts()
-                    .get(index as usize)
-                    .cloned()
-                    .map(Storage::Known),
-                Storage::Slot(_) if layout.is_boxed() => None,
-                Storage::Slot(offset) => Some(Storage::Slot(
-                    offset + layout.bodies[0].members[index as usize].offset as i32,
-                )),
-            };
+        let (graph, inputs) = (self.graph, self.graph.inputs(node));
+        match graph.op(node) {
+            Op::Field(index) => self.field(inputs[0], index as usize),
+            Op::Builtin(Builtin::ListIndex) => {
+                let operands = [self.storage(inputs[0])?.object()?, self.of(inputs[1])?];
+                let stride = self.layouts[graph.ty(node)].size;
+                Some(Storage::At(Formula::Element(stride, operands.into()), 0))
+            }
+            _ => self.variable(node),
         }
+    }
+
+    fn field(&self, record: NodeId, index: usize) -> Option<Storage> {
+        let layout = &self.layouts[self.graph.ty(record)];
+        let within = layout.bodies.first()?.members.get(index)?.offset as i32;
+        Some(match self.storage(record)? {
+            Storage::Known(value) => Storage::Known(value.parts().get(index)?.clone()),
+            Storage::At(base, offset) if !layout.is_boxed() => Storage::At(base, offset + within),
+            boxed => Storage::At(boxed.object()?, within),
+        })
+    }
+
+    fn variable(&self, node: NodeId) -> Option<Storage> {
+        let graph = self.graph;
         let param = graph
             .def(node)
             .filter(|&def| graph.op(node) == Op::Local && graph.op(def) == Op::Param)?;
@@ -148,14 +181,27 @@ impl Site<'_> {
                 .slots
                 .iter()
                 .find(|slot| slot.variable == variable)
-                .map(|slot| Storage::Slot(slot.offset)),
+                .map(|slot| Storage::At(Formula::FramePointer, slot.offset)),
         }
     }
 }
 
 enum Storage {
     Known(Value),
-    Slot(i32),
+    /// At this offset from an address.
+    At(Formula, i32),
+}
+
+impl Storage {
+    /// The address of the object that a stored pointer leads to.
+    fn object(self) -> Option<Formula> {
+        let Self::At(base, offset) = self else {
+            return None;
+        };
+        Some(Formula::Intact(
+            Formula::Load(base.into(), offset, WORD).into(),
+        ))
+    }
 }
 
 fn constant(value: &Value) -> Option<Formula> {
