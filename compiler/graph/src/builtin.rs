@@ -263,6 +263,15 @@ impl Builtin {
         }
     }
 
+    /// Whether `--grant` lets the compiler answer it.
+    pub fn is_grantable(self) -> bool {
+        use Builtin::{EnvironmentGet, Exists, FileSha256, IsDir, ListDir, ReadAll, ReadBytes};
+        matches!(
+            self,
+            EnvironmentGet | ReadAll | ReadBytes | Exists | IsDir | ListDir | FileSha256
+        )
+    }
+
     /// What a function must be granted to call it.
     pub fn capabilities(self) -> Capabilities {
         match self.class() {

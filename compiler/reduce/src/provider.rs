@@ -16,14 +16,10 @@ const FILE_BYTES: u64 = 16 << 20;
 
 /// The family whose grant would let the compiler answer this call.
 pub fn answerable_family(graph: &Graph, node: NodeId) -> Option<Family> {
-    use Builtin::{EnvironmentGet, Exists, FileSha256, IsDir, ListDir, ReadAll, ReadBytes};
-    let Op::Builtin(
-        verb @ (EnvironmentGet | ReadAll | ReadBytes | Exists | IsDir | ListDir | FileSha256),
-    ) = graph.op(node)
-    else {
+    let Op::Builtin(verb) = graph.op(node) else {
         return None;
     };
-    let family = verb.family()?;
+    let family = verb.family().filter(|_| verb.is_grantable())?;
     let Value::Text(argument) = graph.value(*graph.inputs(node).first()?)? else {
         return None;
     };

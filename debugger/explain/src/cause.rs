@@ -1,14 +1,17 @@
-//! Why a node waits for run time: the way to each root cause, and what would make it fold.
+//! Why a node waits for run time: the way to each root cause.
 
 use std::cell::OnceCell;
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
-use resid_graph::{BudgetKind, Builtin, Graph, NodeId, Op, Reason, State};
-use rustc_hash::FxHashMap;
+use resid_graph::{Graph, NodeId, Op, Reason, State};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::advice::{explanation, is_input, is_looping};
 use crate::bodies::{Bodies, all_nodes, parts, working_code};
-use crate::describe::{Place, counted, excerpt, reason_text};
+use crate::describe::{Place, excerpt, reason_text};
+use crate::table::cell;
 
 /// The search ends once it has this many root causes.
 const CAUSES_SOUGHT: usize = 4;
@@ -30,7 +33,11 @@ impl Step {
         let reason = match (graph.reason(node), graph.op(node)) {
             (Some(Reason::Unknown(None)), Op::Param) => "unknown (parameter)".to_owned(),
             (Some(Reason::Unknown(None)), Op::Binder) => "unknown (loop variable)".to_owned(),
+            (Some(Reason::Unknown(None)), op) if is_looping(op) => "unknown (loop)".to_owned(),
             (Some(Reason::Unknown(None)) | None, _) => "unknown (not reduced)".to_owned(),
+            (Some(Reason::Effect(_)), Op::Call) => {
+                format!("effect({})", graph.effects(node).names().join(", "))
+            }
             (Some(reason), _) => reason_text(reason),
         };
         Self {
@@ -48,14 +55,15 @@ impl Step {
     /// Its cells in a table.
     pub(crate) fn row(&self) -> [String; 4] {
         let (node, place) = (self.node.to_string(), self.place.to_string());
-        [self.text.clone(), self.reason.clone(), node, place]
+        [cell(&self.text), self.reason.clone(), node, place]
     }
 }
 
 /// The variables that a node waits for, each for the next, and last the root cause in its function.
 pub fn waits_for(graph: &Graph, node: NodeId) -> Vec<Step> {
     let chain = Vec::from_iter(dependencies(graph, node));
-    landmarks(graph, &chain[1..])
+    let landmarks = landmarks(graph, &chain[1..]).into_iter();
+    landmarks.map(|node| Step::of(graph, node)).collect()
 }
 
 /// The node, and then each one that the reason of the one before names.
@@ -67,14 +75,13 @@ pub(crate) fn dependencies(graph: &Graph, node: NodeId) -> impl Iterator<Item = 
     std::iter::successors(Some(node), next).take(graph.len())
 }
 
-/// The named variables of a chain, and its end.
-fn landmarks(graph: &Graph, chain: &[NodeId]) -> Vec<Step> {
+/// The named variables of a chain, the calls with effects that it enters, and its end.
+fn landmarks(graph: &Graph, chain: &[NodeId]) -> Vec<NodeId> {
     let is_landmark = |node: &&NodeId| {
         let is_named = graph.op(**node).is_variable() && !graph.is_hidden(**node);
-        is_named || chain.last() == Some(node)
+        is_named || is_source(graph, **node) || chain.last() == Some(node)
     };
-    let landmarks = chain.iter().filter(is_landmark);
-    landmarks.map(|&node| Step::of(graph, node)).collect()
+    chain.iter().filter(is_landmark).copied().collect()
 }
 
 /// Whether an expression waits for a reason of its own, rather than for another node.
@@ -91,6 +98,8 @@ pub(crate) fn is_source(graph: &Graph, node: NodeId) -> bool {
 pub(crate) struct Cause {
     /// The variables on the way, and last the root.
     pub chain: Vec<Step>,
+    /// How many more lie just before the root.
+    pub omitted: usize,
     /// Why the root waits, as a sentence.
     pub why: String,
     /// What would make it fold, or why nothing can.
@@ -105,45 +114,54 @@ pub(crate) struct CauseFinder {
 }
 
 impl CauseFinder {
-    /// The nearest root causes of a node that waits.
-    pub fn causes(&self, bodies: &mut Bodies, start: NodeId) -> Vec<Cause> {
+    /// The first few root causes of a node that waits.
+    pub fn causes(&self, bodies: &mut Bodies, start: NodeId, steps_shown: usize) -> Vec<Cause> {
         let graph = bodies.graph;
         let mut users = FxHashMap::from_iter([(start, None)]);
         let mut pending = VecDeque::from([start]);
-        let (mut roots, mut parameters) = (Vec::<NodeId>::new(), Vec::new());
+        let (mut roots, mut last_resorts) = (Vec::<NodeId>::new(), Vec::new());
         while let Some(node) = pending.pop_front().filter(|_| roots.len() < CAUSES_SOUGHT) {
             let next = self.awaited(bodies, node);
-            let is_cut_short = matches!(
-                graph.reason(node),
-                Some(Reason::Whistle | Reason::Budget(_))
-            );
-            if graph.op(node) == Op::Param {
-                parameters.push(node);
-            } else if (next.is_empty() || is_cut_short)
+            let is_root_too = match graph.reason(node) {
+                Some(Reason::Effect(_)) => matches!(graph.op(node), Op::Builtin(_)),
+                reason => matches!(reason, Some(Reason::Whistle | Reason::Budget(_))),
+            };
+            if matches!(graph.op(node), Op::Param | Op::Break | Op::Continue) {
+                last_resorts.push(node);
+            } else if (next.is_empty() || is_root_too)
                 && roots
                     .iter()
                     .all(|&root| graph.span(root) != graph.span(node))
             {
                 roots.push(node);
             }
-            for awaited in next {
-                users.entry(awaited).or_insert_with(|| {
-                    pending.push_back(awaited);
-                    Some(node)
-                });
+            for (position, awaited) in next.into_iter().enumerate() {
+                if let Entry::Vacant(entry) = users.entry(awaited) {
+                    entry.insert(Some(node));
+                    // The recorded reason leads to the first cause; of callers, the nearest does.
+                    if position == 0 && graph.op(node) != Op::Param {
+                        pending.push_front(awaited);
+                    } else {
+                        pending.push_back(awaited);
+                    }
+                }
             }
         }
-        // A parameter is the cause only if no caller supplies a deeper one.
+        // A parameter or a jump is the cause only if there is no deeper one.
         if roots.is_empty() {
-            roots.extend(parameters.first());
+            roots.extend(last_resorts.first());
         }
         let cause = |root| {
             let mut chain = Vec::from_iter(std::iter::successors(Some(root), |node| users[node]));
             chain.reverse();
             let (why, advice) = explanation(graph, root);
             let after_start = usize::from(chain.len() > 1);
+            let mut chain = landmarks(graph, &chain[after_start..]);
+            let omitted = chain.len().saturating_sub(steps_shown);
+            chain.drain(chain.len() - omitted - 1..chain.len() - 1);
             Cause {
-                chain: landmarks(graph, &chain[after_start..]),
+                chain: Vec::from_iter(chain.into_iter().map(|node| Step::of(graph, node))),
+                omitted,
                 why,
                 advice,
             }
@@ -155,7 +173,11 @@ impl CauseFinder {
     fn awaited(&self, bodies: &mut Bodies, node: NodeId) -> Vec<NodeId> {
         let graph = bodies.graph;
         let mut next = match (graph.reason(node), graph.op(node)) {
-            (Some(Reason::Effect(builtin)), _) => Vec::from_iter(performer(graph, node, builtin)),
+            (Some(Reason::Effect(_)), Op::Builtin(builtin)) if !builtin.is_grantable() => {
+                Vec::new()
+            }
+            (Some(Reason::Effect(_)), Op::Builtin(_)) => parts(graph, node),
+            (Some(Reason::Effect(_)), _) => Vec::from_iter(performer(graph, node)),
             (Some(Reason::Whistle | Reason::Budget(_)), _) => parts(graph, node),
             (Some(Reason::Unknown(_)), Op::Param) => {
                 let arguments = self.arguments.get_or_init(|| arguments_by_parameter(graph));
@@ -186,118 +208,23 @@ fn arguments_by_parameter(graph: &Graph) -> FxHashMap<NodeId, Vec<NodeId>> {
     arguments
 }
 
-/// The nearest call of an effectful builtin, under a node or in the functions that it calls.
-fn performer(graph: &Graph, start: NodeId, builtin: Builtin) -> Option<NodeId> {
-    let mut seen = rustc_hash::FxHashSet::default();
+/// The nearest call of an effectful builtin, under a node or in the functions that it calls. One
+/// that reads is preferred, as that is where an unknown value comes from.
+fn performer(graph: &Graph, start: NodeId) -> Option<NodeId> {
+    let effects = graph.effects(start);
+    let builtin = effects.builtins().min_by_key(|&it| !is_input(it))?;
+    let mut seen = FxHashSet::default();
     let mut pending = VecDeque::from([start]);
     while let Some(node) = pending.pop_front() {
         if graph.op(node) == Op::Builtin(builtin) {
-            return (node != start).then_some(node);
+            return Some(node);
         }
         let is_call = matches!(graph.op(node), Op::Call | Op::Sort { .. });
         let callee = graph.def(node).filter(|_| is_call);
         let callee = callee.map(|callee| working_code(graph, callee));
         let next = graph.inputs(node).iter().copied().chain(callee);
-        let acts = |&next: &NodeId| graph.effects(next).builtins().any(|it| it == builtin);
+        let acts = |&next: &NodeId| graph.effects(next).0 & builtin.effects().0 != 0;
         pending.extend(next.filter(acts).filter(|&next| seen.insert(next)));
     }
     None
-}
-
-/// Why a root cause waits, and what would make it fold.
-pub(crate) fn explanation(graph: &Graph, root: NodeId) -> (String, String) {
-    let text = Step::of(graph, root).text;
-    let (why, advice) = match graph.reason(root) {
-        Some(Reason::Effect(builtin)) => effect_explanation(builtin),
-        Some(Reason::Capability(family)) => (
-            "could be answered while compiling, but the build has no grant for it".to_owned(),
-            format!("build with `--grant {}`", family.name()),
-        ),
-        Some(Reason::Budget(kind)) => budget_explanation(kind, graph.steps_spent(root)),
-        reason => {
-            let (why, advice) = fixed_explanation(reason, graph.op(root));
-            (why.to_owned(), advice.to_owned())
-        }
-    };
-    (format!("`{text}` {why}"), advice)
-}
-
-fn effect_explanation(builtin: Builtin) -> (String, String) {
-    let is_input =
-        builtin.family().is_some() || builtin.signature().is_some_and(|it| it.params.is_empty());
-    let effect = builtin.effect().unwrap_or(builtin.name());
-    if is_input {
-        let why = format!("asks the world while the program runs ({effect})");
-        let advice = "write the value in the source; only `environment.get` and plain reads of \
-                      files, on known arguments, can be granted to the compiler";
-        (why, advice.to_owned())
-    } else {
-        let advice = "an effect always runs at run time; move it out of the code that should fold";
-        (format!("writes to {effect}"), advice.to_owned())
-    }
-}
-
-fn budget_explanation(kind: BudgetKind, steps: Option<u64>) -> (String, String) {
-    let (limit, advice) = match kind {
-        BudgetKind::Fuel => (
-            "the whole program's fuel",
-            "raise the budget with `--reduce-budget N` or `--reduce-budget unbounded`",
-        ),
-        BudgetKind::Steps => (
-            "its budget of steps",
-            "mark the function `@reduce(steps = N)` or `@fold`, or raise `--reduce-budget`",
-        ),
-        BudgetKind::Memory => ("the memory for known values", "build a smaller value"),
-        BudgetKind::Depth => (
-            "the depth allowed for nested calls",
-            "make the recursion a tail call or a loop, which cost no depth",
-        ),
-        BudgetKind::Specs => (
-            "the budget for specialised copies",
-            "call the function with fewer different known arguments",
-        ),
-    };
-    let spent = steps.map(|steps| format!(" after {}", counted(steps, "step")));
-    let why = format!("ran out of {limit}{}", spent.unwrap_or_default());
-    (why, advice.to_owned())
-}
-
-fn fixed_explanation(reason: Option<Reason>, op: Op) -> (&'static str, &'static str) {
-    match (reason, op) {
-        (Some(Reason::Annotated), _) => (
-            "is marked as a run-time value",
-            "remove the `rt` or `@residual`",
-        ),
-        (Some(Reason::Abort), _) => (
-            "is certain to abort, which is left for run time",
-            "correct the operands, or guard the operation",
-        ),
-        (Some(Reason::Spawn), _) => (
-            "runs a `spawn`, which is never evaluated while compiling",
-            "call the code without `spawn`",
-        ),
-        (Some(Reason::Loop), _) => (
-            "reaches the same call with the same arguments, so it would never end",
-            "give the recursion a case that ends it",
-        ),
-        (Some(Reason::Whistle), _) => (
-            "has a known argument that keeps growing, so specialising stopped",
-            "make every argument known, or let that one count down to a known end",
-        ),
-        (_, Op::Param) => (
-            "is a parameter, and this body serves every call",
-            "call the function with known arguments; such a call is folded or gets its own copy",
-        ),
-        (
-            _,
-            Op::Binder | Op::While | Op::ForRange { .. } | Op::ForEach | Op::Break | Op::Continue,
-        ) => (
-            "belongs to a loop, and loops are not unrolled",
-            "move the loop into a function, and call that with known arguments",
-        ),
-        _ => (
-            "was not reduced",
-            "build without `--no-reduce`, and without errors",
-        ),
-    }
 }

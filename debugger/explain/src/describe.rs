@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use resid_graph::{Check, Fact, Graph, NodeId, Reason, Span, State, TypeId, Value};
+use resid_graph::{Check, Fact, Graph, NodeId, Reason, Rule, Span, State, TypeId, Value};
 use serde::Serialize;
 
 /// About the most characters that are shown of a node's source.
@@ -41,6 +41,12 @@ impl fmt::Display for Place {
 /// The start of a node's source text, up to the end of its first line.
 pub(crate) fn excerpt(graph: &Graph, node: NodeId) -> String {
     clipped(graph.source_text(node), EXCERPT_CHARS)
+}
+
+/// The start of the line on which a node starts.
+pub(crate) fn line_excerpt(graph: &Graph, node: NodeId) -> String {
+    let line = graph.source(graph.span(node).file).line(graph.line(node));
+    clipped(line.unwrap_or_default().trim_start(), EXCERPT_CHARS)
 }
 
 /// The first line of a text, with `...` if there is more, and with no control character.
@@ -163,6 +169,11 @@ struct DeriveEdge {
 }
 
 impl Described {
+    pub fn is_rebuilt(&self) -> bool {
+        let rule = self.derive.as_ref().map(|derive| derive.rule);
+        rule == Some(Rule::Rebuild.name())
+    }
+
     pub fn of(graph: &Graph, node: NodeId) -> Self {
         let facts = graph.facts(node);
         Self {

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::bodies::{Bodies, construct, folding, parts};
 use crate::describe::{Place, VALUE_BYTES, excerpt};
+use crate::table::cell;
 
 /// What stands for a rule when the value is written out in the source.
 const LITERAL: &str = "literal";
@@ -37,11 +38,16 @@ impl Known {
     /// Describes a node, if it has a value.
     pub fn of(graph: &Graph, node: NodeId) -> Option<Self> {
         let derive = graph.derive(node).filter(|it| it.rule.is_reduction());
+        // The read that fills a closure has the text of the whole lambda.
+        let variable = graph
+            .def(node)
+            .filter(|&it| graph.op(it).is_variable() && !graph.is_hidden(it));
+        let variable = variable.filter(|_| derive.is_some_and(|it| it.rule == Rule::Known));
         Some(Self {
             node,
             value: graph.value(node)?.show(graph, graph.ty(node), VALUE_BYTES),
             type_name: graph.types.text(graph.ty(node)),
-            text: excerpt(graph, node),
+            text: variable.map_or_else(|| excerpt(graph, node), |it| graph.name_text(it).into()),
             rule: derive.map_or(LITERAL, |derive| derive.rule.name()),
             place: Place::of(graph, node),
             is_condition: false,
@@ -61,7 +67,7 @@ impl Known {
         };
         [
             self.value.clone(),
-            self.text.clone(),
+            cell(&self.text),
             self.rule.to_owned(),
             self.node.to_string(),
             self.place.to_string(),

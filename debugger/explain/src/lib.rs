@@ -3,6 +3,7 @@
 //! Invariant: every answer comes from the graph alone, which holds the source text too. What only a
 //! live program knows, the values of its variables, is added by the caller.
 
+mod advice;
 mod bodies;
 mod cause;
 mod describe;

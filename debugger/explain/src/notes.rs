@@ -5,8 +5,8 @@ use std::path::Path;
 use resid_graph::{BudgetKind, Graph, NodeId, Op, Reason, Source, State};
 use serde_json::{Value, json};
 
+use crate::advice::explanation;
 use crate::bodies::{all_nodes, is_copy};
-use crate::cause::explanation;
 use crate::describe::{Place, counted, excerpt};
 
 /// The severity that editors show least: a hint.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Component, Path};
 
-use resid_graph::{FileId, Graph, Kind, NodeId, Op};
+use resid_graph::{FileId, Graph, Kind, Name, NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use crate::describe::clipped;
@@ -148,11 +148,7 @@ pub(crate) fn nodes_at(graph: &Graph, spot: &Spot) -> Result<Vec<NodeId>, QueryE
 /// The parsed declarations of a name. For a name that the program only uses, such as a builtin's,
 /// those uses; and for the symbol of a copy, that copy.
 pub(crate) fn nodes_named(graph: &Graph, name: &str) -> Result<Vec<NodeId>, QueryError> {
-    let named = |name| {
-        let name = graph.find_name(name);
-        let nodes = graph.saved_ids().take_while(move |_| name.is_some());
-        nodes.filter(move |&node| graph.name(node) == name && graph.derive(node).is_none())
-    };
+    let named = |name| parsed_named(graph, graph.find_name(name));
     let (mut found, mut uses): (Vec<_>, _) = named(name).partition(|&it| is_declaration(graph, it));
     // A provider's verb is written as a method of its family.
     if let Some((family, verb)) = name.split_once('.') {
@@ -179,6 +175,11 @@ pub(crate) fn nodes_named(graph: &Graph, name: &str) -> Result<Vec<NodeId>, Quer
         });
     }
     Ok(found)
+}
+
+fn parsed_named(graph: &Graph, name: Option<Name>) -> impl Iterator<Item = NodeId> {
+    let nodes = graph.saved_ids().take_while(move |_| name.is_some());
+    nodes.filter(move |&node| graph.name(node) == name && graph.derive(node).is_none())
 }
 
 /// Whether a parsed node introduces its name.
@@ -231,11 +232,22 @@ pub(crate) fn uses_of(graph: &Graph, declarations: &[NodeId]) -> FxHashMap<NodeI
         let meant = graph.def(node).and_then(|def| meanings.get(&def));
         if let Some(&meant) = meant.filter(|_| graph.op(node) != Op::Capture) {
             let written = graph.origin(node);
-            // Not the read that fills a closure, nor a wrapper's call of its worker.
-            if !matches!(graph.kind(written), Kind::Lambda | Kind::Spawn) && written != meant {
+            // Not a read that checking added, nor a wrapper's call of its worker.
+            let is_implicit = graph.op(node) == Op::Local && graph.name(written) != name;
+            if !is_implicit && written != meant {
                 uses.entry(meant).or_default().push(written);
             }
         }
+    }
+    // A verb's call means the function of an instance, so its name is all that ties it to the verb.
+    for &verb in declarations
+        .iter()
+        .filter(|&&it| graph.kind(it) == Kind::Proto)
+    {
+        let is_call = |&node: &NodeId| matches!(graph.kind(node), Kind::Call | Kind::MCall);
+        uses.entry(verb)
+            .or_default()
+            .extend(parsed_named(graph, name).filter(is_call));
     }
     for nodes in uses.values_mut() {
         nodes.sort_by_key(|&node| (graph.span(node), node));

@@ -1,7 +1,14 @@
 //! Lines up rows of text in columns.
 
+use crate::describe::clipped;
+
 /// A longer cell does not widen its column: it only pushes the rest of its own row along.
 const WIDEST_COLUMN: usize = 44;
+
+/// Source text, cut to fit a column.
+pub(crate) fn cell(text: &str) -> String {
+    clipped(text, WIDEST_COLUMN - "...".len())
+}
 
 /// Appends a line for each row. Numbers in the first column are aligned on the right.
 pub(crate) fn push_rows<const N: usize>(output: &mut String, indent: &str, rows: &[[String; N]]) {

@@ -7,13 +7,13 @@ mod text;
 
 use std::cell::OnceCell;
 
-use resid_graph::{Graph, Kind, NodeId, Op, Rule, State};
+use resid_graph::{Graph, Kind, NodeId, Op, Rule, Span, State};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::bodies::{Bodies, Body};
 use crate::cause::CauseFinder;
-use crate::describe::{Described, encloses};
+use crate::describe::{Described, encloses, line_excerpt};
 use crate::select::{is_declaration, uses_of};
 use outcome::Outcome;
 
@@ -55,6 +55,9 @@ struct Report {
     node: Described,
     #[serde(skip_serializing_if = "Option::is_none")]
     docs: Option<String>,
+    /// The source to show with it, if not its own.
+    #[serde(skip)]
+    quote: Option<String>,
     /// Its def edge, then its derive edges, then the nodes that `check` made of it.
     links: Vec<Link>,
     outcomes: Vec<Outcome>,
@@ -94,6 +97,8 @@ pub(crate) struct Reporter<'a> {
     bodies: Bodies<'a>,
     causes: CauseFinder,
     limits: Limits,
+    /// For each body, the last code that was reported as dropped from it.
+    dropped: FxHashMap<NodeId, Span>,
     symbols: OnceCell<FxHashMap<NodeId, String>>,
     /// For each instance that is overridden, the ones that do so.
     replacements: OnceCell<FxHashMap<NodeId, Vec<NodeId>>>,
@@ -106,6 +111,7 @@ impl<'a> Reporter<'a> {
             bodies: Bodies::new(graph),
             causes: CauseFinder::default(),
             limits,
+            dropped: FxHashMap::default(),
             symbols: OnceCell::new(),
             replacements: OnceCell::new(),
         }
@@ -169,11 +175,19 @@ impl<'a> Reporter<'a> {
         Uses {
             known,
             waiting: uses.len() - known,
-            shown: self.answer(uses, |reporter, node| Report {
-                links: Vec::new(),
-                ..reporter.report(node, Depth::Brief)
-            }),
+            shown: self.answer(uses, Self::report_use),
         }
+    }
+
+    /// A use shows the line that it stands in, and of its forms only those that say something.
+    fn report_use(&mut self, node: NodeId) -> Report {
+        let mut report = self.report(node, Depth::Brief);
+        report.links.clear();
+        report.quote = Some(line_excerpt(self.graph, node));
+        for outcome in &mut report.outcomes {
+            outcome.forms.retain(|form| !form.node.is_rebuilt());
+        }
+        report
     }
 
     fn report(&mut self, node: NodeId, depth: Depth) -> Report {
@@ -188,13 +202,26 @@ impl<'a> Reporter<'a> {
         };
         let omitted_outcomes = results.len().saturating_sub(shown);
         results.truncate(shown);
-        let needs_labels = bodies.len() > 1;
-        let mut outcomes = Vec::from_iter(results.into_iter().map(|(body, result)| {
-            let label = needs_labels.then(|| self.body_label(body.function));
-            self.outcome(node, result, label, depth)
-        }));
-        if outcomes.is_empty() && graph.op(node) != Op::None {
+        let is_one_of_several = results.len() + omitted_outcomes > 1;
+        let mut outcomes = Vec::new();
+        if results.is_empty() && graph.op(node) != Op::None {
             outcomes.push(self.outcome(node, Some(node), None, depth));
+        }
+        for (body, result) in results {
+            if result.is_none() && !self.is_newly_dropped(body, node) {
+                continue;
+            }
+            let is_as_written =
+                !body.is_copy && graph.derive(graph.checked(body.function)).is_none();
+            let label =
+                (is_one_of_several || !is_as_written).then(|| self.body_label(body.function));
+            let outcome = self.outcome(node, result, label, depth);
+            // A copy rebuilds every node, which is not news.
+            let is_news = !outcome.remarks.is_empty()
+                || result.is_some_and(|it| graph.op(it).is_constant() && it != node);
+            if is_news || !body.is_copy || self.limits.all {
+                outcomes.push(outcome);
+            }
         }
         Report {
             omitted_outcomes,
@@ -202,11 +229,23 @@ impl<'a> Reporter<'a> {
         }
     }
 
+    /// Whether a body has lost a node, apart from having lost one around it that was reported.
+    fn is_newly_dropped(&mut self, body: &Body, node: NodeId) -> bool {
+        let span = self.graph.span(node);
+        let last = self.dropped.get(&body.function);
+        let is_new = !last.is_some_and(|&last| encloses(last, span));
+        if is_new {
+            self.dropped.insert(body.function, span);
+        }
+        is_new
+    }
+
     fn with_outcomes(&self, node: NodeId, outcomes: Vec<Outcome>) -> Report {
         let graph = self.graph;
         Report {
             node: Described::of(graph, node),
             docs: graph.docs(graph.origin(node)).map(str::to_owned),
+            quote: None,
             links: self.links(node),
             outcomes,
             omitted_outcomes: 0,
@@ -224,7 +263,7 @@ impl<'a> Reporter<'a> {
         let mut links = Vec::from_iter(def.map(|def| link("def", def)));
         let earlier = graph.derivation(node).skip(1);
         links.extend(earlier.map(|from| link("from", from)));
-        if matches!(graph.kind(node), Kind::Instance | Kind::Fn) {
+        if graph.kind(node) == Kind::Instance {
             let replacements = self.replacements.get_or_init(|| replacements(graph));
             let later = replacements.get(&node).into_iter().flatten();
             links.extend(later.map(|&later| link("replaced by", later)));

@@ -4,18 +4,21 @@ use resid_graph::{Graph, Kind, NodeId, Op, Provenance, Reason, Rule, State, Type
 use serde::Serialize;
 
 use super::{Depth, Link, Reporter};
-use crate::bodies::{construct, folding, is_copy, working_code};
-use crate::cause::{Cause, explanation};
+use crate::advice::explanation;
+use crate::bodies::{construct, folding, is_copy, parts, working_code};
+use crate::cause::Cause;
 use crate::describe::{Described, Place, VALUE_BYTES, counted, value_text};
 use crate::here::status;
 use crate::known::{Known, reliance};
 
-/// A longer derivation is cut, unless all of it is asked for.
-const VALUES_SHOWN: usize = 12;
+/// A longer derivation or chain is cut, unless all of it is asked for.
+const ROWS_SHOWN: usize = 12;
+/// How far under an operator checking puts the call of its instance, at most.
+const IMPLICIT_LEVELS: usize = 4;
 
 #[derive(Default, Serialize)]
 pub(super) struct Outcome {
-    /// Which body this is, if the function has several.
+    /// Which body this is, unless it is the only one and a general one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<String>,
     /// Each form that the node then took.
@@ -50,8 +53,7 @@ impl Reporter<'_> {
             ..Outcome::default()
         };
         let Some(result) = result else {
-            let remark = "dropped: what is known while compiling shows that it never runs";
-            outcome.remarks.push(remark.to_owned());
+            outcome.remarks.push("dropped: it can never run".to_owned());
             return outcome;
         };
         outcome.forms = later_forms(graph, node, result);
@@ -59,17 +61,25 @@ impl Reporter<'_> {
             outcome.remarks = self.function_remarks(result);
             return outcome;
         }
-        outcome.remarks.extend(verdict(graph, result, depth));
+        let call = implicit_call(graph, result);
+        let doer = call.filter(|_| graph.op(construct(graph, result)) == Op::Pass);
+        outcome
+            .remarks
+            .extend(verdict(graph, doer.unwrap_or(result), depth));
         outcome.remarks.extend(rewrites(graph, result));
-        self.add_call(&mut outcome, result);
+        if let Some(call) = call {
+            let written = graph.checked(result);
+            outcome.forms.extend(later_forms(graph, written, call));
+        }
+        self.add_call(&mut outcome, call.unwrap_or(result));
         if depth == Depth::Full && !matches!(graph.op(result), Op::Block | Op::None) {
             outcome.known = reliance(&mut self.bodies, result, &[]).known;
             outcome.known.retain(|known| known.node != result);
-            let shown = self.limits.or(VALUES_SHOWN);
+            let shown = self.limits.or(ROWS_SHOWN);
             outcome.omitted_known = outcome.known.len().saturating_sub(shown);
             outcome.known.truncate(shown);
             if graph.reason(result).is_some() {
-                outcome.causes = self.causes.causes(&mut self.bodies, result);
+                outcome.causes = self.causes.causes(&mut self.bodies, result, shown);
             }
         }
         outcome
@@ -92,10 +102,7 @@ impl Reporter<'_> {
     fn function_remarks(&self, function: NodeId) -> Vec<String> {
         let graph = self.graph;
         let mut remarks = Vec::new();
-        if is_copy(graph, function) {
-            let baked = baked_arguments(graph, function);
-            remarks.push(format!("specialised (specialize), with {baked} baked in"));
-        }
+
         if graph
             .derive(function)
             .is_some_and(|it| it.rule == Rule::Accumulate)
@@ -123,7 +130,7 @@ impl Reporter<'_> {
             outcome.remarks.extend(chosen_instance(graph, call, callee));
             if is_copy(graph, callee) {
                 let label = self.body_label(callee);
-                outcome.remarks.push(format!("calls {label} (specialize)"));
+                outcome.remarks.push(format!("calls {label}"));
             }
         }
         if let Some(steps) = outcome.steps {
@@ -139,6 +146,27 @@ impl Reporter<'_> {
             }));
         }
     }
+}
+
+/// The call that checking put under a verb or an operator, to reach the instance that it chose.
+fn implicit_call(graph: &Graph, node: NodeId) -> Option<NodeId> {
+    let checked = graph.checked(node);
+    let is_implicit = |&part: &NodeId| {
+        let derive = graph.derive(graph.checked(part));
+        part != node && derive.is_some_and(|derive| derive.from == checked)
+    };
+    let mut level = parts(graph, node);
+    for _ in 0..IMPLICIT_LEVELS {
+        level.retain(is_implicit);
+        if let Some(&call) = level
+            .iter()
+            .find(|&&it| graph.op(construct(graph, it)) == Op::Call)
+        {
+            return Some(call);
+        }
+        level = Vec::from_iter(level.iter().flat_map(|&part| parts(graph, part)));
+    }
+    None
 }
 
 /// The nodes after `node` on the way to `result`, oldest first.
@@ -168,6 +196,9 @@ fn verdict(graph: &Graph, node: NodeId, depth: Depth) -> Option<String> {
         ));
     }
     if let Some(derive) = folding(graph, node) {
+        if depth == Depth::Brief && derive.rule == Rule::Known {
+            return None;
+        }
         let how = folded_how(derive.rule);
         return Some(format!("{is}: {how} ({})", derive.rule.name()));
     }
@@ -179,7 +210,7 @@ fn verdict(graph: &Graph, node: NodeId, depth: Depth) -> Option<String> {
         (_, Some(_)) if depth == Depth::Brief => Some(explanation(graph, node).0),
         (State::Known, _) if graph.op(node) == Op::Const => Some(format!("{is}, as written")),
         (State::Known, _) => Some(format!("{is} at compile time")),
-        _ => Some(format!("left for run time: {}", status(graph, node))),
+        _ => Some(format!("is left for run time: {}", status(graph, node))),
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::outcome::Outcome;
 use super::{Answer, Link, Report};
-use crate::cause::{Cause, Step};
+use crate::cause::Step;
 use crate::describe::clipped;
 use crate::known::Known;
 use crate::table::push_rows;
 
 const DOC_LINE_CHARS: usize = 120;
 
-/// Text being built, with the indent of its next line.
+/// How many spaces begin a line.
 #[derive(Clone, Copy)]
 struct Indent(usize);
 
@@ -55,11 +55,13 @@ impl Report {
             let line = clipped(line.trim(), DOC_LINE_CHARS);
             indent.line(output, format_args!("| /// {line}"));
         }
-        if self.docs.is_some() || self.outcomes.iter().any(has_words) {
-            indent.line(output, format_args!("| {}", self.node.text));
+        let is_quoted = self.docs.is_some() || self.outcomes.iter().any(has_words);
+        if let Some(quote) = self.quote.as_ref().or(is_quoted.then_some(&self.node.text)) {
+            indent.line(output, format_args!("| {quote}"));
         }
+        let mut advised = Vec::new();
         for outcome in &self.outcomes {
-            outcome.push(output, indent);
+            outcome.push(output, indent, &mut advised);
         }
         if self.omitted_outcomes > 0 {
             let more = self.omitted_outcomes;
@@ -83,7 +85,8 @@ fn push_links(output: &mut String, indent: Indent, links: &[Link]) {
 }
 
 impl Outcome {
-    fn push(&self, output: &mut String, mut indent: Indent) {
+    /// `advised` is the advice that the report has given so far, which is not repeated.
+    fn push<'a>(&'a self, output: &mut String, mut indent: Indent, advised: &mut Vec<&'a str>) {
         if self.forms.is_empty() && self.remarks.is_empty() {
             return;
         }
@@ -105,17 +108,24 @@ impl Outcome {
             indent.deeper().line(output, more);
         }
         for cause in &self.causes {
-            cause.push(output, indent);
+            indent.line(output, format_args!("root cause: {}", cause.why));
+            let mut rows = Vec::from_iter(cause.chain.iter().map(Step::row));
+            if cause.omitted > 0 {
+                let gap = [
+                    format!("... {} more", cause.omitted),
+                    String::new(),
+                    String::new(),
+                    String::new(),
+                ];
+                rows.insert(rows.len() - 1, gap);
+            }
+            push_rows(output, &indent.deeper().text(), &rows);
+            if !advised.contains(&cause.advice.as_str()) {
+                indent
+                    .deeper()
+                    .line(output, format_args!("to fold it: {}", cause.advice));
+                advised.push(&cause.advice);
+            }
         }
-    }
-}
-
-impl Cause {
-    fn push(&self, output: &mut String, indent: Indent) {
-        indent.line(output, format_args!("root cause: {}", self.why));
-        let rows = Vec::from_iter(self.chain.iter().map(Step::row));
-        push_rows(output, &indent.deeper().text(), &rows);
-        let advice = format!("to fold it: {}", self.advice);
-        indent.deeper().line(output, advice);
     }
 }

@@ -4,8 +4,9 @@ use resid_graph::{Graph, NodeId, Op, Reason, State};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::advice::explanation;
 use crate::bodies::parts;
-use crate::cause::{Step, explanation};
+use crate::cause::Step;
 use crate::describe::{fact_text, state_name, value_text};
 
 /// Stands for no node.

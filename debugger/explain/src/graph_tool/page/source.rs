@@ -24,8 +24,7 @@ pub(super) fn marks(graph: &Graph) -> Vec<Vec<Mark>> {
         };
         let is_within_value = is_within_value || value.is_some();
         let inner = graph.operands(node).iter().rev();
-        let inner =
-            inner.filter(|&&operand| graph.kind(operand) != Kind::Ty || is_invalid(graph, operand));
+        let inner = inner.filter(|&&operand| !is_part_of(graph, operand, node));
         pending.extend(inner.map(|&operand| (operand, is_within_value)));
 
         let class = match graph.state(node) {
@@ -61,8 +60,14 @@ pub(super) fn runs(kind: Kind) -> bool {
     !(is_type || is_declaration || matches!(kind, Unit | Sandbox | Block | BExpr))
 }
 
-fn is_invalid(graph: &Graph, node: NodeId) -> bool {
-    graph.state(node) == State::Invalid
+/// Whether an operand is just a word of its user: a type, or the `args` of `args.count()`.
+fn is_part_of(graph: &Graph, operand: NodeId, user: NodeId) -> bool {
+    let is_word = match graph.kind(operand) {
+        Kind::Ty => true,
+        Kind::Ref => graph.op(operand) == Op::None && graph.op(user) != Op::None,
+        _ => false,
+    };
+    is_word && graph.state(operand) != State::Invalid
 }
 
 /// By node: whether the residual program holds it or something within it, in any copy.

@@ -1,0 +1,121 @@
+//! The words for a root cause: why it waits, and what would make it fold.
+
+use resid_graph::{BudgetKind, Builtin, Capabilities, Family, Graph, NodeId, Op, Reason};
+
+use crate::cause::Step;
+use crate::describe::counted;
+
+/// Why a root cause waits, and what would make it fold.
+pub(crate) fn explanation(graph: &Graph, root: NodeId) -> (String, String) {
+    let text = Step::of(graph, root).text;
+    let (why, advice) = match graph.reason(root) {
+        Some(Reason::Effect(builtin)) => effect_explanation(builtin),
+        Some(Reason::Capability(family)) => (
+            "could be answered while compiling, but the build has no grant for it".to_owned(),
+            format!("build with `--grant {}`", family.name()),
+        ),
+        Some(Reason::Budget(kind)) => budget_explanation(kind, graph.steps_spent(root)),
+        reason => {
+            let (why, advice) = fixed_explanation(reason, graph.op(root));
+            (why.to_owned(), advice.to_owned())
+        }
+    };
+    (format!("`{text}` {why}"), advice)
+}
+
+/// Whether an effect brings something into the program.
+pub(crate) fn is_input(builtin: Builtin) -> bool {
+    let writes = |family| {
+        builtin
+            .capabilities()
+            .covers(Capabilities::readwrite(family))
+    };
+    match builtin.family() {
+        Some(family) => !writes(family),
+        None => builtin.signature().is_some_and(|it| it.params.is_empty()),
+    }
+}
+
+fn effect_explanation(builtin: Builtin) -> (String, String) {
+    let effect = builtin.effect().unwrap_or(builtin.name());
+    if !is_input(builtin) {
+        let advice = "an effect never folds; keep it apart from the code that should";
+        return (format!("acts on the world ({effect})"), advice.to_owned());
+    }
+    let advice = match builtin.family().filter(|_| builtin.is_grantable()) {
+        Some(Family::Filesystem) => {
+            "read a plain file by a known path, in a program that writes none, \
+             and build with `--grant filesystem`"
+        }
+        Some(_) => "make its argument known, and build with `--grant environment`",
+        None => "no build can know it; write the value in the source instead",
+    };
+    (format!("is an input ({effect})"), advice.to_owned())
+}
+
+fn budget_explanation(kind: BudgetKind, steps: Option<u64>) -> (String, String) {
+    let (limit, advice) = match kind {
+        BudgetKind::Fuel => (
+            "the whole program's fuel",
+            "raise the budget with `--reduce-budget N` or `--reduce-budget unbounded`",
+        ),
+        BudgetKind::Steps => (
+            "its budget of steps",
+            "mark the function `@reduce(steps = N)` or `@fold`, or raise `--reduce-budget`",
+        ),
+        BudgetKind::Memory => ("the memory for known values", "build a smaller value"),
+        BudgetKind::Depth => (
+            "the depth allowed for nested calls",
+            "make the recursion a tail call or a loop, which cost no depth",
+        ),
+        BudgetKind::Specs => (
+            "the budget for specialised copies",
+            "call the function with fewer different known arguments",
+        ),
+    };
+    let spent = steps.map(|steps| format!(" after {}", counted(steps, "step")));
+    let why = format!("ran out of {limit}{}", spent.unwrap_or_default());
+    (why, advice.to_owned())
+}
+
+/// Whether a node can wait only because it is part of a loop.
+pub(crate) fn is_looping(op: Op) -> bool {
+    op.is_loop() || matches!(op, Op::Binder | Op::Break | Op::Continue)
+}
+
+fn fixed_explanation(reason: Option<Reason>, op: Op) -> (&'static str, &'static str) {
+    match (reason, op) {
+        (Some(Reason::Annotated), _) => (
+            "is marked as a run-time value",
+            "remove the `rt` or `@residual`",
+        ),
+        (Some(Reason::Abort), _) => (
+            "is certain to abort, which is left for run time",
+            "correct the operands, or guard the operation",
+        ),
+        (Some(Reason::Spawn), _) => (
+            "runs a `spawn`, which is never evaluated while compiling",
+            "call the code without `spawn`",
+        ),
+        (Some(Reason::Loop), _) => (
+            "reaches the same call with the same arguments, so it would never end",
+            "give the recursion a case that ends it",
+        ),
+        (Some(Reason::Whistle), _) => (
+            "has a known argument that keeps growing, so specialising stopped",
+            "make every argument known, or let that one count down to a known end",
+        ),
+        (_, Op::Param) => (
+            "is a parameter, and this body serves every call",
+            "call the function with known arguments; such a call is folded or gets its own copy",
+        ),
+        _ if is_looping(op) => (
+            "belongs to a loop, and loops are not unrolled",
+            "move the loop into a function, and call that with known arguments",
+        ),
+        _ => (
+            "was not reduced",
+            "build without `--no-reduce`, and without errors",
+        ),
+    }
+}
