@@ -141,15 +141,20 @@ impl Writer<'_> {
             return self.operand(right, Level::Infix(level + 1));
         }
         match (op, graph.def(node)) {
-            (Op::Const, Some(def)) if self.constants.contains_key(&def) => self.variable(def),
-            (Op::Const | Op::FoldedCall, _) => self.value_of(node),
+            (Op::Const | Op::FoldedCall, _) => match self.holder(node) {
+                holder if self.constants.contains_key(&holder) => self.variable(holder),
+                _ => self.value_of(node),
+            },
             (Op::Local, Some(def)) => self.variable(def),
             (Op::Pass, _) => self.suffixed(inputs[0], ".finish()"),
             (Op::Runtime, _) => self.prefixed("rt ", inputs[0]),
             (Op::Unary(operator), _) => self.prefixed(operator.into(), inputs[0]),
             (Op::Convert, _) => self.prefixed(&format!("({})", graph.types.text(ty)), inputs[0]),
             (Op::Builtin(builtin), _) => self.builtin(node, builtin),
-            (Op::Call, Some(callee)) => self.call(callee, inputs),
+            (Op::Call, Some(callee)) => {
+                self.symbol(callee);
+                self.list("(", &self.passed(node), ")");
+            }
             (Op::CallClosure, _) => {
                 self.operand(inputs[0], Level::Postfix);
                 self.list("(", &inputs[1..], ")");
@@ -232,14 +237,6 @@ impl Writer<'_> {
         let symbol = self.symbols.get(&code).map_or("", String::as_str);
         let (params, arguments) = (params.join(", "), arguments.join(", "));
         format!("lambda({params}) {{ {symbol}({arguments}) }}")
-    }
-
-    fn call(&mut self, callee: NodeId, arguments: &[NodeId]) {
-        let graph = self.graph;
-        self.symbol(callee);
-        let pairs = arguments.iter().zip(graph.params(graph.code_of(callee)));
-        let passed = pairs.filter(|(_, param)| graph.value(**param).is_none());
-        self.separated("(", passed.map(|pair| *pair.0), ")", Self::expression);
     }
 
     fn builtin(&mut self, node: NodeId, builtin: Builtin) {

@@ -6,6 +6,7 @@ use resid_runtime::text::fit;
 use resid_runtime::view::{Shape, View};
 
 const CUT: &str = "...";
+const CLOSURE_ROOM: usize = 32;
 
 /// The value in about `limit` bytes, with closures left unsaid.
 pub(super) fn text(graph: &Graph, ty: TypeId, value: &Value, limit: usize) -> String {
@@ -77,18 +78,17 @@ impl Literal<'_> {
     }
 
     fn closure(&self, code: NodeId, captured: &[Value], room: usize) -> String {
-        // Halving the room bounds a chain of closures that capture each other.
-        let room = room / 2 / captured.len().max(1);
+        // Each level gives up some room, which ends a chain of closures that capture each other.
+        let mut room = room.saturating_sub(CLOSURE_ROOM);
         let captures = self.graph.captures(code).iter().zip(captured);
-        let texts = captures.map(|(&capture, value)| match room {
-            0 => CUT.to_owned(),
-            _ => with_closures(
-                self.graph,
-                self.graph.ty(capture),
-                value,
-                room,
-                self.closure,
-            ),
+        let texts = captures.map(|(&capture, value)| {
+            let ty = self.graph.ty(capture);
+            let text = match room {
+                0 => CUT.to_owned(),
+                _ => with_closures(self.graph, ty, value, room, self.closure),
+            };
+            room = room.saturating_sub(text.len());
+            text
         });
         (self.closure)(code, texts.collect())
     }

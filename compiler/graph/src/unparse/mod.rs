@@ -8,8 +8,9 @@ mod expression;
 mod literal;
 mod statement;
 
-use crate::{Capabilities, Graph, NodeId, Op, Rule, Type, TypeId};
+use crate::{Capabilities, Graph, NodeId, Op, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+use statement::is_idle;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -58,7 +59,7 @@ impl Listing {
 struct Writer<'a> {
     graph: &'a Graph,
     symbols: FxHashMap<NodeId, String>,
-    /// The known variables that the current function declares at its top, with their names there.
+    /// The known values that the current function declares at its top, with their names there.
     constants: FxHashMap<NodeId, String>,
     listing: Listing,
     depth: usize,
@@ -68,11 +69,14 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn declarations(&mut self) {
         let graph = self.graph;
-        let declared = graph.types.ids().filter_map(|ty| match graph.types[ty] {
-            Type::Named { declaration, .. } => declaration,
-            _ => None,
-        });
-        for declaration in declared.collect::<BTreeSet<_>>() {
+        let declares_type = |&node: &NodeId| {
+            use crate::Kind::{AliasType, ConstraintType, RecordType, SumType};
+            matches!(
+                graph.kind(node),
+                RecordType | SumType | AliasType | ConstraintType
+            )
+        };
+        for declaration in graph.ids().filter(declares_type) {
             let text = graph.source_text(declaration).trim_end_matches(';');
             self.node(declaration, |writer| writer.put(text));
             self.put(";\n");
@@ -127,49 +131,75 @@ impl Writer<'_> {
         });
     }
 
-    /// Declares the known variables that read better by name.
+    /// Declares the known values that read better by name.
     fn constants(&mut self, function: NodeId) {
         let graph = self.graph;
         let mut named = BTreeSet::new();
         let mut taken = FxHashSet::default();
         let mut pending = vec![function];
         while let Some(node) = pending.pop() {
-            match (graph.op(node), graph.def(node)) {
-                (Op::Local, Some(def)) if graph.value(def).is_some() => _ = named.insert(def),
-                (Op::Const, Some(def)) if self.is_long_read(node) => _ = named.insert(def),
-                (op, _) if op.is_variable() && graph.value(node).is_none() => {
-                    taken.insert(graph.name_text(node));
-                }
-                _ => {}
+            named.extend(self.named_by(node));
+            if graph.op(node).is_variable() && graph.value(node).is_none() {
+                taken.insert(graph.name_text(node));
             }
-            if !graph.op(node).is_constant() {
-                pending.extend(graph.inputs(node));
+            match graph.op(node) {
+                Op::Const | Op::FoldedCall => {}
+                Op::Call => pending.extend(self.passed(node)),
+                _ if is_idle(graph, node) => {}
+                _ => pending.extend(graph.inputs(node)),
             }
         }
         self.constants.clear();
-        for variable in named {
+        for holder in named {
             // Sibling blocks may have used one name.
-            let name = match graph.name_text(variable) {
-                name if !graph.is_hidden(variable) && taken.insert(name) => name.to_owned(),
-                name => format!("{name}_{}", variable.0),
+            let name = match graph.name_text(holder) {
+                name if !graph.is_hidden(holder) && taken.insert(name) => name.to_owned(),
+                name => format!("{name}_{}", holder.0),
             };
-            self.constants.insert(variable, name);
-            self.line(variable, |writer| {
-                writer.declare(variable);
+            self.constants.insert(holder, name);
+            self.line(holder, |writer| {
+                writer.declare(holder);
                 writer.put(" = ");
-                writer.value_of(variable);
+                writer.value_of(holder);
                 writer.put(";");
             });
         }
     }
 
-    fn is_long_read(&self, constant: NodeId) -> bool {
+    /// The holder of a known value that this node would rather name than spell out.
+    fn named_by(&self, node: NodeId) -> Option<NodeId> {
         let graph = self.graph;
-        let is_read = graph.derive(constant).map(|derive| derive.rule) == Some(Rule::Known);
         let is_long = |value| {
-            literal::text(graph, graph.ty(constant), value, LONGEST_INLINED).len() > LONGEST_INLINED
+            literal::text(graph, graph.ty(node), value, LONGEST_INLINED).len() > LONGEST_INLINED
         };
-        is_read && graph.value(constant).is_some_and(is_long)
+        match graph.op(node) {
+            Op::Local => graph.def(node).filter(|&def| graph.value(def).is_some()),
+            Op::Const => graph
+                .def(node)
+                .filter(|_| graph.value(node).is_some_and(is_long)),
+            // In `[1, 2][i]` or `{}.len()`, nothing would say what type the collection has.
+            Op::Builtin(_) => {
+                let &first = graph.inputs(node).first()?;
+                let is_collection = matches!(graph.value(first)?, Value::List(_) | Value::Map(_));
+                (is_collection && graph.op(first).is_constant()).then(|| self.holder(first))
+            }
+            _ => None,
+        }
+    }
+
+    /// The arguments of a call, but for those that are baked into its callee.
+    fn passed(&self, call: NodeId) -> Vec<NodeId> {
+        let graph = self.graph;
+        let callee = graph.def(call).map(|callee| graph.code_of(callee));
+        let params = callee.map_or(&[][..], |callee| graph.params(callee));
+        let pairs = graph.inputs(call).iter().zip(params);
+        let passed = pairs.filter(|(_, param)| graph.value(**param).is_none());
+        passed.map(|(&argument, _)| argument).collect()
+    }
+
+    /// The variable that a constant was read from, or else the constant itself.
+    fn holder(&self, constant: NodeId) -> NodeId {
+        self.graph.def(constant).unwrap_or(constant)
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) enum Ending {
     Dropped,
     /// By this node.
     Returned(NodeId),
+    /// To this variable.
+    Bound(NodeId),
     /// It is the result of a value block.
     Given,
 }
@@ -51,6 +53,7 @@ impl Writer<'_> {
             (Op::Pass, &[value], _) if graph.ty(value) == graph.ty(node) => {
                 self.statements(value, ending);
             }
+            (Op::Discard, &[value], Ending::Dropped) => self.statements(value, ending),
             (Op::Return, &[value], _) => self.statements(value, Ending::Returned(node)),
             (_, _, Ending::Dropped) => self.statement(node),
             (Op::If, [_, _, _], Ending::Returned(_)) if !self.is_short_choice(node) => {
@@ -59,6 +62,10 @@ impl Writer<'_> {
             (_, _, Ending::Returned(by)) => self.line(by, |writer| {
                 writer.put("return ");
                 writer.expression(node);
+                writer.put(";");
+            }),
+            (_, _, Ending::Bound(variable)) => self.line(variable, |writer| {
+                writer.binding(variable, node);
                 writer.put(";");
             }),
             (_, _, Ending::Given) => {
@@ -77,10 +84,9 @@ impl Writer<'_> {
             }
             _ if is_idle(graph, node) => {}
             (Op::Is | Op::Unwrap, &[subject, pattern]) => self.unwrap(node, subject, pattern),
+            (Op::Bind, &[value]) => self.statements(value, Ending::Bound(node)),
             (Op::Return, [_]) => self.statements(node, Ending::Dropped),
-            (Op::Discard | Op::Pass, &[value]) if graph.ty(value) == TypeId::VOID => {
-                self.statement(value);
-            }
+            (Op::Discard | Op::Pass | Op::ComptimePrint, &[value]) => self.statement(value),
             _ => self.line(node, |writer| writer.line_of(node)),
         }
     }
@@ -102,7 +108,6 @@ impl Writer<'_> {
                 self.head(graph.op(node), head);
                 return self.block(*body, Ending::Dropped);
             }
-            (Op::Bind, _) => self.binding(node),
             (Op::Unpack, [record, binders @ ..]) => {
                 self.typed(graph.ty(*record));
                 let unknown = binders.iter().copied();
@@ -113,17 +118,14 @@ impl Writer<'_> {
             (Op::Return, _) => self.put("return"),
             (Op::Break, _) => self.put("break"),
             (Op::Continue, _) => self.put("continue"),
-            (Op::Discard | Op::ComptimePrint, &[value]) => self.discard(value),
-            _ => self.discard(node),
+            // At the start of a statement, a brace would open a block.
+            (Op::Map | Op::Set, _) => {
+                self.put("_ = ");
+                self.expression(node);
+            }
+            _ => self.expression(node),
         }
         self.put(";");
-    }
-
-    fn discard(&mut self, value: NodeId) {
-        if matches!(self.graph.op(value), Op::If | Op::Map | Op::Set) {
-            self.put("_ = ");
-        }
-        self.expression(value);
     }
 
     fn head(&mut self, op: Op, inputs: &[NodeId]) {
@@ -132,7 +134,7 @@ impl Writer<'_> {
                 writer.expression(condition);
             }),
             (Op::With, _) => self.separated("with (", inputs, ") ", |writer, &binding| {
-                writer.binding(binding);
+                writer.binding(binding, writer.graph.inputs(binding)[0]);
             }),
             (_, [sources @ .., variable]) => {
                 self.put("for (");
@@ -148,10 +150,10 @@ impl Writer<'_> {
         }
     }
 
-    fn binding(&mut self, variable: NodeId) {
+    fn binding(&mut self, variable: NodeId, value: NodeId) {
         self.declare(variable);
         self.put(" = ");
-        self.expression(self.graph.inputs(variable)[0]);
+        self.expression(value);
     }
 
     /// Takes apart a subject whose variant is certain, or must be.

@@ -127,18 +127,15 @@ function whereabouts({ id, within }) {
 
 function link(id, label) {
   const target = node(id);
-  const text = quote(target);
   const value = cut(target.value, LONGEST_QUOTED_VALUE);
-  const shown = value && target.rule && target.kind === "lit" ? value : text;
+  const isConstant = value && target.rule && target.kind === "lit";
+  const text = isConstant ? value : quote(target);
   const anchor = element(
     "a",
     { href: `#${id}`, ...(id === selected && { "aria-current": "true" }) },
     label && element("span", { class: "tag" }, label),
-    element(
-      "code",
-      { class: target.state },
-      value && value !== shown ? `${shown} = ${value}` : shown,
-    ),
+    element("code", { class: target.state }, text),
+    value && value !== text && element("b", { "data-value": value }),
     " ",
     element("small", {}, whereabouts(target)),
   );
@@ -186,9 +183,27 @@ function derivation({ id }) {
   return list("Derivation", steps, (step) => step.rule || "written");
 }
 
-function causes({ id, state, parts }) {
+/** All that a known node was computed from, nearest first, but for what only repeats a value. */
+function ingredients(id) {
+  const ids = new Set(node(id).parts);
+  for (const part of ids) {
+    node(part).parts.forEach((further) => ids.add(further));
+  }
+  const repeats = ({ kind, rule }) =>
+    ["ref", "paren", "fpart"].includes(kind) || (kind === "lit" && !rule);
+  const telling = [...ids].filter((part) => !repeats(node(part)));
+  return telling.length > 0 ? telling : [...ids];
+}
+
+/** The rule that made a constant of this node, if one did. */
+function foldingRule({ id }) {
+  const steps = [id, ...descendants(id)].map(node);
+  return steps.find((step) => step.kind === "lit" && step.rule)?.rule;
+}
+
+function causes({ id, state }) {
   if (state === "known") {
-    return list("Computed from", parts, () => "");
+    return list("Computed from", ingredients(id), foldingRule);
   }
   const awaited = chain(id, "awaited").slice(1);
   // The root cause matters most, so a long chain loses its middle.
