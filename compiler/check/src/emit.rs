@@ -132,6 +132,15 @@ impl Checker<'_> {
         self.helper(value, Op::Pass, ty, &[value])
     }
 
+    /// A `Str(N)` as a `Str`; any other value as it is.
+    pub fn plain_text(&mut self, value: NodeId) -> NodeId {
+        if self.is_text(self.ty(value)) {
+            self.viewed_as(value, TypeId::STR)
+        } else {
+            value
+        }
+    }
+
     /// Binds a value to a hidden variable, and gives the variable.
     pub fn hold(&mut self, temporaries: &mut Temporaries, value: NodeId) -> NodeId {
         let variable = self.helper(value, Op::Bind, self.ty(value), &[value]);

@@ -128,8 +128,7 @@ impl Checker<'_> {
     ) -> NodeId {
         if self.copies.expanding.contains(&template) {
             let error = self
-                .error(user, "this expression depends on itself")
-                .related(self.graph.span(template), "it needs the value of this")
+                .error(user, "this expression needs its own value")
                 .hint("a default or a constraint cannot lead back to itself");
             self.report(user, error);
             self.copies.exhausted = true;

@@ -42,9 +42,11 @@ impl Checker<'_> {
         if self.context.mode == Mode::Copy {
             let bindings = self.context.bindings.iter();
             let types: Vec<_> = bindings
-                .map(|&(parameter, ty)| format!("{} = {}", self.quoted(parameter), self.quoted(ty)))
+                .map(|&(parameter, ty)| {
+                    format!("{} = {}", self.spelled(parameter), self.spelled(ty))
+                })
                 .collect();
-            error = error.note(format!("in the copy for {}", types.join(", ")));
+            error = error.note(format!("in the copy for `{}`", types.join(", ")));
         }
         self.errors.list.push(error);
     }
@@ -73,10 +75,15 @@ impl Checker<'_> {
 
     /// A type in backquotes.
     pub fn quoted(&self, ty: TypeId) -> String {
-        if self.traits(ty).size > 10_000 {
-            return "a very large type".to_owned();
+        quote(&self.spelled(ty))
+    }
+
+    /// A type as a program writes it, unless that would take very long.
+    pub fn spelled(&self, ty: TypeId) -> String {
+        match self.traits(ty).size {
+            ..10_000 => self.graph.types.text(ty),
+            _ => "..".to_owned(),
         }
-        quote(&self.graph.types.text(ty))
     }
 
     /// A node's name in backquotes.

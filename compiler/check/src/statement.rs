@@ -250,7 +250,8 @@ impl Checker<'_> {
 
     fn for_each(&mut self, node: NodeId) -> NodeId {
         let variable = self.operand(node, 0);
-        let expected = self.form(Former::List, &[self.ty(variable)]);
+        let element = self.unless_number(variable, self.ty(variable));
+        let expected = self.form(Former::List, &[element]);
         let written = self.operand(node, 1);
         let list = self.expression(written, expected);
         let list = self.settled_towards(list, expected);

@@ -278,11 +278,7 @@ impl Checker<'_> {
 
     /// A need as a program writes it.
     fn need_text(&self, need: &Need) -> String {
-        let args: Vec<_> = need
-            .args
-            .iter()
-            .map(|&arg| self.quoted(arg).replace('`', ""))
-            .collect();
+        let args: Vec<_> = need.args.iter().map(|&arg| self.spelled(arg)).collect();
         format!(
             "{}({})",
             self.behaviors.all[need.behavior].name,
@@ -295,7 +291,7 @@ impl Checker<'_> {
         let mut types: Vec<_> = self
             .verb_types(need, verb)
             .into_iter()
-            .map(|ty| self.quoted(ty).replace('`', ""))
+            .map(|ty| self.spelled(ty))
             .collect();
         let result = types.pop().unwrap_or_default();
         format!(

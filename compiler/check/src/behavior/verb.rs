@@ -4,6 +4,7 @@ use super::{Need, Override, Predeclared, VerbId};
 use crate::call::Site;
 use crate::checker::Checker;
 use crate::emit::Temporaries;
+use crate::signature::Signature;
 use crate::types::{Bindings, Class};
 use resid_graph::{BinaryOp, Builtin, Derive, NodeId, Op, Rule, TypeId, Value};
 use resid_runtime::number::Width;
@@ -32,10 +33,10 @@ impl Checker<'_> {
             }
             let (generics, needs) = (signature.generics.clone(), signature.needs.clone());
             let receiver = generics.first().copied();
-            signature = crate::signature::Signature {
+            signature = Signature {
                 generics,
                 needs,
-                ..crate::signature::Signature::plain(receiver, signature.result)
+                ..Signature::plain(receiver, signature.result)
             }
             .into();
         }
@@ -56,13 +57,9 @@ impl Checker<'_> {
             );
         }
         let answer = self.apply_verb(node, need, verb, replaced, &applied.values);
-        if self.graph.op(answer) != Op::Call || names_type {
-            return self.define_after(node, steps, answer);
-        }
-        // The written call itself points to the function that was chosen.
+        // The written call points to the function that was chosen, for the tools.
         self.graph.set_def(node, self.graph.def(answer));
-        self.define(answer, Op::None, applied.result, &[]);
-        self.define(node, Op::Call, applied.result, &applied.values)
+        self.define_after(node, steps, answer)
     }
 
     /// Whether an instance gives this verb to the receiver's type.
@@ -205,13 +202,7 @@ impl Checker<'_> {
         values: &[NodeId],
     ) -> NodeId {
         let ty = need.args[0];
-        let plain_ty = if self.is_text(ty) { TypeId::STR } else { ty };
-        let plain = |this: &mut Self| {
-            values
-                .iter()
-                .map(|&value| this.viewed_as(value, plain_ty))
-                .collect::<Vec<_>>()
-        };
+
         let (op, result) = match behavior {
             Predeclared::Eq => (Op::Binary(BinaryOp::Equal), TypeId::BOOL),
             Predeclared::Ord if verb == COMPARE => (Op::Builtin(Builtin::Compare), TypeId::INT),
@@ -226,9 +217,7 @@ impl Checker<'_> {
                 }),
                 ty,
             ),
-            Predeclared::Hash if plain_ty == TypeId::STR => {
-                (Op::Builtin(Builtin::StrHash), TypeId::INT)
-            }
+            Predeclared::Hash if self.is_text(ty) => (Op::Builtin(Builtin::StrHash), TypeId::INT),
             Predeclared::Hash if ty == TypeId::BOOL => {
                 let inputs = [values[0], self.int(at, 1), self.int(at, 0)];
                 return self.helper(at, Op::If, TypeId::INT, &inputs);
@@ -239,7 +228,7 @@ impl Checker<'_> {
                 return self.limit(at, ty, verb == MIN);
             }
         };
-        let inputs = plain(self);
+        let inputs: Vec<_> = values.iter().map(|&value| self.plain_text(value)).collect();
         self.helper(at, op, result, &inputs)
     }
 

@@ -179,11 +179,7 @@ impl Checker<'_> {
             ("toMatch", Some(Former::Str)) => (Builtin::RegexMatches, TypeId::STR),
             _ => return self.refuse_matcher(site, ty),
         };
-        let actual = if self.is_text(ty) {
-            self.viewed_as(actual, TypeId::STR)
-        } else {
-            actual
-        };
+        let actual = self.plain_text(actual);
         let wanted = self.expected_argument(site, expectation, wanted)?;
         if matcher != "toHaveLength" {
             return Some(self.builtin(node, builtin, TypeId::BOOL, &[actual, wanted]));

@@ -6,6 +6,7 @@ use super::builder::BUILDER_METHODS;
 use crate::checker::Checker;
 use crate::emit::Temporaries;
 use crate::modules::{ModuleId, Space};
+use crate::report::listed;
 use crate::types::{Bindings, Former};
 use resid_graph::{Builtin, Diagnostic, Family, Kind, NodeId, Op, TypeId};
 
@@ -147,7 +148,7 @@ impl Checker<'_> {
                 };
                 let error = self.error(site.node, format!("unknown provider verb `{name}`"));
                 self.with_near_name(
-                    error.hint(format!("it has {}", crate::report::listed(verbs()))),
+                    error.hint(format!("it has {}", listed(verbs()))),
                     &name,
                     verbs(),
                 )
@@ -171,7 +172,7 @@ impl Checker<'_> {
             }
             (_, "capacity") if is_fixed => return Some(self.capacity_method(site, receiver)),
             (Former::Str, "len") => (Builtin::StrLen, vec![], int),
-            (Former::Str, "concat") => (Builtin::Append, vec![TypeId::STR], TypeId::STR),
+
             (Former::Bytes, "len") => (Builtin::ByteLen, vec![], int),
             (Former::List, "len") => (Builtin::ListLen, vec![], int),
             (Former::List, "with") => (Builtin::ListWith, vec![int, args[0]], ty),
@@ -316,13 +317,13 @@ impl Checker<'_> {
         Some(self.define_builtin(node, builtin, result, &inputs))
     }
 
-    /// Whether a list of this type has `contains`.
+    /// Whether a list of this type has `contains`. For a type parameter, each copy decides.
     pub(super) fn is_searchable(&self, element: TypeId) -> bool {
         let is_narrow = self.is_integer(element)
             && self
                 .number(element)
                 .is_some_and(|number| number.width <= Some(64));
-        is_narrow || matches!(element, TypeId::FLOAT | TypeId::STR)
+        is_narrow || self.is_parameter(element) || matches!(element, TypeId::FLOAT | TypeId::STR)
     }
 
     fn unknown_method(&mut self, node: NodeId, ty: TypeId) -> Diagnostic {
@@ -358,7 +359,7 @@ impl Checker<'_> {
         let error = match super::advice_for_missing(&name).filter(|_| !self.is_builder(ty)) {
             Some(advice) => return error.hint(advice),
             None if methods.is_empty() => error,
-            None => error.hint(format!("it has {}", crate::report::listed(methods))),
+            None => error.hint(format!("it has {}", listed(methods))),
         };
         let declared = self
             .names_in(Space::Function)

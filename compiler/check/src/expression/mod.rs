@@ -66,6 +66,15 @@ impl Checker<'_> {
         self.convert(value, ty)
     }
 
+    /// An expected type for the arms of a `match` or the list of a `for`, which no number type reaches.
+    pub fn unless_number(&self, node: NodeId, expected: TypeId) -> TypeId {
+        if self.number(expected).is_some() && !self.was_opaque(node) {
+            self.hole
+        } else {
+            expected
+        }
+    }
+
     pub fn condition(&mut self, node: NodeId) -> NodeId {
         self.converted(node, TypeId::BOOL)
     }

@@ -69,29 +69,41 @@ impl Checker<'_> {
         self.define(node, Op::Binary(operator), self.ty(value), &[value, count])
     }
 
-    /// Checks two operands. A bare integer literal takes the type of an integer beside it.
-    pub fn operand_pair(&mut self, left: NodeId, right: NodeId) -> (NodeId, NodeId) {
-        let (left_is_bare, right_is_bare) =
-            (self.is_bare_integer(left), self.is_bare_integer(right));
-        if left_is_bare && !right_is_bare {
-            let right = self.closed(right);
-            return (self.expression(left, self.ty(right)), right);
-        }
+    /// Checks two operands. Bare integer literals take the type of an integer beside them.
+    fn operand_pair(&mut self, left: NodeId, right: NodeId) -> (NodeId, NodeId) {
         let is_run = self.is_literal_run(left);
-        let mut left = self.expression(left, self.hole);
-        let is_scalar =
-            self.number(self.ty(left)).is_some() || self.former(self.ty(left)) == Some(Former::Str);
-        let guides = if right_is_bare { !is_run } else { !is_scalar };
-        let right = self.expression(right, if guides { self.ty(left) } else { self.hole });
-        if is_run
-            && self.is_integer(self.ty(left))
-            && self.is_integer(self.ty(right))
-            && !self.is_literal_run(right)
-        {
-            left = self.cast_number(left, self.ty(right));
+        if is_run && !self.is_literal_run(right) {
+            let right = self.closed(right);
+            return (self.leading_run(left, self.ty(right)), right);
         }
+        let left = self.expression(left, self.hole);
+        let is_scalar = self.number(self.ty(left)).is_some() || self.is_text(self.ty(left));
+        let guides = if self.is_bare_integer(right) {
+            !is_run
+        } else {
+            !is_scalar
+        };
+        let right = self.expression(right, if guides { self.ty(left) } else { self.hole });
         let left = self.settled_towards(left, self.ty(right));
         (left, self.settled_towards(right, self.ty(left)))
+    }
+
+    /// A run of literals at the type of the operand that follows it. It is worked out at `Int`, unless
+    /// that type holds more.
+    fn leading_run(&mut self, run: NodeId, ty: TypeId) -> NodeId {
+        let Ok(operator) = self.graph.name_text(run).parse::<BinaryOp>() else {
+            return self.expression(run, ty);
+        };
+        if !self.is_integer(ty) || self.widens(ty, TypeId::INT) {
+            let value = self.closed(run);
+            return if self.is_integer(ty) {
+                self.cast_number(value, ty)
+            } else {
+                value
+            };
+        }
+        let inputs = [0, 1].map(|side| self.leading_run(self.operand(run, side), ty));
+        self.define(run, Op::Binary(operator), ty, &inputs)
     }
 
     /// Whether the node is arithmetic on bare integer literals alone. Each operator of a chain asks
@@ -99,7 +111,13 @@ impl Checker<'_> {
     fn is_literal_run(&self, mut node: NodeId) -> bool {
         const LONGEST: usize = 64;
         for _ in 0..LONGEST {
-            if self.graph.kind(node) != Kind::Bin {
+            let operator = self
+                .graph
+                .name_text(node)
+                .parse()
+                .ok()
+                .filter(|_| self.graph.kind(node) == Kind::Bin);
+            if operator.is_none_or(BinaryOp::is_comparison) {
                 return self.is_bare_integer(node);
             } else if !self.is_literal_run(self.operand(node, 1)) {
                 return false;
@@ -125,7 +143,7 @@ impl Checker<'_> {
         if is_comparison && self.was_opaque(left) {
             return self.compare_by_instance(node, operator, left, right);
         }
-        let are_texts = [a, b].map(|ty| self.former(ty)) == [Some(Former::Str); 2];
+        let are_texts = self.is_text(a) && self.is_text(b);
         let (ty, inputs) = if let Some(ty) = self
             .common_number(a, b)
             .filter(|&ty| self.has_operator(ty, operator))
@@ -137,7 +155,7 @@ impl Checker<'_> {
         } else if are_texts && (is_comparison || operator == BinaryOp::Add) {
             (
                 TypeId::STR,
-                [left, right].map(|operand| self.viewed_as(operand, TypeId::STR)),
+                [left, right].map(|operand| self.plain_text(operand)),
             )
         } else if is_equality && a == b && a == TypeId::BOOL {
             (a, [left, right])
@@ -191,7 +209,8 @@ impl Checker<'_> {
             return self.fail(node, error);
         }
         if replaced.is_none() && self.is_built_in(&need) {
-            return self.define(node, Op::Binary(operator), TypeId::BOOL, &[left, right]);
+            let inputs = [left, right].map(|operand| self.plain_text(operand));
+            return self.define(node, Op::Binary(operator), TypeId::BOOL, &inputs);
         }
         let answer = self.apply_verb(node, &need, 0, replaced, &[left, right]);
         match operator {

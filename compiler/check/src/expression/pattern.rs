@@ -91,12 +91,7 @@ impl Checker<'_> {
         let mut inputs = self.operands(node);
         let subject = self.closed(inputs[0]);
         inputs[0] = subject;
-        // The language keeps an expected number type from the arms.
-        let mut bodies = self.siblings(if self.number(expected).is_some() {
-            self.hole
-        } else {
-            expected
-        });
+        let mut bodies = self.siblings(self.unless_number(node, expected));
         for &arm in &inputs[1..] {
             let pattern = self.pattern(self.operand(arm, 0), subject);
             let body = self.scoped(|this| {

@@ -205,7 +205,7 @@ impl Checker<'_> {
             .rsplit('.')
             .next()
             .filter(|name| name.starts_with(char::is_uppercase))?;
-        let (generic, expected) = self.sum_with_variant(node, name, expected)?;
+        let generic = self.sum_with_variant(node, name, expected)?;
         let Shape::Sum(variants) = &*self.shape(generic)? else {
             return None;
         };
@@ -234,13 +234,8 @@ impl Checker<'_> {
         Some(self.define(node, Op::Variant(index as u32), ty, &values))
     }
 
-    /// The sum that has this variant, over its own parameters, and what is expected of it.
-    fn sum_with_variant(
-        &mut self,
-        user: NodeId,
-        name: &str,
-        expected: TypeId,
-    ) -> Option<(TypeId, TypeId)> {
+    /// The sum that has this variant, over its own parameters.
+    fn sum_with_variant(&mut self, user: NodeId, name: &str, expected: TypeId) -> Option<TypeId> {
         let is_expected = match self.shape(expected).as_deref() {
             Some(Shape::Sum(variants)) => variants
                 .iter()
@@ -249,11 +244,19 @@ impl Checker<'_> {
         };
         let declaration = match self.graph.types[expected] {
             Type::Named { declaration, .. } if is_expected => declaration,
-            _ => self.lookup(Space::Variant, user).map(|item| item.owner),
+            _ => {
+                // `Ok(x)` keeps its meaning beside a declared `Ok` that has no payload.
+                let is_predeclared =
+                    matches!(name, "Some" | "Ok" | "Err") && self.graph.operands(user).len() == 1;
+                let declared = self.lookup(Space::Variant, user);
+                declared
+                    .filter(|item| !is_predeclared || self.graph.operands(item.node).len() == 1)
+                    .map(|item| item.owner)
+            }
         };
         if let Some(declaration) = declaration {
             let parameters = self.parameters_of(declaration);
-            return Some((self.declared_type(declaration, &parameters), expected));
+            return Some(self.declared_type(declaration, &parameters));
         }
         let generic = match name {
             "Some" | "None" => {
@@ -266,7 +269,7 @@ impl Checker<'_> {
             }
             _ => return None,
         };
-        Some((generic, expected))
+        Some(generic)
     }
 
     /// `Pos { row, col } = p;`

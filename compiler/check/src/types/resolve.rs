@@ -113,13 +113,15 @@ impl Checker<'_> {
             self.require_arity(node, &args, 0)?;
             return self.resolve_parameter(node, &name);
         }
-        if let Some(declaration) = self.lookup(Space::Type, node).map(|item| item.node) {
+        // A declared type hides a built-in one only where it has the right number of arguments.
+        let declaration = self.lookup(Space::Type, node).map(|item| item.node);
+        let arity = |declaration| self.operands_of_kind(declaration, Kind::Name).len();
+        let is_meant = |&declaration: &NodeId| {
+            arity(declaration) == args.len() || !BUILT_IN.contains(&name.as_str())
+        };
+        if let Some(declaration) = declaration.filter(is_meant) {
+            self.require_arity(node, &args, arity(declaration))?;
             self.graph.set_def(node, Some(declaration));
-            self.require_arity(
-                node,
-                &args,
-                self.operands_of_kind(declaration, Kind::Name).len(),
-            )?;
             return Ok(self.declared_type(declaration, &args));
         }
         if let Ok(former) = name.parse() {

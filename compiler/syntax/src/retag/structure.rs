@@ -226,7 +226,7 @@ fn expression_word(tokens: &Tokens, index: usize, frame: &Frame) -> Tag {
         _ if before == Tag::Upper => Tag::Lower,
         "in" if matches!(before, Tag::Lower | Tag::Underscore) => Tag::In,
         "with" if frame.at_start && next == Tag::ParenOpen => Tag::With,
-        "using" if next == Tag::Eq && matches!(before, Tag::ParenOpen | Tag::Comma) => Tag::Using,
+        "using" if next == Tag::Eq && is_override(tokens, index, frame) => Tag::Using,
         "lambda" if next == Tag::ParenOpen => Tag::Lambda,
         "spawn" if after_parens == Tag::BraceOpen => Tag::Spawn,
         "match" if next.is_identifier() || next.is_literal() => Tag::Match,
@@ -236,6 +236,13 @@ fn expression_word(tokens: &Tokens, index: usize, frame: &Frame) -> Tag {
         "rt" if is_rt_operand(next) => Tag::Rt,
         _ => Tag::Lower,
     }
+}
+
+/// Whether `using = ` begins an argument, rather than a field, and a name follows it.
+fn is_override(tokens: &Tokens, index: usize, frame: &Frame) -> bool {
+    matches!(tokens.before(index), Tag::ParenOpen | Tag::Comma)
+        && tokens.tag(frame.end) == Tag::ParenClose
+        && tokens.tag(index + 2).is_identifier()
 }
 
 /// `rt -4` subtracts from a variable called `rt`.
