@@ -28,6 +28,7 @@ pub(super) fn marks(graph: &Graph) -> Vec<Vec<Mark>> {
         pending.extend(inner.map(|&operand| (operand, is_within_value)));
 
         let class = match graph.state(node) {
+            _ if graph.kind(node) == Kind::Unit => None,
             state if state != State::Invalid && !runs(graph.kind(node)) => None,
             State::Residual | State::Effect if !has_code[node.index()] => Some(GONE),
             state => Some(state.into()),
