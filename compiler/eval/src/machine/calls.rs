@@ -1,10 +1,11 @@
 //! Begins and ends calls. A tail call replaces its caller's frame.
 
-use super::Machine;
+use super::{Machine, slots};
 use crate::Halt;
 use crate::memo::{Key, Recall};
 use crate::prepare::{self, Instruction, PlaceId, Routine};
 use resid_graph::{NodeId, Value};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A call in progress.
@@ -83,8 +84,14 @@ impl Machine<'_> {
         if !tail {
             return self.enter(function, start);
         }
-        self.slots.drain(base..start);
-        self.replace(function, base)
+        let count = self.slots.len() - start;
+        for offset in 0..count {
+            self.slots.swap(base + offset, start + offset);
+        }
+        for slot in &mut self.slots[base + count..] {
+            slots::store(slot, Value::Void);
+        }
+        self.replace(function, base..base + count)
     }
 
     /// Makes a frame for a call whose arguments are the slots from `base` on.
@@ -107,7 +114,7 @@ impl Machine<'_> {
     }
 
     fn push(&mut self, routine: Arc<Routine>, base: usize) -> Result<(), Halt> {
-        self.make_room(&routine, base, self.activations.len())?;
+        self.make_room(routine.slot_count, base, self.activations.len())?;
         let (moved, key, landmark) = Default::default();
         self.activations.push(Activation {
             routine,
@@ -121,20 +128,22 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn make_room(&mut self, routine: &Routine, base: usize, depth: usize) -> Result<(), Halt> {
-        self.budget.descend(depth, base + routine.slot_count)?;
-        self.budget.scan(routine.slot_count / 2)?;
+    #[inline]
+    fn make_room(&mut self, slot_count: usize, base: usize, depth: usize) -> Result<(), Halt> {
+        self.budget.descend(depth, base + slot_count)?;
+        self.budget.scan(slot_count / 2)?;
         self.check_interrupt()?;
-        self.slots
-            .resize_with(base + routine.slot_count, Value::default);
+        self.slots.resize_with(base + slot_count, Value::default);
         Ok(())
     }
 
     /// Gives the innermost frame to a tail call, whose arguments are in its place already.
-    fn replace(&mut self, function: NodeId, base: usize) -> Result<Flow, Halt> {
-        let routine = self.routine(function)?;
-        let depth = self.activations.len() - 1;
-        let (frame, arguments) = (&mut self.activations[depth], &self.slots[base..]);
+    fn replace(&mut self, function: NodeId, formals: Range<usize>) -> Result<Flow, Halt> {
+        let (depth, base) = (self.activations.len() - 1, formals.start);
+        if self.activations[depth].routine.function != function {
+            self.activations[depth].routine = self.routine(function)?;
+        }
+        let (frame, arguments) = (&mut self.activations[depth], &self.slots[formals]);
         if frame
             .landmark
             .as_ref()
@@ -149,8 +158,8 @@ impl Machine<'_> {
         }
         frame.next = 0;
         frame.moved.clear();
-        self.make_room(&routine, base, depth)?;
-        self.activations[depth].routine = routine;
+        let slot_count = frame.routine.slot_count;
+        self.make_room(slot_count, base, depth)?;
         self.report_entry(true)?;
         Ok(Flow::Entered)
     }

@@ -16,6 +16,7 @@ use calls::Flow;
 use resid_graph::{BinaryOp, Graph, NodeId, Op, TypeId, Value};
 use resid_runtime::abort::Abort;
 use rustc_hash::FxHashMap;
+use slots::{peek, peek_both};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use watch::Watch;
@@ -120,11 +121,11 @@ impl<'a> Machine<'a> {
                 target,
                 node,
             } = *instruction;
-            let peek = |index: usize| slots::peek(&routine, &self.slots[base..], &sources[index]);
+            let (frame, inputs) = (&self.slots[base..], &sources[..]);
             next += 1;
             self.budget.instruction();
             let jump = |taken: bool| if taken { target as usize } else { next };
-            self.slots[base + target as usize] = match action {
+            let result = match action {
                 Action::Stop | Action::Round => {
                     self.budget.step()?;
                     if self.watch.is_some() {
@@ -136,40 +137,46 @@ impl<'a> Machine<'a> {
                 Action::Jump | Action::JumpIf(_) | Action::JumpUnlessVariant(_) => {
                     next = jump(match action {
                         Action::JumpIf(outcome) => {
-                            matches!(peek(0), Value::Bool(b) if *b == outcome)
+                            matches!(peek(&routine, frame, &inputs[0]), Value::Bool(b) if *b == outcome)
                         }
                         Action::JumpUnlessVariant(index) => {
-                            !matches!(peek(0), Value::Variant(tag, _) if *tag == index)
+                            !matches!(peek(&routine, frame, &inputs[0]), Value::Variant(tag, _) if *tag == index)
                         }
                         _ => true,
                     });
                     continue;
                 }
                 Action::JumpIfCompare(op, outcome) => {
-                    next = jump(
-                        outcome
-                            == match (peek(0), peek(1)) {
-                                (Value::Int(a), Value::Int(b)) => ops::holds(op, Some(a.cmp(b))),
-                                (a, b) => ops::holds(op, ops::compare(a, b, self.budget)?),
-                            },
-                    );
+                    let order = match peek_both(&routine, frame, inputs) {
+                        (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
+                        (a, b) => ops::compare(a, b, self.budget)?,
+                    };
+                    next = jump(ops::holds(op, order) == outcome);
                     continue;
                 }
-                Action::Int(op) => match ops::quick_int(op, peek(0), peek(1)) {
-                    Some(result) => result,
-                    None => self.run_binary(op, &routine, base, instruction)?,
-                },
-                Action::Float(op) => match ops::quick_float(op, peek(0), peek(1)) {
-                    Some(result) => result,
-                    None => self.run_binary(op, &routine, base, instruction)?,
-                },
+                Action::Int(op) | Action::Float(op) => {
+                    let (a, b) = peek_both(&routine, frame, inputs);
+                    let quick = match action {
+                        Action::Int(_) => ops::quick_int(op, a, b),
+                        _ => ops::quick_float(op, a, b),
+                    };
+                    match quick {
+                        Some(result) => result,
+                        None => self.run_binary(op, &routine, base, instruction)?,
+                    }
+                }
                 Action::Copy => self.take(&routine, base, &sources[0], node),
                 Action::Return => {
                     return Ok(Flow::Return(self.take(&routine, base, &sources[0], node)));
                 }
                 Action::Call { function, tail } => {
                     self.activations[depth].next = next;
-                    return self.begin_call(&routine, base, instruction, function, tail);
+                    let flow = self.begin_call(&routine, base, instruction, function, tail)?;
+                    if !tail || function != Some(routine.function) {
+                        return Ok(flow);
+                    }
+                    next = 0;
+                    continue;
                 }
                 Action::Runtime if self.variables.is_some() => continue,
                 _ => {
@@ -177,6 +184,7 @@ impl<'a> Machine<'a> {
                     self.run_general(&routine, base, instruction)?
                 }
             };
+            slots::store(&mut self.slots[base + target as usize], result);
         }
     }
 

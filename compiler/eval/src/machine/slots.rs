@@ -20,9 +20,29 @@ pub fn peek<'a>(routine: &Routine, slots: &'a [Value], source: &'a Source) -> &'
     }
 }
 
+/// The same for both sides of an operator.
+#[inline(always)]
+pub fn peek_both<'a>(
+    routine: &Routine,
+    slots: &'a [Value],
+    sources: &'a [Source],
+) -> (&'a Value, &'a Value) {
+    let left = peek(routine, slots, &sources[0]);
+    (left, peek(routine, slots, &sources[1]))
+}
+
+/// Overwrites a slot. Most hold nothing that needs dropping, and then no call is made for that.
+#[inline(always)]
+pub fn store(slot: &mut Value, value: Value) {
+    let old = mem::replace(slot, value);
+    if let Value::Void | Value::Bool(_) | Value::Int(_) | Value::UInt(_) | Value::Float(_) = old {
+        mem::forget(old);
+    }
+}
+
 impl Machine<'_> {
     /// Gives an input, and takes it out of its slot if nothing will read it there again.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
         routine: &Routine,
