@@ -19,6 +19,7 @@ pub struct Graph {
     pub types: Types,
     pub program: Program,
     pub(crate) saved: Option<Box<Saved>>,
+    pub(crate) file_hash: Option<[u8; 32]>,
     pub(crate) nodes_in_file: usize,
     pub(crate) rows: Vec<Node>,
     pub(crate) edges: Vec<NodeId>,

@@ -4,7 +4,10 @@
 //! program, lines and columns however it was saved.
 
 use crate::FileId;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+/// A column further along its line than this many bytes is counted from a table.
+const STRIDE: usize = 256;
 
 /// A run of bytes in a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,6 +33,8 @@ pub struct Source {
     pub hash: [u8; 32],
     text: Arc<str>,
     line_starts: Vec<u32>,
+    /// The code points before each multiple of `STRIDE`.
+    strides: OnceLock<Vec<u32>>,
 }
 
 impl Source {
@@ -47,6 +52,7 @@ impl Source {
             path,
             hash,
             line_starts: std::iter::once(0).chain(breaks).collect(),
+            strides: OnceLock::new(),
             text: text.into(),
         }
     }
@@ -86,11 +92,52 @@ impl Source {
     /// The line and column of a byte.
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
-        let start = self.line_starts[line as usize - 1];
-        let before = &self.text[start as usize..offset as usize];
+        let (start, end) = (
+            self.line_starts[line as usize - 1] as usize,
+            offset as usize,
+        );
+        let before = if end - start <= STRIDE {
+            code_points(&self.text.as_bytes()[start..end])
+        } else {
+            self.code_points_before(end) - self.code_points_before(start)
+        };
         Position {
             line,
-            column: before.chars().count() as u32 + 1,
+            column: before + 1,
+        }
+    }
+
+    fn code_points_before(&self, offset: usize) -> u32 {
+        let bytes = self.text.as_bytes();
+        let strides = self.strides.get_or_init(|| {
+            let sums = bytes.chunks(STRIDE).scan(0, |sum, stride| {
+                *sum += code_points(stride);
+                Some(*sum)
+            });
+            std::iter::once(0).chain(sums).collect()
+        });
+        strides[offset / STRIDE] + code_points(&bytes[offset - offset % STRIDE..offset])
+    }
+}
+
+/// How many code points begin in these bytes of UTF-8.
+fn code_points(bytes: &[u8]) -> u32 {
+    let is_first = |byte: &&u8| *byte & 0xc0 != 0x80;
+    bytes.iter().filter(is_first).count() as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_code_points_however_long_the_line() {
+        let line = "aé🦀 ".repeat(STRIDE);
+        let source = Source::new("long.resid", &format!("é\n{line}"));
+        let offsets = line.char_indices().map(|(at, _)| at).chain([line.len()]);
+        for (column, offset) in (1..).zip(offsets) {
+            let position = source.position(("é\n".len() + offset) as u32);
+            assert_eq!(position, Position { line: 2, column });
         }
     }
 }

@@ -202,7 +202,8 @@ impl Why {
                 .iter()
                 .map(|&(kind, count)| (kind.to_owned(), count.into()));
             let counts = serde_json::Map::from_iter(counts);
-            return Ok(json_text(&json!({ "notes": counts, "totals": totals })));
+            let summary = json!({ "notes": counts, "totals": totals, "nodes": graph.len() });
+ return Ok(json_text(&summary));
         }
         let mut output = "residual summary:\n".to_owned();
         output.extend(

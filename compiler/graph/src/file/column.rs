@@ -97,7 +97,7 @@ impl Column {
         if index >= self.len {
             return 0;
         }
-        // The checksum follows every column, so a whole word is always there to load.
+        // The checksum follows every column, so an intact file has a whole word to load.
         let word = file[self.start + index * self.width..].first_chunk();
         word.map_or(0, |word| u64::from_le_bytes(*word) & largest(self.width)) as usize
     }

@@ -25,7 +25,7 @@ use crate::{Code, Fact, Graph, NodeId, Program, Shape, Source, Type, Types, Valu
 /// The parts of a graph that stay in its file.
 #[derive(Debug)]
 pub(crate) struct Saved {
-    pub(super) file: Mmap,
+    pub(super) file: Arc<Mmap>,
     pub(super) counts: Counts,
     /// Of each source, to check spans against.
     pub(super) texts: Vec<Arc<str>>,
@@ -35,7 +35,6 @@ pub(crate) struct Saved {
     values: SavedValues,
     facts: Sparse,
     code: SavedCode,
-    pub hash: [u8; 32],
 }
 
 /// The sizes of the tables that nodes index.
@@ -49,10 +48,24 @@ pub(super) struct Counts {
 impl Graph {
     /// Opens a graph file. The graph can still be changed, which leaves the file as it is.
     pub fn open(path: &Path) -> Result<Graph, FileError> {
-        let file = map_file(path)?;
+        let file = Arc::new(map_file(path)?);
         let mut reader = Reader::new(&file);
         let version = read_version(&mut reader).ok_or(FileError::NotAGraph)?;
-        let hash = cbor::verified_hash(&file).ok_or(FileError::Checksum)?;
+        // Reading is safe on any bytes, so it need not wait for the checksum, which takes as long.
+        let (graph, hash) = std::thread::scope(|scope| {
+            let checker = scope.spawn(|| cbor::verified_hash(&file));
+            let graph = Self::read(&file, version, reader);
+            (graph, checker.join().expect("hashing does not panic"))
+        });
+        let file_hash = Some(hash.ok_or(FileError::Checksum)?);
+        Ok(Graph {
+            file_hash,
+            ..graph?
+        })
+    }
+
+    /// Reads the entries that follow the version.
+    fn read(file: &Arc<Mmap>, version: u64, mut reader: Reader) -> Result<Graph, FileError> {
         if version != FORMAT_VERSION {
             return Err(FileError::Newer(version));
         }
@@ -81,14 +94,13 @@ impl Graph {
                 edges: edges.len(),
             },
             texts: sources.iter().map(Source::shared_text).collect(),
-            file,
+            file: Arc::clone(file),
             hashes,
             nodes,
             forms,
             values,
             facts,
             code,
-            hash,
         };
         Ok(Graph {
             types,
@@ -109,7 +121,7 @@ impl Graph {
 
     /// The BLAKE3 of the whole file that the graph was opened from.
     pub fn file_hash(&self) -> Option<[u8; 32]> {
-        Some(self.saved.as_ref()?.hash)
+        self.file_hash
     }
 
     /// The nodes that were opened from a file, without those added since; all, if there is no file.
