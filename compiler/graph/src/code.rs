@@ -39,7 +39,7 @@ pub struct Anchor {
 }
 
 /// What passing an anchor means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AnchorKind {
     /// The node, a stop, is about to run.
     Stop,

@@ -4,10 +4,19 @@
 //! and hashed; `Lowered::link` then writes the program.
 
 mod artifact;
+mod constant;
+mod data;
 mod dwarf;
+mod edges;
+mod emit;
+mod generate;
 mod link;
 mod object;
+mod ownership;
+mod plan;
+mod symbol;
 mod unwind;
+mod x86_64;
 
 pub use artifact::Lowered;
 pub use link::LinkError;
@@ -26,17 +35,18 @@ pub struct Options {
 /// Why a checked program could not be turned into machine code.
 #[derive(Debug, thiserror::Error)]
 pub enum LowerError {
-    #[error("cannot generate code for `{function}`: {cause}\nhelp: split it into smaller functions")]
+    #[error(
+        "cannot generate code for `{function}`: {cause}\nhelp: split it into smaller functions"
+    )]
     Codegen { function: String, cause: String },
+    #[error("cannot start threads to generate code: {0}\nhelp: raise `ulimit -v` or `ulimit -u`")]
+    Threads(String),
 }
 
 /// Generates code for everything under the residual root, and sets the graph's lowered edges.
 pub fn lower(graph: &mut Graph, options: &Options) -> Result<Lowered, LowerError> {
-    graph.set_code(Vec::new());
-    Ok(Lowered {
-        debug: options.debug,
-        functions: Vec::new(),
-        data: artifact::Data::default(),
-        parts: Vec::new(),
-    })
+    let plan = plan::Plan::new(graph, *options);
+    let (lowered, code) = generate::program(&plan)?;
+    graph.set_code(code);
+    Ok(lowered)
 }

@@ -131,8 +131,13 @@ exports! {
         Allocate "allocate" (Int) Owned;
         /// Frees an object whose count has reached zero, and releases all that it holds.
         Free "free" (Owned, Type) Void;
-        /// Whether the value reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
-        IsLarge "is_large" (BorrowedAt, Type) Bool;
+        /// Gives up a reference to an object, unless it is null.
+        Release "release" (Owned, Type) Void;
+        /// `(pointer, type, marker)`: gives the caller a reference to the object. If that reaches more
+        /// than `LARGE_VALUE_SIZE` bytes, the holder gets the `Moved` marker, and the result is true.
+        HandOn "hand_on" (BorrowedAt, Type, Borrowed) Bool;
+        /// `(pointer, marker, object)`: another holder of an object that was moved gets the marker too.
+        ForgetAlias "forget_alias" (BorrowedAt, Borrowed, Borrowed) Void;
         /// Stops for a debugger that records the run. It keeps every register.
         Trap "trap" () Void;
         /// `(thunk, closure, out)`: null if the region returns, else the message of its abort.
@@ -183,10 +188,10 @@ exports! {
         /// `(map, type, key, value)`. For a set the value may be null.
         MapInsert "map_insert" (Owned, Type, OwnedAt, OwnedAt) Owned;
         MapRemove "map_remove" (Owned, Type, BorrowedAt) Owned;
-        /// `(map, type, key, marker)`: if the map is unshared, releases the objects of the key's
-        /// value and puts the `Moved` marker in their place, so that a copy taken before becomes
-        /// unshared. The map's next use must replace or remove that key, or release the map.
-        MapVacate "map_vacate" (Borrowed, Type, BorrowedAt, Borrowed) Void;
+        /// `(map or list, type, key or index, marker, only large)`: if the collection is unshared,
+        /// releases the objects of that value and puts the `Moved` marker in their place, so that a
+        /// copy taken before becomes unshared. The value must never be read again.
+        Vacate "vacate" (Borrowed, Type, BorrowedAt, Borrowed, Bool) Void;
         MapKeys "map_keys" (Borrowed, Type) Owned;
         MapValues "map_values" (Borrowed, Type) Owned;
         SetUnion "set_union" (Owned, Type, Borrowed) Owned;

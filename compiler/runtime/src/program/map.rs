@@ -5,7 +5,7 @@
 
 use super::value::{Stored, Type, UNSHARED};
 use super::{abort, keys, memory, release};
-use crate::layout::{EntryLayout, Header, Map};
+use crate::layout::{EntryLayout, Map};
 use crate::order;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -307,25 +307,6 @@ impl MapRef {
             .table()
             .find_entry(spread(hash), |slot| slot.position as usize == position);
         found.map_or(hash, |slot| slot.remove().0.hash)
-    }
-
-    /// If the map is unshared, swaps the objects of the key's value for the marker.
-    ///
-    /// # Safety
-    /// The marker is a constant, and nothing but a debugger reads the value afterwards.
-    pub unsafe fn vacate(self, key: Stored, marker: *mut Header) {
-        if self.fields().header.count != 1 {
-            return;
-        }
-        let value = self.find(key).and_then(|position| self.value(position));
-        for pointer in value.into_iter().flat_map(Stored::pointers) {
-            // SAFETY: the map owned this reference, and owns one to the marker instead.
-            unsafe {
-                pointer.release();
-                (*marker).count += 1;
-                pointer.address().cast::<*mut Header>().write(marker);
-            }
-        }
     }
 
     /// # Safety

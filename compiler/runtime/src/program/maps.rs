@@ -3,7 +3,7 @@
 use super::list::{ListRef, OwnedList};
 use super::map::{self, MapRef};
 use super::value::{Stored, Type};
-use crate::layout::{Header, Map};
+use crate::layout::Map;
 use core::ptr;
 
 #[unsafe(no_mangle)]
@@ -43,17 +43,6 @@ unsafe extern "C" fn resid_map_remove(map: *mut Map, ty: Type, key: *const u8) -
             .remove(Stored::new(key, ty.element()))
             .object
     }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn resid_map_vacate(
-    map: *mut Map,
-    ty: Type,
-    key: *const u8,
-    marker: *mut Header,
-) {
-    // SAFETY: the arguments are as `abi` lists them.
-    unsafe { MapRef::new(map, ty).vacate(Stored::new(key, ty.element()), marker) }
 }
 
 #[unsafe(no_mangle)]

@@ -3,6 +3,8 @@
 //! Invariant: freeing recurses only so deep. What lies deeper waits in a queue, so that a chain of
 //! any length is freed in a small stack.
 
+use super::list::ListRef;
+use super::text::TextRef;
 use super::value::{Stored, Type};
 use super::{Global, memory};
 use crate::layout::{Header, Kind, LARGE_VALUE_SIZE, List, MOVED_TAG, Map, Number, Text};
@@ -29,7 +31,31 @@ pub unsafe fn release(object: *mut Header, ty: Type) {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn resid_release(object: *mut Header, ty: Type) {
+    if !object.is_null() {
+        // SAFETY: the arguments are as `abi` lists them.
+        unsafe { release(object, ty) }
+    }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn resid_free(object: *mut Header, ty: Type) {
+    // SAFETY: nothing refers to the object any more.
+    unsafe {
+        match ty.kind {
+            Kind::Str | Kind::Bytes => TextRef::new(object.cast()).deallocate(),
+            Kind::List if ty.element().pointers.len == 0 => {
+                ListRef::new(object.cast(), ty).deallocate();
+            }
+            _ => free_with_parts(object, ty),
+        }
+    }
+}
+
+/// # Safety
+/// As for `destroy`.
+#[inline(never)]
+unsafe fn free_with_parts(object: *mut Header, ty: Type) {
     let mut next = Some((object, ty));
     while let Some((object, ty)) = next {
         // SAFETY: nothing refers to the object any more.
@@ -139,13 +165,10 @@ fn charge(value: Stored, allowance: &mut usize) {
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn resid_is_large(at: *const u8, ty: Type) -> bool {
+/// Whether an object reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
+#[inline]
+pub fn is_large(pointer: Stored) -> bool {
     let mut allowance = LARGE_VALUE_SIZE + 1;
-    // SAFETY: the caller lends a value of this type.
-    let value = unsafe { Stored::new(at, ty) };
-    value
-        .pointers()
-        .for_each(|pointer| charge(pointer, &mut allowance));
+    charge(pointer, &mut allowance);
     allowance == 0
 }

@@ -1,0 +1,88 @@
+//! Lowered edges: gives every byte of a function to a node, and every node that runs some bytes.
+
+use crate::x86_64::Assembled;
+use cranelift_codegen::ir::StackSlot;
+use resid_graph::{Anchor, Code, CodeRange, Graph, NodeId, Op, Slot};
+use rustc_hash::FxHashMap;
+
+/// The edges of a function, which has no symbol yet.
+pub(crate) fn of(
+    graph: &Graph,
+    function: NodeId,
+    assembled: &Assembled,
+    slots: &[(NodeId, StackSlot)],
+) -> Code {
+    let slot = |&(variable, slot)| Slot {
+        variable,
+        offset: assembled.slot_offset(slot),
+    };
+    let mut code = Code {
+        symbol: String::new(),
+        function,
+        ranges: without_gaps(function, assembled),
+        fused: Vec::new(),
+        anchors: Vec::new(),
+        slots: slots.iter().map(slot).collect(),
+    };
+    for &(offset, kind) in &assembled.anchors {
+        let node = code.node_at(offset).unwrap_or(function);
+        code.anchors.push(Anchor { offset, node, kind });
+    }
+    code.fused = fused(graph, &code);
+    code
+}
+
+/// Bytes that have no location continue the node before them; at either end they are the function's.
+fn without_gaps(function: NodeId, assembled: &Assembled) -> Vec<CodeRange> {
+    let located = assembled
+        .ranges
+        .iter()
+        .filter(|range| range.start < range.end);
+    let (size, last) = (assembled.bytes.len() as u32, assembled.ranges.last());
+    let tail = last
+        .map(|range| (range.end, function))
+        .filter(|tail| tail.0 < size);
+    let mut ranges = vec![CodeRange {
+        start: 0,
+        end: size,
+        node: function,
+    }];
+    for (start, node) in located.map(|range| (range.start, range.node)).chain(tail) {
+        if let Some(previous) = ranges.last_mut().filter(|previous| previous.node != node) {
+            previous.end = start;
+            ranges.push(CodeRange {
+                start,
+                end: size,
+                node,
+            });
+        }
+    }
+    ranges
+}
+
+/// An expression without an instruction of its own shares the first of its nearest user that has one.
+fn fused(graph: &Graph, code: &Code) -> Vec<CodeRange> {
+    let mut first_ranges = FxHashMap::default();
+    for &range in code.ranges.iter().rev() {
+        let is_nop =
+            range.end - range.start == Anchor::SIZE && code.anchor_at(range.start).is_some();
+        if !is_nop || !first_ranges.contains_key(&range.node) {
+            first_ranges.insert(range.node, range);
+        }
+    }
+    let mut fused = Vec::new();
+    let mut pending = vec![(graph.body(code.function), None)];
+    while let Some((node, of_user)) = pending.pop() {
+        let own = first_ranges.get(&node).copied();
+        let op = graph.op(node);
+        let is_structure = matches!(op, Op::Block | Op::Arm | Op::Pattern(_) | Op::Wildcard);
+        if let (None, Some(range), false) = (own, of_user, is_structure) {
+            fused.push(CodeRange { node, ..range });
+        }
+        if op != Op::RequireKnown {
+            let inputs = graph.inputs(node).iter().rev();
+            pending.extend(inputs.map(|&input| (input, own.or(of_user))));
+        }
+    }
+    fused
+}

@@ -1,0 +1,418 @@
+//! Small steps in Cranelift's IR: constants, memory, blocks, and calls of the runtime.
+
+use super::{Emitter, Leaves, Val};
+use crate::symbol::{Datum, Symbol};
+use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
+use cranelift_codegen::ir::types::{F32, F64, I8, I64, I128};
+use cranelift_codegen::ir::{
+    AbiParam, AliasRegionData, Block, BlockArg, ExtFuncData, ExternalName, FuncRef, GlobalValue,
+    GlobalValueData, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind,
+    TrapCode, Type, UserExternalName, Value,
+};
+use cranelift_codegen::isa::CallConv;
+use indexmap::IndexSet;
+use resid_graph::TypeId;
+use resid_graph::layout::Scalar;
+use resid_runtime::abi::{self, Export, Slot};
+use resid_runtime::layout::Fault;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::mem::offset_of;
+
+/// The type of an address, and of an `Int`.
+pub(super) const WORD: Type = I64;
+const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
+/// The size of each of `Fault::operands`.
+const FAULT_CELL_SIZE: usize = size_of::<u128>();
+
+/// Kinds of memory that never overlap, so a store to one keeps what is known of the others.
+#[derive(Clone, Copy)]
+pub(super) enum Area {
+    /// Headers, and the free lists, whose links lie where headers will.
+    Headers,
+    /// The length, data and capacity of lists.
+    Lists,
+    Other,
+}
+
+/// What a function has declared so far.
+#[derive(Default)]
+pub(super) struct Imports<'g> {
+    pub symbols: IndexSet<Symbol<'g>, FxBuildHasher>,
+    functions: FxHashMap<Symbol<'g>, FuncRef>,
+    addresses: FxHashMap<Symbol<'g>, GlobalValue>,
+    scratch: [Option<StackSlot>; 3],
+    /// The blocks that all aborts of one kind share in a release build.
+    failures: Vec<(Export, Block)>,
+}
+
+/// The register type of a leaf.
+pub(super) fn register(scalar: Scalar) -> Type {
+    match scalar {
+        Scalar::Bits(bytes) => Type::int_with_byte_size(bytes as u16).expect("a power of two"),
+        Scalar::Float32 => F32,
+        Scalar::Float64 => F64,
+        Scalar::Pointer => WORD,
+    }
+}
+
+fn export_signature(export: Export) -> Signature {
+    let param = |slot| match slot {
+        Slot::Void | Slot::Never => None,
+        Slot::Bool => Some(AbiParam::new(I8)),
+        Slot::Int128 => Some(AbiParam::new(I128)),
+        Slot::Float32 => Some(AbiParam::new(F32)),
+        Slot::Float => Some(AbiParam::new(F64)),
+        _ => Some(AbiParam::new(WORD)),
+    };
+    let extended = |param: AbiParam| {
+        if param.value_type == I8 {
+            param.uext()
+        } else {
+            param
+        }
+    };
+    Signature {
+        params: export
+            .params()
+            .iter()
+            .copied()
+            .filter_map(param)
+            .map(extended)
+            .collect(),
+        returns: param(export.result()).into_iter().collect(),
+        call_conv: CallConv::SystemV,
+    }
+}
+
+fn block_arguments(values: &[Value]) -> impl Iterator<Item = BlockArg> {
+    values.iter().map(|&value| value.into())
+}
+
+/// Constants and addresses.
+impl<'g> Emitter<'g, '_> {
+    pub(super) fn word(&mut self, number: i64) -> Value {
+        self.builder.ins().iconst(WORD, number)
+    }
+
+    /// The low bits of a number, in a register of any type.
+    pub(super) fn bits(&mut self, ty: Type, bits: u128) -> Value {
+        match ty {
+            F32 => self.builder.ins().f32const(Ieee32::with_bits(bits as u32)),
+            F64 => self.builder.ins().f64const(Ieee64::with_bits(bits as u64)),
+            I128 => {
+                let (low, high) = (self.word(bits as i64), self.word((bits >> 64) as i64));
+                self.builder.ins().iconcat(low, high)
+            }
+            _ => self
+                .builder
+                .ins()
+                .iconst(ty, (bits & ((1 << ty.bits()) - 1)) as i64),
+        }
+    }
+
+    pub(super) fn type_of(&self, value: Value) -> Type {
+        self.builder.func.dfg.value_type(value)
+    }
+
+    pub(super) fn registers(&self, ty: TypeId) -> impl Iterator<Item = Type> + use<'g> {
+        self.plan.layouts[ty]
+            .leaves
+            .iter()
+            .map(|leaf| register(leaf.scalar))
+    }
+
+    fn name(&mut self, symbol: Symbol<'g>) -> ExternalName {
+        let index = self.imports.symbols.insert_full(symbol).0 as u32;
+        let name = UserExternalName::new(0, index);
+        ExternalName::User(self.builder.func.declare_imported_user_function(name))
+    }
+
+    pub(super) fn address(&mut self, symbol: Symbol<'g>) -> Value {
+        let known = self.imports.addresses.get(&symbol).copied();
+        let global = known.unwrap_or_else(|| {
+            let (name, offset) = (self.name(symbol), 0.into());
+            let data = GlobalValueData::Symbol {
+                name,
+                offset,
+                colocated: true,
+                tls: false,
+            };
+            let global = self.builder.create_global_value(data);
+            self.imports.addresses.insert(symbol, global);
+            global
+        });
+        self.builder.ins().symbol_value(WORD, global)
+    }
+
+    pub(super) fn datum(&mut self, datum: Datum<'g>) -> Value {
+        self.address(Symbol::Data(datum))
+    }
+
+    pub(super) fn descriptor(&mut self, ty: TypeId) -> Value {
+        self.datum(Datum::Descriptor(ty))
+    }
+}
+
+/// Memory.
+impl Emitter<'_, '_> {
+    fn flags(&mut self, area: Area) -> MemFlagsData {
+        if self.is_debug() {
+            return MemFlagsData::trusted();
+        }
+        let region = AliasRegionData {
+            user_id: area as u32,
+            description: "".into(),
+        };
+        let region = self.builder.func.dfg.alias_regions.insert(region);
+        MemFlagsData::trusted().with_alias_region(Some(region))
+    }
+
+    pub(super) fn load(&mut self, area: Area, ty: Type, base: Value, offset: usize) -> Value {
+        let flags = self.flags(area);
+        self.builder.ins().load(ty, flags, base, offset as i32)
+    }
+
+    pub(super) fn store(&mut self, area: Area, value: Value, base: Value, offset: usize) {
+        let flags = self.flags(area);
+        self.builder.ins().store(flags, value, base, offset as i32);
+    }
+
+    /// A stored value, which stays its holder's.
+    pub(super) fn load_value(&mut self, ty: TypeId, base: Value, offset: u32) -> Val {
+        let leaves = self.plan.layouts[ty].leaves.iter().map(|leaf| {
+            self.load(
+                Area::Other,
+                register(leaf.scalar),
+                base,
+                (offset + leaf.offset) as usize,
+            )
+        });
+        Val {
+            ty,
+            leaves: leaves.collect(),
+            is_owned: false,
+        }
+    }
+
+    pub(super) fn store_value(&mut self, value: &Val, base: Value, offset: u32) {
+        for (leaf, &part) in self.plan.layouts[value.ty].leaves.iter().zip(&value.leaves) {
+            self.store(Area::Other, part, base, (offset + leaf.offset) as usize);
+        }
+    }
+
+    pub(super) fn new_slot(&mut self, ty: TypeId) -> StackSlot {
+        let size = self.plan.layouts[ty].size;
+        let data = StackSlotData::new(
+            StackSlotKind::ExplicitSlot,
+            size,
+            WORD.bytes().ilog2() as u8,
+        );
+        self.builder.create_sized_stack_slot(data)
+    }
+
+    pub(super) fn slot_address(&mut self, slot: StackSlot, offset: u32) -> Value {
+        self.builder.ins().stack_addr(WORD, slot, offset as i32)
+    }
+
+    /// The address of one of the places through which values go to and from the runtime.
+    pub(super) fn scratch(&mut self, position: usize, ty: TypeId) -> Value {
+        let slot = self.imports.scratch[position].unwrap_or_else(|| self.new_slot(ty));
+        self.imports.scratch[position] = Some(slot);
+        let size = &mut self.builder.func.sized_stack_slots[slot].size;
+        *size = self.plan.layouts[ty].size.max(*size);
+        self.slot_address(slot, 0)
+    }
+
+    /// Stores a value in one of those places, and gives its address.
+    pub(super) fn spill(&mut self, position: usize, value: &Val) -> Value {
+        let address = self.scratch(position, value.ty);
+        self.store_value(value, address, 0);
+        address
+    }
+}
+
+/// Blocks. After a method that ends one, the caller must enter another.
+impl Emitter<'_, '_> {
+    pub(super) fn block(&mut self, params: impl IntoIterator<Item = Type>) -> Block {
+        let block = self.builder.create_block();
+        for ty in params {
+            self.builder.append_block_param(block, ty);
+        }
+        block
+    }
+
+    pub(super) fn cold_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        self.builder.set_cold_block(block);
+        block
+    }
+
+    /// Goes on in a block, and gives its parameters.
+    pub(super) fn enter(&mut self, block: Block) -> Leaves {
+        self.builder.switch_to_block(block);
+        self.builder.block_params(block).into()
+    }
+
+    pub(super) fn jump(&mut self, block: Block, values: &[Value]) {
+        if self.is_reachable {
+            self.builder
+                .ins()
+                .jump(block, &block_arguments(values).collect::<Vec<_>>());
+        } else {
+            self.builder.ins().trap(UNREACHABLE);
+        }
+    }
+
+    pub(super) fn fork(&mut self, condition: Value, yes: Block, no: Block) {
+        self.builder.ins().brif(condition, yes, &[], no, &[]);
+    }
+
+    /// Goes on in a block that nothing reaches, once the current one has ended.
+    pub(super) fn dead_end(&mut self) {
+        let block = self.builder.create_block();
+        self.builder.switch_to_block(block);
+        self.is_reachable = false;
+    }
+
+    /// Ends a block whose last instruction never returns.
+    pub(super) fn cut_off(&mut self) {
+        self.builder.ins().trap(UNREACHABLE);
+    }
+
+    /// Gives what `work` gives if the condition is not zero, and else the values as they are.
+    pub(super) fn amend(
+        &mut self,
+        condition: Value,
+        likelihood: Likelihood,
+        values: &[Value],
+        work: impl FnOnce(&mut Self) -> Leaves,
+    ) -> Leaves {
+        let then = match likelihood {
+            Likelihood::Common => self.block([]),
+            Likelihood::Rare => self.cold_block(),
+        };
+        let types: Vec<_> = values.iter().map(|&value| self.type_of(value)).collect();
+        let done = self.block(types);
+        let unchanged: Vec<_> = block_arguments(values).collect();
+        self.builder
+            .ins()
+            .brif(condition, then, &[], done, &unchanged);
+        self.enter(then);
+        let amended = work(self);
+        self.jump(done, &amended);
+        self.enter(done)
+    }
+
+    /// Does `work` if the condition is not zero.
+    pub(super) fn when(&mut self, condition: Value, work: impl FnOnce(&mut Self)) {
+        self.amend(condition, Likelihood::Common, &[], |emitter| {
+            work(emitter);
+            Leaves::new()
+        });
+    }
+
+    /// Ends the last block, and writes those that aborts share.
+    pub(super) fn finish_blocks(&mut self) {
+        self.cut_off();
+        for (export, block) in std::mem::take(&mut self.imports.failures) {
+            let arguments = self.enter(block);
+            self.call_runtime(export, &arguments);
+            self.cut_off();
+        }
+        self.builder.seal_all_blocks();
+    }
+}
+
+/// How often a branch is taken.
+#[derive(Clone, Copy)]
+pub(super) enum Likelihood {
+    Common,
+    Rare,
+}
+
+/// Calls of the runtime.
+impl<'g> Emitter<'g, '_> {
+    pub(super) fn import(
+        &mut self,
+        symbol: Symbol<'g>,
+        signature: impl FnOnce(&Self) -> Signature,
+    ) -> FuncRef {
+        if let Some(&function) = self.imports.functions.get(&symbol) {
+            return function;
+        }
+        let signature = signature(self);
+        let (name, signature) = (self.name(symbol), self.builder.import_signature(signature));
+        let data = ExtFuncData {
+            name,
+            signature,
+            colocated: true,
+            patchable: false,
+        };
+        let function = self.builder.import_function(data);
+        self.imports.functions.insert(symbol, function);
+        function
+    }
+
+    pub(super) fn call_keeping_registers(&mut self, symbol: Symbol<'g>) {
+        let function = self.import(symbol, |_| Signature::new(CallConv::PreserveAll));
+        self.builder.ins().call(function, &[]);
+    }
+
+    /// Gives the result, if there is one.
+    pub(super) fn call_runtime(&mut self, export: Export, arguments: &[Value]) -> Leaves {
+        let function = self.import(Symbol::Export(export), |_| export_signature(export));
+        let call = self.builder.ins().call(function, arguments);
+        self.builder.inst_results(call).into()
+    }
+
+    pub(super) fn ask_runtime(&mut self, export: Export, arguments: &[Value]) -> Value {
+        self.call_runtime(export, arguments)[0]
+    }
+
+    /// Calls a function that never returns if the condition is not zero.
+    pub(super) fn fail_if(&mut self, condition: Value, export: Export, arguments: &[Value]) {
+        let passed = self.block([]);
+        if self.is_debug() {
+            // The call's own address tells a debugger which node failed.
+            let failed = self.cold_block();
+            self.fork(condition, failed, passed);
+            self.enter(failed);
+            self.save_fault();
+            self.call_runtime(export, arguments);
+            self.cut_off();
+        } else {
+            let failed = self.shared_failure(export);
+            let arguments: Vec<_> = block_arguments(arguments).collect();
+            self.builder
+                .ins()
+                .brif(condition, failed, &arguments, passed, &[]);
+        }
+        self.enter(passed);
+    }
+
+    fn shared_failure(&mut self, export: Export) -> Block {
+        if let Some(&(_, block)) = self.imports.failures.iter().find(|it| it.0 == export) {
+            return block;
+        }
+        let block = self.block(export.params().iter().map(|_| WORD));
+        self.builder.set_cold_block(block);
+        self.imports.failures.push((export, block));
+        block
+    }
+
+    fn save_fault(&mut self) {
+        if self.faulting.is_empty() {
+            return;
+        }
+        let fault = self.address(Symbol::Variable(abi::FAULT));
+        let node = self.word(i64::from(self.builder.srcloc().bits()) + 1);
+        self.store(Area::Other, node, fault, offset_of!(Fault, node));
+        for (position, operand) in self.faulting.clone().iter().enumerate() {
+            let layout = &self.plan.layouts[operand.ty];
+            if layout.bodies.is_empty() && !layout.is_boxed() {
+                let offset = offset_of!(Fault, operands) + position * FAULT_CELL_SIZE;
+                self.store_value(operand, fault, offset as u32);
+            }
+        }
+    }
+}

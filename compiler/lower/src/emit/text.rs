@@ -1,0 +1,119 @@
+//! F-strings, and the quick ways to read text.
+
+use super::holding::Taking;
+use super::instructions::{Area, Likelihood, WORD};
+use super::{Emitter, Val};
+use crate::symbol::Datum;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I8;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use resid_graph::layout::Storage;
+use resid_graph::{Builtin, NodeId, Op, TypeId, Value as Known};
+use resid_runtime::abi::Export;
+use resid_runtime::layout::Text;
+use std::mem::offset_of;
+
+/// The bytes that are set aside for a hole, to spare most f-strings from growing.
+const HOLE_SIZE: usize = 12;
+
+impl Emitter<'_, '_> {
+    fn new_text(&mut self, capacity: usize) -> Val {
+        let capacity = self.word(capacity as i64);
+        Val::owned(TypeId::STR, self.call_runtime(Export::TextNew, &[capacity]))
+    }
+
+    /// Each piece is appended as soon as it is known, and a hole is printed straight into the result.
+    pub(super) fn join_pieces(&mut self, node: NodeId) -> Val {
+        let pieces = self.graph.inputs(node);
+        let size = |&piece: &NodeId| match self.graph.value(piece) {
+            Some(Known::Text(text)) => text.as_bytes().len(),
+            _ => HOLE_SIZE,
+        };
+        let mut text = self.new_text(pieces.iter().map(size).sum());
+        for &piece in pieces {
+            text = if self.graph.op(piece) == Op::Format {
+                self.at(piece, |emitter| emitter.append_hole(&text, piece))
+            } else {
+                let operands = self.holding(&text, |emitter| emitter.lone_operand(node, piece));
+                let arguments = [text.only(), operands.values[0].only()];
+                let longer = self.call_runtime(Export::Append, &arguments);
+                self.finish(&operands);
+                Val::owned(TypeId::STR, longer)
+            };
+        }
+        text
+    }
+
+    pub(super) fn format(&mut self, node: NodeId) -> Val {
+        let text = self.new_text(HOLE_SIZE);
+        self.append_hole(&text, node)
+    }
+
+    fn append_hole(&mut self, text: &Val, hole: NodeId) -> Val {
+        let operands = self.holding(text, |emitter| emitter.operands(hole, Taking::Ordinary));
+        let (value, spec) = (&operands.values[0], self.graph.name_text(hole));
+        let layout = &self.plan.layouts[value.ty];
+        let is_plain = spec.is_empty() && self.plan.show_instance(value.ty).is_none();
+        let longer = match (layout.storage, layout.width) {
+            (Storage::Str, _) if is_plain => {
+                self.call_runtime(Export::Append, &[text.only(), value.only()])
+            }
+            (Storage::Int, ..=64) | (Storage::UInt, ..64) if is_plain => {
+                let number = self.resize(value, WORD);
+                self.call_runtime(Export::AppendInt, &[text.only(), number])
+            }
+            _ => {
+                let spec = if spec.is_empty() {
+                    self.word(0)
+                } else {
+                    self.datum(Datum::Text(spec))
+                };
+                let arguments = [
+                    text.only(),
+                    self.spill(0, value),
+                    self.descriptor(value.ty),
+                    spec,
+                ];
+                self.call_runtime(Export::AppendValue, &arguments)
+            }
+        };
+        self.finish(&operands);
+        Val::owned(TypeId::STR, longer)
+    }
+
+    /// `StrLen`, `StrCharAt` or `ByteLen`. Text that is known to be ASCII needs no call.
+    pub(super) fn read_text(&mut self, builtin: Builtin, values: &[Val]) -> Value {
+        let text = values[0].only();
+        let len = self.load(Area::Other, WORD, text, offset_of!(Text, len));
+        let ascii = self.load(Area::Other, WORD, text, offset_of!(Text, ascii));
+        let ask_runtime =
+            |emitter: &mut Self| emitter.exported(builtin, TypeId::INT, values).leaves;
+        match builtin {
+            Builtin::ByteLen => len,
+            Builtin::StrLen => {
+                let is_unsure = self.builder.ins().icmp(IntCC::NotEqual, len, ascii);
+                self.amend(is_unsure, Likelihood::Rare, &[len], ask_runtime)[0]
+            }
+            _ => {
+                let index = values[1].only();
+                let (plain, other, done) = (self.block([]), self.cold_block(), self.block([WORD]));
+                let is_plain = self
+                    .builder
+                    .ins()
+                    .icmp(IntCC::UnsignedLessThan, index, ascii);
+                self.fork(is_plain, plain, other);
+
+                self.enter(plain);
+                let base = self.builder.ins().iadd(text, index);
+                let byte = self.load(Area::Other, I8, base, size_of::<Text>());
+                let code = self.builder.ins().uextend(WORD, byte);
+                self.jump(done, &[code]);
+
+                self.enter(other);
+                let code = ask_runtime(self);
+                self.jump(done, &code);
+                self.enter(done)[0]
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What is decided for the whole program before any code is generated.
+//!
+//! Invariant: a plan is only read, so functions compile in parallel and in any order to equal bytes.
+
+use crate::Options;
+use crate::ownership::{Demands, Lives};
+use resid_graph::layout::{Body, Layouts, Member, Storage};
+use resid_graph::{Graph, NodeId, Op, Type, TypeId};
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+/// A function of at most so many nodes is inlined wherever it is called.
+const SMALL_FUNCTION: usize = 80;
+/// The same for a function that only one place calls.
+const PRIVATE_FUNCTION: usize = 600;
+
+/// A residual program, and the tables about it that all functions share.
+pub(crate) struct Plan<'g> {
+    pub graph: &'g Graph,
+    pub layouts: Layouts,
+    pub options: Options,
+    pub demands: Demands,
+    /// Any one of the program's closure types.
+    pub any_closure_type: Option<TypeId>,
+    functions: FxHashMap<NodeId, Summary>,
+}
+
+#[derive(Default)]
+struct Summary {
+    nodes: usize,
+    /// Calls from other functions.
+    calls: usize,
+    /// Whether it calls itself other than by a jump.
+    recurses: bool,
+    lives: OnceLock<Lives>,
+}
+
+impl<'g> Plan<'g> {
+    pub fn new(graph: &'g Graph, options: Options) -> Self {
+        let functions = graph.residual_functions().iter();
+        let mut plan = Self {
+            graph,
+            layouts: Layouts::new(&graph.types),
+            options,
+            demands: Demands::default(),
+            any_closure_type: (graph.types.ids())
+                .find(|&ty| matches!(graph.types[ty], Type::Closure { .. })),
+            functions: functions.map(|&code| (code, Summary::default())).collect(),
+        };
+        plan.demands = Demands::infer(&plan);
+        if plan.inlines() {
+            plan.count_calls();
+        }
+        plan
+    }
+
+    fn count_calls(&mut self) {
+        let graph = self.graph;
+        for &function in graph.residual_functions() {
+            let (mut nodes, mut recurses) = (0, false);
+            for node in graph.descendants(function) {
+                nodes += 1;
+                if graph.op(node) != Op::Call {
+                    continue;
+                }
+                match self.callee(node) {
+                    callee if callee == function => recurses |= !graph.is_tail_call(node),
+                    callee => self.functions.entry(callee).or_default().calls += 1,
+                }
+            }
+            let summary = self.functions.entry(function).or_default();
+            (summary.nodes, summary.recurses) = (nodes, recurses);
+        }
+    }
+
+    fn inlines(&self) -> bool {
+        !self.options.debug && self.options.opt_level >= 2
+    }
+
+    /// The number of nodes that inlining the function adds, if that is worth doing.
+    pub fn inlining_cost(&self, function: NodeId) -> Option<usize> {
+        let summary = &self.functions[&function];
+        let limit = match summary.calls {
+            1 => PRIVATE_FUNCTION,
+            _ => SMALL_FUNCTION,
+        };
+        (self.inlines() && !summary.recurses && summary.nodes <= limit).then_some(summary.nodes)
+    }
+
+    /// When the values of a function are last used.
+    pub fn lives(&self, function: NodeId) -> &Lives {
+        let lives = &self.functions[&function].lives;
+        lives.get_or_init(|| Lives::of(self, function))
+    }
+
+    /// The code that a `Call`, `Sort` or `MakeClosure` names.
+    pub fn callee(&self, node: NodeId) -> NodeId {
+        let named = self.graph.def(node).expect("the node names a function");
+        self.graph.code_of(named)
+    }
+
+    /// The code of a type's `Show` instance, if the program prints with one.
+    pub fn show_instance(&self, ty: TypeId) -> Option<NodeId> {
+        let code = self.graph.code_of(self.graph.program.show_instance(ty)?);
+        self.functions.contains_key(&code).then_some(code)
+    }
+
+    /// Whether a node of this function is a call that takes over its frame. A tail call whose
+    /// result is dropped must come back, and cannot be part of a cycle of tail calls.
+    pub fn is_jump(&self, function: NodeId, node: NodeId) -> bool {
+        let graph = self.graph;
+        let stored = |node| {
+            let leaves = self.layouts[graph.ty(node)].leaves.iter();
+            leaves.map(|leaf| (leaf.offset, leaf.scalar))
+        };
+        matches!(graph.op(node), Op::Call | Op::CallClosure)
+            && graph.is_tail_call(node)
+            && stored(node).eq(stored(function))
+    }
+
+    /// Those of some variables that exist at run time.
+    pub fn unknown(&self, variables: &'g [NodeId]) -> impl Iterator<Item = NodeId> + use<'g> {
+        let graph = self.graph;
+        let variables = variables.iter().copied();
+        variables.filter(move |&variable| graph.value(variable).is_none())
+    }
+
+    /// Whether a debugger shows this variable, which so keeps its value to the end of its scope.
+    pub fn is_shown(&self, root: NodeId) -> bool {
+        self.options.debug && self.graph.op(root).is_variable() && !self.graph.is_hidden(root)
+    }
+
+    /// Whether values of the type hold counted objects.
+    pub fn is_counted(&self, ty: TypeId) -> bool {
+        self.layouts[ty].pointers().next().is_some()
+    }
+
+    /// Whether the type is a number that the runtime computes with, not the processor.
+    pub fn is_soft_number(&self, ty: TypeId) -> bool {
+        let layout = &self.layouts[ty];
+        match layout.storage {
+            Storage::Float => !matches!(layout.width, 32 | 64),
+            storage => matches!(storage, Storage::WideInt | Storage::WideUInt | Storage::Dec),
+        }
+    }
+
+    /// Whether the type is a record or a sum that lies in an object.
+    pub fn has_cell(&self, ty: TypeId) -> bool {
+        matches!(self.layouts[ty].storage, Storage::Record | Storage::Sum)
+    }
+
+    /// A field of a record, which counts as variant zero, or a payload.
+    pub fn member(&self, ty: TypeId, variant: u32, index: usize) -> &Member {
+        &self.layouts[ty].bodies[variant as usize].members[index]
+    }
+
+    /// The object of a closure that has this code.
+    pub fn closure_body(&self, code: NodeId) -> Body {
+        let captures = self.unknown(self.graph.captures(code));
+        let types: Vec<_> = captures.map(|capture| self.graph.ty(capture)).collect();
+        self.layouts.closure(&types)
+    }
+}

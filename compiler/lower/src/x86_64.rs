@@ -1,0 +1,131 @@
+//! Turns Cranelift's IR into x86-64 code.
+//!
+//! Cranelift has no nop that takes up room, so an anchor is compiled as a call that keeps every
+//! register. That has the same size, and is overwritten here.
+
+use crate::Options;
+use crate::symbol::Symbol;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{self, ExternalName, StackSlot};
+use cranelift_codegen::isa::unwind::UnwindInst;
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context, FinalizedRelocTarget};
+use resid_graph::{Anchor, AnchorKind, CodeRange, NodeId};
+
+const NOP: [u8; Anchor::SIZE as usize] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
+/// The opcode of a call comes before the field that is relocated.
+const CALL_OPCODE_SIZE: u32 = 1;
+
+/// How many results a function can leave in general registers, and also in those for floats.
+pub(crate) const RESULT_REGISTERS: u32 = 6;
+
+/// The machine code of one function, whose references are still symbols.
+pub(crate) struct Assembled<'g> {
+    pub bytes: Vec<u8>,
+    /// The offset, target and addend of each field that is relative to its own address.
+    pub references: Vec<(u32, Symbol<'g>, i64)>,
+    pub unwind: Vec<(u32, UnwindInst)>,
+    /// In order, with gaps.
+    pub ranges: Vec<CodeRange>,
+    pub anchors: Vec<(u32, AnchorKind)>,
+    /// The offset from the frame pointer of each stack slot.
+    slots: Vec<i32>,
+}
+
+impl Assembled<'_> {
+    pub fn slot_offset(&self, slot: StackSlot) -> i32 {
+        self.slots[slot.as_u32() as usize]
+    }
+}
+
+/// Code for any x86-64 processor.
+pub(crate) fn target(options: Options) -> OwnedTargetIsa {
+    // The optimiser moves code between statements, and drops stores that only a debugger reads.
+    let optimises = !options.debug && options.opt_level > 0;
+    let hurries = options.opt_level == 0;
+    let mut flags = settings::builder();
+    for (name, value) in [
+        ("opt_level", if optimises { "speed" } else { "none" }),
+        (
+            "regalloc_algorithm",
+            if hurries {
+                "single_pass"
+            } else {
+                "backtracking"
+            },
+        ),
+        (
+            "enable_verifier",
+            if cfg!(debug_assertions) {
+                "true"
+            } else {
+                "false"
+            },
+        ),
+        ("preserve_frame_pointers", "true"),
+        ("enable_llvm_abi_extensions", "true"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+        // The guard below the stack is larger than this.
+        ("probestack_size_log2", "16"),
+    ] {
+        flags.set(name, value).expect("Cranelift has this setting");
+    }
+    isa::lookup_by_name("x86_64-unknown-linux-gnu")
+        .expect("Cranelift is built for its host")
+        .finish(settings::Flags::new(flags))
+        .expect("the settings agree")
+}
+
+/// Compiles the context's function, whose external names are positions in `symbols`.
+pub(crate) fn assemble<'g>(
+    context: &mut Context,
+    target: &dyn TargetIsa,
+    symbols: &[Symbol<'g>],
+) -> Result<Assembled<'g>, CodegenError> {
+    let compiled = context.compile(target, &mut ControlPlane::default());
+    let buffer = &compiled.map_err(|error| error.inner)?.buffer;
+    let frame = buffer.frame_layout().expect("every function has a frame");
+    let located = buffer
+        .get_srclocs_sorted()
+        .iter()
+        .filter(|range| !range.loc.is_default());
+    let mut assembled = Assembled {
+        bytes: buffer.data().to_vec(),
+        references: Vec::new(),
+        unwind: buffer.unwind_info.to_vec(),
+        ranges: located
+            .map(|range| CodeRange {
+                start: range.start,
+                end: range.end,
+                node: NodeId(range.loc.bits()),
+            })
+            .collect(),
+        anchors: Vec::new(),
+        slots: (frame.stackslots.values())
+            .map(|slot| slot.offset as i32 - frame.frame_to_fp_offset as i32)
+            .collect(),
+    };
+    for relocation in buffer.relocs() {
+        let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = relocation.target else {
+            unreachable!("no instruction that we use calls a library");
+        };
+        match symbols[name.as_u32() as usize] {
+            Symbol::Anchor(kind) => {
+                let start = relocation.offset - CALL_OPCODE_SIZE;
+                assembled.bytes[start as usize..][..NOP.len()].copy_from_slice(&NOP);
+                assembled.anchors.push((start, kind));
+            }
+            symbol => assembled
+                .references
+                .push((relocation.offset, symbol, relocation.addend)),
+        }
+    }
+    Ok(assembled)
+}
+
+/// The location that Cranelift keeps for the code of a node.
+pub(crate) fn location(node: NodeId) -> ir::SourceLoc {
+    ir::SourceLoc::new(node.0)
+}
