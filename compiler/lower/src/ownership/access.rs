@@ -35,7 +35,7 @@ impl Plan<'_> {
                     .value(param)
                     .map_or(self.demands.of(param), |_| Demand::Read)
             }
-            op => direct_demand(op, position),
+            _ => direct_demand(self, node, position),
         }
     }
 

@@ -52,10 +52,12 @@ impl Demands {
 }
 
 /// What an operation other than a `Call` itself does to its input at this position.
-pub(super) fn direct_demand(op: Op, position: usize) -> Demand {
+pub(super) fn direct_demand(plan: &Plan, node: NodeId, position: usize) -> Demand {
     use Builtin::*;
-    match (op, position) {
-        (Op::Binary(BinaryOp::Add), 0) => Demand::Update,
+    match (plan.graph.op(node), position) {
+        (Op::Binary(BinaryOp::Add), 0) if !plan.is_soft_number(plan.graph.ty(node)) => {
+            Demand::Update
+        }
         (Op::Builtin(Append | AppendChar | AppendByte), 0) => Demand::Update,
         (Op::Builtin(ListSlice | ListConcat | ListPush | ListWith | ListFill | ListGrow), 0) => {
             Demand::Update
@@ -116,7 +118,7 @@ impl Network<'_> {
         let graph = self.graph;
         let (op, inputs) = (graph.op(node), graph.inputs(node));
         for (position, &input) in inputs.iter().enumerate() {
-            self.raise(input, direct_demand(op, position));
+            self.raise(input, direct_demand(self.plan, node, position));
         }
         match (op, inputs) {
             (Op::Local, _) => self.flow(node.0, graph.def(node).unwrap_or(node), Flow::All),
