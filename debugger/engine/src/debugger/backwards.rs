@@ -1,6 +1,6 @@
 //! The facade's view of history. The motions that go backwards begin with `resume`, like any other.
 
-use resid_graph::NodeId;
+use resid_graph::{NodeId, Op};
 
 use super::{Session, Subject};
 use crate::data::Place;
@@ -122,10 +122,9 @@ impl Debugger {
         let Some(activation) = self.scope(frame)?.filter(|_| self.can_go_back()) else {
             return Ok(None);
         };
-        let read = graph
-            .params(expression.function)
-            .iter()
-            .filter_map(|&param| graph.def(param));
+        let nodes = graph.descendants(graph.body(expression.function));
+        let locals = nodes.filter(|&node| graph.op(node) == Op::Local);
+        let read = locals.filter_map(|local| graph.def(local));
         let read: Vec<_> = read.map(|variable| graph.name(variable)).collect();
         let (function, node) = (activation.function(program), activation.node(program));
         let (mut values, mut moved) = (Vec::new(), Vec::new());

@@ -21,7 +21,7 @@ const SOURCE_NAME: &str = "<expression>";
 
 /// A checked expression, which can be evaluated wherever its variables are in scope.
 pub(crate) struct Expression {
-    /// A `Function` whose body is the expression. Each `Param` has a variable as its def.
+    /// A `Function` whose body is the expression. Its formals are the variables in scope.
     pub function: NodeId,
     inspection: RefCell<Inspection>,
 }
@@ -117,7 +117,7 @@ impl Scope<'_> {
 
 impl Variables for Scope<'_> {
     fn variable(&mut self, param: NodeId) -> Result<Handle, Halt> {
-        let datum = self.reader.graph().def(param).and_then(self.variable);
+        let datum = (self.variable)(param);
         Ok(self.keep(datum.ok_or(Halt::Invalid(param))?))
     }
 

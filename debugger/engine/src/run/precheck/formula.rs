@@ -166,10 +166,7 @@ impl Site<'_> {
 
     fn variable(&self, node: NodeId) -> Option<Storage> {
         let graph = self.graph;
-        let param = graph
-            .def(node)
-            .filter(|&def| graph.op(node) == Op::Local && graph.op(def) == Op::Param)?;
-        let name = graph.name(graph.def(param)?);
+        let name = graph.name(graph.def(node).filter(|_| graph.op(node) == Op::Local)?);
         let in_scope = graph.variables_in_scope(self.code.function, self.stop);
         let variable = in_scope
             .into_iter()

@@ -1,0 +1,172 @@
+//! Where each reverse motion ends.
+
+use crate::Program;
+
+const CALLS: &str = r#"
+Int square(Int n) {
+    Int product = n * n; // @product
+    return product; // @squared
+}
+Int total(Int at, Int sum) {
+    if (at == 0) { // @test
+        return sum; // @done
+    }
+    Int term = square(at); // @term
+    return total(at - 1, sum + term); // @again
+}
+Int main() {
+    Int first = total(3, 0); // @first
+    Int second = square(first) + square(2); // @second
+    println(f"{second}"); // @print
+    return 0; // @last
+}"#;
+
+#[test]
+fn steps_go_back_into_calls_and_over_them_whether_or_not_they_were_folded() {
+    for program in Program::both_ways(CALLS) {
+        program.check(&[
+            ("tbreak @print", ""),
+            ("run", "main() at @print"),
+            ("reverse-step", "square(n = 2) at @squared"),
+            ("reverse-next", "square(n = 2) at @product"),
+            ("reverse-next", "main() at @second"),
+            ("reverse-step", "total(at = 0, sum = 14) at @done"),
+            ("reverse-next 2", "total(at = 1, sum = 13) at @again"),
+            ("reverse-next", "total(at = 1, sum = 13) at @term"),
+            ("reverse-finish", "main() at @first"),
+            ("reverse-step", "Start of history, main() at @first"),
+            ("next", "main() at @second"),
+            ("continue", "200\n"),
+        ]);
+    }
+}
+
+#[test]
+fn reverse_continue_meets_the_hits_in_reverse_order() {
+    for program in Program::both_ways(CALLS) {
+        program.check(&[
+            ("tbreak @last", ""),
+            ("run", "main() at @last"),
+            ("break @product if n != 14", ""),
+            ("logpoint @term never", ""),
+            ("rc", "Breakpoint 2, square(n = 2)"),
+            ("rc", "Breakpoint 2, square(n = 1)"),
+            ("bt", "total(at = 1, sum = 13) at @term"),
+            ("reverse-next", "total(at = 1, sum = 13) at @term"),
+            ("reverse-next 3", "Breakpoint 2, square(n = 2)"),
+            ("rc", "Breakpoint 2, square(n = 3)"),
+            ("rc", "Start of history, main() at @first"),
+        ]);
+    }
+}
+
+#[test]
+fn a_program_that_has_ended_can_be_gone_back_in() {
+    let printed = Program::new(CALLS).check(&[
+        ("run", "exited with code 0"),
+        ("reverse-next", "main() at @last"),
+        ("continue", "exited with code 0"),
+        ("break @term", ""),
+        ("rc", "total(at = 1, sum = 13) at @term"),
+        ("continue", "exited with code 0"),
+    ]);
+    assert_eq!(printed.matches("200\n").count(), 1, "{printed}");
+}
+
+#[test]
+fn an_abort_can_be_left_backwards_and_happens_again() {
+    let program = Program::new(
+        r#"
+Int share(Int left, Int people) {
+    Int each = left / people; // @divide
+    return share(left - each, people - 1); // @again
+}
+Int main() {
+    return share(rt 90, rt 3);
+}"#,
+    );
+    program.check(&[
+        ("run", "Abort"),
+        ("reverse-step", "share(left = 0, people = 0) at @divide"),
+        ("reverse-step", "share(left = 30, people = 1) at @again"),
+        ("continue", "Abort"),
+        ("print people", "people = 0"),
+        ("continue", "exited with code 134"),
+        ("reverse-step", "share(left = 0, people = 0) at @divide"),
+        ("continue", "Abort"),
+        ("continue", "exited with code 134"),
+    ]);
+}
+
+const LONG: &str = r#"
+Int churn(Int at, Int rounds, Int state) {
+    if (at == rounds) { return state; }
+    Int next = (state * 31 + at) & 0xFFFFFF; // @round
+    return churn(at + 1, rounds, next);
+}
+Int main() {
+    for (Int warm in 0..rt 1000000) {
+        Int unused = warm + 1;
+    }
+    Int state = churn(rt 0, rt 30000000, rt 1); // @call
+    return state & 0; // @last
+}"#;
+
+/// A trap for each round would take the better part of an hour.
+#[test]
+fn going_back_over_millions_of_rounds_does_not_stop_in_each() {
+    Program::new(LONG).check(&[
+        ("tbreak @last", ""),
+        ("run", "main() at @last"),
+        ("reverse-next", "main() at @call"),
+        ("next", "main() at @last"),
+        ("tbreak @round", ""),
+        ("rc", "churn(at = 29999999,"),
+        ("tbreak @round if at < 12345678", ""),
+        ("rc", "churn(at = 12345677,"),
+        ("reverse-finish", "main() at @call"),
+    ]);
+}
+
+/// The compiler remembers results, so this call stands for more stops than could ever be watched.
+#[test]
+fn going_back_into_a_vast_folded_call_skips_what_it_can() {
+    let program = Program::new(
+        r#"
+Int fib(Int n) {
+    if (n < 2) {
+        return n; // @base
+    }
+    return fib(n - 1) + fib(n - 2); // @sum
+}
+Int main() {
+    Int big = fib(60);
+    return big & 0; // @last
+}"#,
+    );
+    program.check(&[
+        ("tbreak @last", ""),
+        ("run", "main() at @last"),
+        ("reverse-step", "fib(n = 0) at @base [compile time]"),
+        ("reverse-finish", "fib(n = 2) at @sum [compile time]"),
+        ("break @sum if n == 9", ""),
+        ("rc", "fib(n = 9) at @sum [compile time]"),
+    ]);
+}
+
+#[test]
+fn what_cannot_go_back_says_why() {
+    let program = Program::new(CALLS);
+    for (commands, expected) in [
+        (&["reverse-step"][..], "the program is not running"),
+        (&["start", "reverse-finish"], "no caller to go back to"),
+        (&["start", "origin nothing"], "no variable `nothing`"),
+        (
+            &["set history-limit off", "start", "rc"],
+            "recording is off",
+        ),
+    ] {
+        let printed = program.debug(commands);
+        assert!(printed.contains(expected), "{commands:?}: {printed}");
+    }
+}
