@@ -176,7 +176,7 @@ pub(crate) fn is_copy(graph: &Graph, function: NodeId) -> bool {
 }
 
 /// The code that does a function's work: past the wrapper, if it has an accumulating worker.
-pub(crate) fn working_code(graph: &Graph, function: NodeId) -> NodeId {
+pub fn working_code(graph: &Graph, function: NodeId) -> NodeId {
     let code = graph.code_of(function);
     let is_wrapper = graph
         .derive(code)

@@ -114,6 +114,7 @@ impl Debugger {
         let mut pending: Vec<_> = functions
             .iter()
             .map(|&function| running.filter(|_| is_running(function)).unwrap_or(function))
+            .map(|function| resid_explain::working_code(graph, function))
             .collect();
         let mut folded = Vec::new();
         while let Some(node) = pending.pop() {
@@ -132,10 +133,17 @@ impl Debugger {
         folded
     }
 
-    /// `None` if the source already spells the value out.
+    /// `None` if the source already spells the value out, or if it is not the value of its source
+    /// text: what checking adds, such as a default argument, borrows the span of a whole expression.
     fn folded_value(&self, node: NodeId) -> Option<FoldedValue> {
         let graph = self.graph();
-        if self.is_spelled_out(graph.origin(node)) {
+        let is_added = |part: NodeId| {
+            graph.derive(part).is_some_and(|derive| {
+                derive.rule == resid_graph::Rule::Elaborate
+                    && (graph.op(part).is_constant() || graph.ty(part) != graph.ty(derive.from))
+            })
+        };
+        if self.is_spelled_out(graph.origin(node)) || graph.derivation(node).any(is_added) {
             return None;
         }
         let datum = Datum {
