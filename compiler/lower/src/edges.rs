@@ -71,7 +71,8 @@ fn fused(graph: &Graph, code: &Code) -> Vec<CodeRange> {
         }
     }
     let mut fused = Vec::new();
-    let mut pending = vec![(graph.body(code.function), None)];
+    let after_prologue = code.ranges.get(1).or(code.ranges.first()).copied();
+    let mut pending = vec![(graph.body(code.function), after_prologue)];
     while let Some((node, of_user)) = pending.pop() {
         let own = first_ranges.get(&node).copied();
         let op = graph.op(node);
