@@ -1,0 +1,110 @@
+//! Random well-typed programs behave alike in every build, aborts included.
+//!
+//! Each program calls its functions on known arguments, which the evaluator runs, and on run-time or
+//! partly known ones, which machine code runs. `--no-reduce` is the oracle for both.
+//! `RESID_PROPERTY_SEEDS=100..2000` asks for a longer run.
+
+mod generator;
+mod templates;
+
+use resid_test_support::{Run, Runs, Scratch};
+use std::ops::Range;
+use templates::Language;
+
+const BUILDS: [&[&str]; 3] = [
+    &[],
+    &["--profile", "release"],
+    &[
+        "--profile",
+        "release",
+        "--no-facts",
+        "--reduce-budget",
+        "300",
+    ],
+];
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(asked) = std::env::var("RESID_PROPERTY_SEEDS") else {
+        return usual;
+    };
+    let (start, end) = asked.split_once("..").expect("a range such as 0..100");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+fn behaviour(source: &str, flags: &[&str], seed: u64) -> Run {
+    let scratch = Scratch::default();
+    let build = scratch.compile(source, flags);
+    assert_eq!(
+        build.status,
+        0,
+        "seed {seed} {flags:?} ({}):\n{}",
+        keep(source, seed),
+        build.stderr
+    );
+    if flags.is_empty() {
+        let check = scratch.tool("resid-graph").args(["app", "--check"]).run();
+        assert_eq!(
+            check.status,
+            0,
+            "seed {seed} ({}):\n{}",
+            keep(source, seed),
+            check.stdout
+        );
+    }
+    scratch.app().run()
+}
+
+/// Saves a program where it outlives the test.
+fn keep(source: &str, seed: u64) -> String {
+    let path = format!("{}/property-{seed}.resid", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, source).unwrap();
+    path
+}
+
+fn assert_builds_agree(language: Language, seeds: Range<u64>) {
+    let (mut values, mut aborts) = (0, 0);
+    for seed in seeds {
+        let source = generator::program(language, seed);
+        let expected = behaviour(&source, &["--no-reduce"], seed);
+        assert!(
+            expected.stdout.contains("all cases ran"),
+            "{}:\n{}",
+            keep(&source, seed),
+            expected.stderr
+        );
+        values += expected.stdout.matches(": Ok(").count();
+        aborts += expected.stdout.matches(": Err(").count();
+        for flags in BUILDS {
+            let actual = behaviour(&source, flags, seed);
+            let lines = actual.stdout.lines().zip(expected.stdout.lines());
+            let difference = lines
+                .into_iter()
+                .find(|(actual, expected)| actual != expected);
+            assert!(
+                actual == expected,
+                "{} {flags:?}: {difference:#?}\n{}",
+                keep(&source, seed),
+                actual.stderr
+            );
+        }
+    }
+    assert!(
+        2 * values > aborts && aborts > 0,
+        "a poor mix: {values} values and {aborts} aborts"
+    );
+}
+
+#[test]
+fn core_programs_behave_alike_in_every_build() {
+    assert_builds_agree(Language::Core, seeds(0..4));
+}
+
+#[test]
+fn programs_full_of_facts_behave_alike_in_every_build() {
+    assert_builds_agree(Language::Integers, seeds(10_000..10_004));
+}
+
+#[test]
+fn extended_programs_behave_alike_in_every_build() {
+    assert_builds_agree(Language::Extended, seeds(20_000..20_003));
+}
