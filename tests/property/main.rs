@@ -2,12 +2,11 @@
 //!
 //! Each program calls its functions on known arguments, which the evaluator runs, and on run-time or
 //! partly known ones, which machine code runs. `--no-reduce` is the oracle for both.
-//! `RESID_PROPERTY_SEEDS=100..2000` asks for a longer run.
 
 mod generator;
 mod templates;
 
-use resid_test_support::{Run, Runs, Scratch};
+use resid_test_support::{Run, Runs, Scratch, fuzz_cases, fuzz_seed};
 use std::ops::Range;
 use templates::Language;
 
@@ -23,12 +22,10 @@ const BUILDS: [&[&str]; 3] = [
     ],
 ];
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(asked) = std::env::var("RESID_PROPERTY_SEEDS") else {
-        return usual;
-    };
-    let (start, end) = asked.split_once("..").expect("a range such as 0..100");
-    start.parse().unwrap()..end.parse().unwrap()
+/// The seeds of so many programs, apart from those of any other language.
+fn seeds(language: Language, usual: u64) -> Range<u64> {
+    let first = fuzz_seed() * 100_000 + language as u64 * 10_000;
+    first..first + fuzz_cases(usual)
 }
 
 fn behaviour(source: &str, flags: &[&str], seed: u64) -> Run {
@@ -61,9 +58,9 @@ fn keep(source: &str, seed: u64) -> String {
     path
 }
 
-fn assert_builds_agree(language: Language, seeds: Range<u64>) {
+fn assert_builds_agree(language: Language, programs: u64) {
     let (mut values, mut aborts) = (0, 0);
-    for seed in seeds {
+    for seed in seeds(language, programs) {
         let source = generator::program(language, seed);
         let expected = behaviour(&source, &["--no-reduce"], seed);
         assert!(
@@ -96,15 +93,15 @@ fn assert_builds_agree(language: Language, seeds: Range<u64>) {
 
 #[test]
 fn core_programs_behave_alike_in_every_build() {
-    assert_builds_agree(Language::Core, seeds(0..4));
+    assert_builds_agree(Language::Core, 4);
 }
 
 #[test]
 fn programs_full_of_facts_behave_alike_in_every_build() {
-    assert_builds_agree(Language::Integers, seeds(10_000..10_004));
+    assert_builds_agree(Language::Integers, 4);
 }
 
 #[test]
 fn extended_programs_behave_alike_in_every_build() {
-    assert_builds_agree(Language::Extended, seeds(20_000..20_003));
+    assert_builds_agree(Language::Extended, 3);
 }
