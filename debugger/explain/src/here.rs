@@ -10,7 +10,7 @@ use crate::bodies::{Bodies, working_code};
 use crate::cause::{Step, dependencies};
 use crate::describe::{Place, excerpt, reason_text, state_name, value_text};
 use crate::known::{Known, reliance};
-use crate::table::push_rows;
+use crate::table::{cell, push_rows};
 
 /// A longer list is cut, unless all of it is asked for.
 const ROWS_SHOWN: usize = 16;
@@ -19,7 +19,7 @@ const ROWS_SHOWN: usize = 16;
 #[derive(Clone, Debug, Serialize)]
 pub struct WhyHere {
     pub subject: Subject,
-    /// Nearest first, and then the conditions that selected this code.
+    /// What was folded, then the conditions that selected this code, then literals; each nearest first.
     pub known: Vec<Known>,
     /// Nearest first.
     pub inputs: Vec<Input>,
@@ -83,12 +83,17 @@ pub fn why_here(graph: &Graph, function: NodeId, node: NodeId) -> WhyHere {
     let mut input = |node: NodeId, is_variable: bool| {
         let root = Step::of(graph, root_cause(graph, node, &mut roots));
         let text = Step::of(graph, node).text;
+        let is_from_parameter = root.node != node && graph.op(root.node) == Op::Param;
         Input {
             node,
             variable: is_variable.then(|| text.clone()),
             text,
             value: None,
-            reason: root.reason,
+            reason: if is_from_parameter {
+                format!("unknown (parameter {})", root.text)
+            } else {
+                root.reason
+            },
             cause: root.node,
             place: root.place,
         }
@@ -142,7 +147,13 @@ pub(crate) fn status(graph: &Graph, node: NodeId) -> String {
                 is_named || !matches!(graph.reason(it), Some(Reason::Unknown(Some(_))))
             };
             let awaited = chain.find(is_landmark).unwrap_or(dep);
-            format!("{state}, waits for {}", Step::of(graph, awaited).text)
+            let Step { text, reason, .. } = Step::of(graph, awaited);
+            // The statement is that effect, and its text stands beside this already.
+            if graph.op(node) == Op::Discard && awaited == dep && graph.state(dep) == State::Effect
+            {
+                return format!("{state}, {reason}");
+            }
+            format!("{state}, waits for {}", cell(&text))
         }
         Some(reason @ Reason::Effect(_)) => reason_text(reason),
         Some(reason) => format!("{state}, {}", reason_text(reason)),
@@ -230,18 +241,17 @@ impl Input {
     fn row(&self) -> [String; 4] {
         let label = match &self.value {
             Some(value) => format!("{} = {value}", self.text),
-            None => self.text.clone(),
+            None => cell(&self.text),
         };
         let (cause, place) = (self.cause.to_string(), self.place.to_string());
         [label, self.reason.clone(), cause, place]
     }
 }
 
-/// At most `limit` values, in order. Literals, which the source shows anyway, are the first to go.
+/// At most `limit` values, in order. The conditions are the last to go.
 fn most_telling(known: &[Known], limit: usize) -> impl Iterator<Item = &Known> {
-    let rank = |known: &Known| (!known.is_condition, known.is_literal());
     let mut positions = Vec::from_iter(0..known.len());
-    positions.sort_by_key(|&position| rank(&known[position]));
+    positions.sort_by_key(|&position| !known[position].is_condition);
     positions.truncate(limit);
     positions.sort_unstable();
     positions.into_iter().map(|position| &known[position])

@@ -39,10 +39,7 @@ impl Known {
     pub fn of(graph: &Graph, node: NodeId) -> Option<Self> {
         let derive = graph.derive(node).filter(|it| it.rule.is_reduction());
         // The read that fills a closure has the text of the whole lambda.
-        let variable = graph
-            .def(node)
-            .filter(|&it| graph.op(it).is_variable() && !graph.is_hidden(it));
-        let variable = variable.filter(|_| derive.is_some_and(|it| it.rule == Rule::Known));
+        let variable = variable_read(graph, node);
         Some(Self {
             node,
             value: graph.value(node)?.show(graph, graph.ty(node), VALUE_BYTES),
@@ -54,7 +51,7 @@ impl Known {
         })
     }
 
-    pub(crate) fn is_literal(&self) -> bool {
+    fn is_literal(&self) -> bool {
         self.rule == LITERAL
     }
 
@@ -89,7 +86,7 @@ pub fn derived_from(graph: &Graph, node: NodeId) -> Vec<Known> {
     walk.finish().known
 }
 
-/// What a walk found, nearest first.
+/// What a walk found, nearest first, but literals last.
 #[derive(Default)]
 pub(crate) struct Reliance {
     pub known: Vec<Known>,
@@ -166,6 +163,8 @@ impl<'a, 'g> Walk<'a, 'g> {
 
     fn finish(mut self) -> Reliance {
         self.drain();
+        // The source shows its literals anyway.
+        self.found.known.sort_by_key(Known::is_literal);
         self.found
     }
 
@@ -256,19 +255,43 @@ impl<'a, 'g> Walk<'a, 'g> {
     }
 }
 
-/// Whether a node only hands on its operand, as parentheses, a plain hole or an implicit conversion
-/// do. Listing it would say the same thing twice.
+/// Whether a node has no value of its own to list: parentheses, a plain hole, or an implicit step
+/// such as a conversion.
 fn is_wrapper(graph: &Graph, node: NodeId) -> bool {
     let construct = construct(graph, node);
     match graph.op(construct) {
         Op::Pass | Op::FieldInit(_) => true,
         Op::Format => graph.op(node) != Op::FoldedCall && graph.name(construct).is_none(),
-        Op::Convert => {
-            let derive = graph.derive(graph.checked(construct));
-            derive.is_some_and(|derive| derive.rule == Rule::Elaborate)
+        _ => {
+            graph.op(node).is_constant()
+                && variable_read(graph, node).is_none()
+                && is_implicit(graph, node)
         }
-        _ => false,
     }
+}
+
+/// Whether checking added a node as a step of an expression, whose text it then does not stand for.
+fn is_implicit(graph: &Graph, node: NodeId) -> bool {
+    let helper = graph.checked(node);
+    let derive = graph
+        .derive(helper)
+        .filter(|it| it.rule != Rule::Instantiate);
+    let Some(whole) = derive.map(|derive| derive.from) else {
+        return false;
+    };
+    let is_result = graph.op(whole) == Op::Pass && graph.inputs(whole) == [helper];
+    // As each call gets of a default argument.
+    let is_duplicate = (graph.kind(helper), graph.name(helper), graph.ty(helper))
+        == (graph.kind(whole), graph.name(whole), graph.ty(whole));
+    !is_result && !is_duplicate
+}
+
+/// The named variable whose value a constant is, by the rule `known`.
+fn variable_read(graph: &Graph, node: NodeId) -> Option<NodeId> {
+    let is_read = folding(graph, node)?.rule == Rule::Known;
+    graph
+        .def(node)
+        .filter(|&variable| is_read && !graph.is_hidden(variable))
 }
 
 /// For a constant that is a field of a run-time record, the expression that set that field.

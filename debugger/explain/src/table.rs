@@ -2,7 +2,7 @@
 
 use crate::describe::clipped;
 
-/// A longer cell does not widen its column: it only pushes the rest of its own row along.
+/// A longer cell does not widen its column: the rest of its own row follows it unaligned.
 const WIDEST_COLUMN: usize = 44;
 
 /// Source text, cut to fit a column.
@@ -20,8 +20,12 @@ pub(crate) fn push_rows<const N: usize>(output: &mut String, indent: &str, rows:
     let are_numbers = rows.iter().all(|row| row[0].parse::<i128>().is_ok());
     for row in rows {
         let mut line = indent.to_owned();
+        let mut is_pushed = false;
         for (column, (cell, &width)) in row.iter().zip(&widths).enumerate() {
-            line += &if column == 0 && are_numbers {
+            is_pushed |= cell.chars().count() > width;
+            line += &if is_pushed {
+                format!("{cell}  ")
+            } else if column == 0 && are_numbers {
                 format!("{cell:>width$}  ")
             } else {
                 format!("{cell:width$}  ")

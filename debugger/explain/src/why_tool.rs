@@ -203,7 +203,7 @@ impl Why {
                 .map(|&(kind, count)| (kind.to_owned(), count.into()));
             let counts = serde_json::Map::from_iter(counts);
             let summary = json!({ "notes": counts, "totals": totals, "nodes": graph.len() });
- return Ok(json_text(&summary));
+            return Ok(json_text(&summary));
         }
         let mut output = "residual summary:\n".to_owned();
         output.extend(

@@ -4,7 +4,13 @@ use resid_explain::{WhyHere, query};
 use rustc_hash::FxHashMap;
 
 use crate::stack::Activation;
-use crate::{Debugger, Result};
+use crate::{Debugger, Result, Style};
+
+/// A live value shares its row with its reason and place.
+const IN_A_ROW: Style = Style {
+    radix: 10,
+    limit: 80,
+};
 
 impl Debugger {
     /// What the node of a frame relies on, with the live values of its run-time inputs.
@@ -14,8 +20,10 @@ impl Debugger {
         let variables = activation.variables(program).into_iter();
         let by_name = FxHashMap::from_iter(variables.map(|it| (graph.name_text(it), it)));
         let (function, node) = (activation.function(program), activation.node(program));
-        let mut answer = resid_explain::why_here(graph, function, node)
-            .with_values(|name| Some(self.declared(&activation, *by_name.get(name)?).text));
+        let mut answer = resid_explain::why_here(graph, function, node).with_values(|name| {
+            let datum = activation.datum(program, *by_name.get(name)?);
+            Some(self.render(&datum, IN_A_ROW))
+        });
         answer.is_compile_time = matches!(activation, Activation::Folded(_));
         Ok(answer)
     }
@@ -27,7 +35,11 @@ impl Debugger {
         let in_scope = self.scope(frame)?.and_then(|activation| {
             let variables = activation.variables(&self.program).into_iter();
             let variable = variables.rev().find(|&it| graph.name_text(it) == name)?;
-            Some((variable, self.declared(&activation, variable).text))
+            let mut value = self.declared(&activation, variable).text;
+            if matches!(activation, Activation::Folded(_)) {
+                value += "\nin this call, which ran at compile time; for any other call:";
+            }
+            Some((variable, value))
         });
         Ok(match in_scope {
             Some((variable, value)) => {

@@ -2,12 +2,13 @@
 //!
 //! A report is data, which `--json` prints as it is and `text` puts into lines.
 
+mod instance;
 mod outcome;
 mod text;
 
 use std::cell::OnceCell;
 
-use resid_graph::{Graph, Kind, NodeId, Op, Rule, Span, State};
+use resid_graph::{Graph, Kind, NodeId, Op, Span, State};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -15,6 +16,7 @@ use crate::bodies::{Bodies, Body};
 use crate::cause::CauseFinder;
 use crate::describe::{Described, encloses, line_excerpt};
 use crate::select::{is_declaration, uses_of};
+use instance::Instances;
 use outcome::Outcome;
 
 /// Of the bodies in which an expression stands, only so many are shown, unless all are asked for.
@@ -58,7 +60,7 @@ struct Report {
     /// The source to show with it, if not its own.
     #[serde(skip)]
     quote: Option<String>,
-    /// Its def edge, then its derive edges, then the nodes that `check` made of it.
+    /// Its def edge, then its derive edges, then what it overrides.
     links: Vec<Link>,
     outcomes: Vec<Outcome>,
     omitted_outcomes: usize,
@@ -100,8 +102,7 @@ pub(crate) struct Reporter<'a> {
     /// For each body, the last code that was reported as dropped from it.
     dropped: FxHashMap<NodeId, Span>,
     symbols: OnceCell<FxHashMap<NodeId, String>>,
-    /// For each instance that is overridden, the ones that do so.
-    replacements: OnceCell<FxHashMap<NodeId, Vec<NodeId>>>,
+    instances: Instances,
 }
 
 impl<'a> Reporter<'a> {
@@ -113,7 +114,7 @@ impl<'a> Reporter<'a> {
             limits,
             dropped: FxHashMap::default(),
             symbols: OnceCell::new(),
-            replacements: OnceCell::new(),
+            instances: Instances::default(),
         }
     }
 
@@ -263,11 +264,8 @@ impl<'a> Reporter<'a> {
         let mut links = Vec::from_iter(def.map(|def| link("def", def)));
         let earlier = graph.derivation(node).skip(1);
         links.extend(earlier.map(|from| link("from", from)));
-        if graph.kind(node) == Kind::Instance {
-            let replacements = self.replacements.get_or_init(|| replacements(graph));
-            let later = replacements.get(&node).into_iter().flatten();
-            links.extend(later.map(|&later| link("replaced by", later)));
-        }
+        let record = self.instances.overriding(graph, node);
+        links.extend(record.map(|record| link("replaces the built-in instance:", record)));
         links
     }
 
@@ -296,14 +294,4 @@ fn results_in<'b>(
         results.retain(|(_, result)| result.is_some());
     }
     results
-}
-
-fn replacements(graph: &Graph) -> FxHashMap<NodeId, Vec<NodeId>> {
-    let mut replacements = FxHashMap::<_, Vec<_>>::default();
-    for node in graph.saved_ids() {
-        if let Some(derive) = graph.derive(node).filter(|it| it.rule == Rule::Replaces) {
-            replacements.entry(derive.from).or_default().push(node);
-        }
-    }
-    replacements
 }

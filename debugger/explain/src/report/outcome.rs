@@ -1,20 +1,19 @@
 //! What became of a node in one body, in words: by which rule, from what, or why not.
 
-use resid_graph::{Graph, Kind, NodeId, Op, Provenance, Reason, Rule, State, TypeId};
+use resid_graph::{Graph, NodeId, Op, Provenance, Reason, Rule, State, TypeId};
 use serde::Serialize;
 
+use super::instance::{implicit_call, signature};
 use super::{Depth, Link, Reporter};
 use crate::advice::explanation;
-use crate::bodies::{construct, folding, is_copy, parts, working_code};
+use crate::bodies::{construct, folding, is_copy};
 use crate::cause::Cause;
-use crate::describe::{Described, Place, VALUE_BYTES, counted, value_text};
+use crate::describe::{Described, VALUE_BYTES, counted, value_text};
 use crate::here::status;
 use crate::known::{Known, reliance};
 
 /// A longer derivation or chain is cut, unless all of it is asked for.
 const ROWS_SHOWN: usize = 12;
-/// How far under an operator checking puts the call of its instance, at most.
-const IMPLICIT_LEVELS: usize = 4;
 
 #[derive(Default, Serialize)]
 pub(super) struct Outcome {
@@ -124,14 +123,12 @@ impl Reporter<'_> {
         outcome.steps = graph
             .derivation(result)
             .find_map(|it| graph.steps_spent(it));
-        let callee = graph.def(call);
-        let callee = callee.filter(|_| matches!(graph.op(call), Op::Call | Op::Sort { .. }));
-        if let Some(callee) = callee {
-            outcome.remarks.extend(chosen_instance(graph, call, callee));
-            if is_copy(graph, callee) {
-                let label = self.body_label(callee);
-                outcome.remarks.push(format!("calls {label}"));
-            }
+        outcome.remarks.extend(self.instances.choice(graph, call));
+        let callee = graph.def(call).filter(|_| graph.op(call) == Op::Call);
+        if let Some(copy) = callee.filter(|&callee| is_copy(graph, callee)) {
+            outcome
+                .remarks
+                .push(format!("calls {}", self.body_label(copy)));
         }
         if let Some(steps) = outcome.steps {
             let spent = counted(steps, "step");
@@ -146,27 +143,6 @@ impl Reporter<'_> {
             }));
         }
     }
-}
-
-/// The call that checking put under a verb or an operator, to reach the instance that it chose.
-fn implicit_call(graph: &Graph, node: NodeId) -> Option<NodeId> {
-    let checked = graph.checked(node);
-    let is_implicit = |&part: &NodeId| {
-        let derive = graph.derive(graph.checked(part));
-        part != node && derive.is_some_and(|derive| derive.from == checked)
-    };
-    let mut level = parts(graph, node);
-    for _ in 0..IMPLICIT_LEVELS {
-        level.retain(is_implicit);
-        if let Some(&call) = level
-            .iter()
-            .find(|&&it| graph.op(construct(graph, it)) == Op::Call)
-        {
-            return Some(call);
-        }
-        level = Vec::from_iter(level.iter().flat_map(|&part| parts(graph, part)));
-    }
-    None
 }
 
 /// The nodes after `node` on the way to `result`, oldest first.
@@ -273,25 +249,4 @@ fn baked_arguments(graph: &Graph, copy: NodeId) -> String {
         return "what its callers know".to_owned();
     }
     baked
-}
-
-/// Such as `largest(List(Int))`.
-fn signature(graph: &Graph, function: NodeId) -> String {
-    let params = graph.inputs(function).iter().copied();
-    let params = params.filter(|&input| graph.op(input) == Op::Param);
-    let types = Vec::from_iter(params.map(|param| graph.types.text(graph.ty(param))));
-    let name = graph.name_text(graph.origin(function));
-    format!("{name}({})", types.join(", "))
-}
-
-/// Which function a verb, an operator or a generic call came to mean, if the source does not say.
-fn chosen_instance(graph: &Graph, call: NodeId, callee: NodeId) -> Option<String> {
-    let (written, declared) = (graph.origin(call), graph.origin(callee));
-    let is_instantiated = graph.checked(working_code(graph, callee)) != declared;
-    let is_named = graph.name_text(written).rsplit('.').next() == Some(graph.name_text(declared));
-    if is_named && !is_instantiated || graph.kind(declared) != Kind::Fn {
-        return None;
-    }
-    let (signature, place) = (signature(graph, callee), Place::of(graph, declared));
-    Some(format!("chose the instance {signature} at {place}"))
 }
