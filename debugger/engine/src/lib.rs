@@ -1,6 +1,7 @@
 //! The Resid debugger's engine: processes, breakpoints, stepping and values, behind one facade.
 //!
-//! A [`Debugger`] stays on the thread that made it. A front end moves the program like this:
+//! A [`Debugger`] stays on the thread that made it, which needs the stack that
+//! [`resid_graph::on_large_stack`] gives. A front end moves the program like this:
 //!
 //! ```no_run
 //! # use resid_engine::{Debugger, Event, Launch, Motion, Options, Spec};

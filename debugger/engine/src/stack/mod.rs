@@ -9,7 +9,7 @@ mod unwind;
 
 use std::cmp::Reverse;
 
-use resid_graph::{AnchorKind, Graph, NodeId, Op, TypeId};
+use resid_graph::{AnchorKind, Graph, NodeId, Op};
 
 pub(crate) use machine::{MachineFrame, MachineStack, ReturnPoint};
 
@@ -182,7 +182,7 @@ impl Activation<'_> {
         let ty = graph.ty(graph.checked(variable));
         let place = match (self, graph.value(variable)) {
             (Self::Machine(_), Some(value)) => Place::Known(value.clone()),
-            (Self::Machine(frame), None) => slot_of(program, frame, variable, ty),
+            (Self::Machine(frame), None) => slot_of(program, frame, variable),
             (Self::Folded(frame), _) => {
                 let bound = frame.values.iter().find(|(bound, _)| *bound == variable);
                 bound.map_or_else(|| unavailable("not yet bound"), |(_, place)| place.clone())
@@ -212,52 +212,41 @@ fn unavailable(reason: &str) -> Place {
     Place::Unavailable(reason.to_owned())
 }
 
-fn slot_of(program: &Program, frame: &MachineFrame, variable: NodeId, ty: TypeId) -> Place {
+fn slot_of(program: &Program, frame: &MachineFrame, variable: NodeId) -> Place {
     let point = frame.code(program);
-    if !frame.is_calling && point.anchor().is_none() {
-        let graph = &program.graph;
-        let node = point.node();
-        if point
-            .code
-            .anchors
-            .first()
-            .is_none_or(|first| point.offset < first.offset)
+    if frame.anchor(program).is_none() {
+        let first_anchor = point.code.anchors.first();
+        if point.node() == point.code.function
+            && first_anchor.is_none_or(|first| point.offset < first.offset)
         {
             return unavailable("not yet stored");
         }
-        if node == point.code.function
-            || graph.is_tail_call(node)
-            || (may_release(graph, node) && !is_number(graph, ty))
-        {
+        if may_leave_scope(&program.graph, point.node()) {
             return unavailable("its scope is ending");
         }
     }
-    match point
+    let slot = point
         .code
         .slots
         .iter()
-        .find(|slot| slot.variable == variable)
-    {
-        Some(slot) => Place::Memory(
-            frame
-                .resumes
-                .frame_pointer
-                .wrapping_add_signed(slot.offset.into()),
-        ),
-        None => unavailable("has no slot"),
-    }
-}
-
-/// Whether the node's code frees what the variables in scope hold.
-fn may_release(graph: &Graph, node: NodeId) -> bool {
-    matches!(
-        graph.op(node),
-        Op::Return | Op::Try | Op::Break | Op::Continue
+        .find(|slot| slot.variable == variable);
+    slot.map_or_else(
+        || unavailable("has no slot"),
+        |slot| {
+            Place::Memory(
+                frame
+                    .resumes
+                    .frame_pointer
+                    .wrapping_add_signed(slot.offset.into()),
+            )
+        },
     )
 }
 
-fn is_number(graph: &Graph, ty: TypeId) -> bool {
-    ty == TypeId::BOOL
-        || ty == TypeId::FLOAT
-        || graph.types.integer(ty).is_some_and(|int| int.bits <= 128)
+/// Whether the node's code frees what the variables in scope hold, or takes the frame down.
+fn may_leave_scope(graph: &Graph, node: NodeId) -> bool {
+    let op = graph.op(node);
+    op.is_function()
+        || graph.is_tail_call(node)
+        || matches!(op, Op::Return | Op::Try | Op::Break | Op::Continue)
 }

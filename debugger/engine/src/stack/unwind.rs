@@ -89,7 +89,10 @@ impl Unwinder {
         let caller = match described.flatten() {
             Some(Some(caller)) if caller.pc() == 0 => return Err(End::Outermost),
             Some(caller) => caller,
-            None => self.by_frame_pointer(target, frame),
+            None if has_frame_pointer => self.by_frame_pointer(target, frame),
+            None => self
+                .as_leaf(program, target, frame)
+                .or_else(|| self.by_frame_pointer(target, frame)),
         };
         // Only the frame of a signal may lead to another stack. This also ends any cycle.
         let is_sound =
@@ -116,11 +119,26 @@ impl Unwinder {
         let mut registers = frame.registers;
         registers[usize::from(FRAME_POINTER.0)] = self.word(target, base)?;
         registers[usize::from(RETURN_ADDRESS.0)] = self.word(target, slot)?;
-        registers[usize::from(STACK_POINTER.0)] = slot + size_of::<u64>() as u64;
+        registers[usize::from(STACK_POINTER.0)] = slot.checked_add(size_of::<u64>() as u64)?;
         Some(Cursor {
             registers,
             is_calling: true,
         })
+    }
+
+    /// The caller of an interrupted frame that has pushed nothing. The C library leaves such code
+    /// undescribed around the system call that makes a child.
+    fn as_leaf(&self, program: &Program, target: &dyn Target, frame: &Cursor) -> Option<Cursor> {
+        let top = Some(frame.stack_pointer()).filter(|_| !frame.is_calling)?;
+        let mut registers = frame.registers;
+        registers[usize::from(RETURN_ADDRESS.0)] = self.word(target, top)?;
+        registers[usize::from(STACK_POINTER.0)] = top.checked_add(size_of::<u64>() as u64)?;
+        let caller = Cursor {
+            registers,
+            is_calling: true,
+        };
+        self.by_description(program, target, &caller)
+            .map(|_| caller)
     }
 
     /// `None` if nothing describes the frame, and `Some(None)` if its caller cannot be read. The

@@ -13,14 +13,44 @@ use crate::data::Place;
 /// The most that is loaded of one value, and of a map's keys to put them in order.
 const VALUE_LIMIT: usize = 256 << 20;
 pub(super) const KEYS_LIMIT: usize = 16 << 20;
-/// Damaged memory can hold a cycle.
+/// Loading recurses, so the stack bounds it.
 const MAX_DEPTH: usize = 500_000;
 const TOO_LARGE: &str = "too large to read whole";
+
+/// How far into a value the loading has gone.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Descent {
+    depth: usize,
+    /// The part at the last depth that was a power of two. In damaged memory that holds a cycle,
+    /// the descent comes back to it (Brent's algorithm).
+    landmark: Option<(TypeId, u64)>,
+}
+
+impl Descent {
+    fn enter(self, part: &Datum) -> Read<Self> {
+        let Place::Memory(address) = part.place else {
+            return Ok(self);
+        };
+        let (depth, here) = (self.depth + 1, Some((part.ty, address)));
+        if here == self.landmark {
+            return Err("damaged: it contains itself".to_owned());
+        }
+        if depth > MAX_DEPTH {
+            return Err(TOO_LARGE.to_owned());
+        }
+        let landmark = if depth.is_power_of_two() {
+            here
+        } else {
+            self.landmark
+        };
+        Ok(Self { depth, landmark })
+    }
+}
 
 impl Reader<'_> {
     /// The whole of a value.
     pub fn load_whole(&self, datum: &Datum) -> Read<Value> {
-        self.load_within(datum, &mut { VALUE_LIMIT }, 0)
+        self.load_within(datum, &mut { VALUE_LIMIT }, Descent::default())
     }
 
     /// The value of `node`, which selects from `whole`. Nothing else of `whole` is read.
@@ -40,8 +70,13 @@ impl Reader<'_> {
             ),
             Selection::Slice(start, end) => {
                 let positions = sequence::clamp(start, end, contents.len());
-                let elements =
-                    self.load_parts(&contents, whole.ty, positions, &mut { VALUE_LIMIT }, 0);
+                let elements = self.load_parts(
+                    &contents,
+                    whole.ty,
+                    positions,
+                    &mut { VALUE_LIMIT },
+                    Descent::default(),
+                );
                 Ok(Datum::known(
                     ty,
                     Value::List(elements.map_err(Halt::Unreadable)?),
@@ -67,12 +102,17 @@ impl Reader<'_> {
     }
 
     /// Loads a value, and takes its size from `room`.
-    pub(super) fn load_within(&self, datum: &Datum, room: &mut usize, depth: usize) -> Read<Value> {
+    pub(super) fn load_within(
+        &self,
+        datum: &Datum,
+        room: &mut usize,
+        descent: Descent,
+    ) -> Read<Value> {
         if let Place::Known(value) = &datum.place {
             return Ok(value.clone());
         }
         let contents = self.open(datum)?;
-        let mut parts = || self.load_parts(&contents, datum.ty, 0..contents.len(), room, depth);
+        let mut parts = || self.load_parts(&contents, datum.ty, 0..contents.len(), room, descent);
         Ok(match contents {
             Contents::Whole(ref value) => {
                 take(room, value.own_size(), 1)?;
@@ -83,7 +123,7 @@ impl Reader<'_> {
                 Value::bytes(self.bytes(bytes)?)
             }
             Contents::List(_) => Value::List(parts()?),
-            Contents::Map(run) => self.load_map(run, datum.ty, room, depth)?,
+            Contents::Map(run) => self.load_map(run, datum.ty, room, descent)?,
             Contents::Closure(code, _) => Value::Closure(code, parts()?),
             Contents::Members(..) if self.graph().types.variants(datum.ty).is_empty() => {
                 Value::Record(parts()?)
@@ -98,17 +138,17 @@ impl Reader<'_> {
         ty: TypeId,
         positions: std::ops::Range<usize>,
         room: &mut usize,
-        depth: usize,
+        descent: Descent,
     ) -> Read<resid_graph::Parts> {
         take(room, positions.len().saturating_add(4), size_of::<Value>())?;
         let mut parts = Vec::with_capacity(positions.len());
         for part in positions.filter_map(|index| contents.part(&self.graph().types, ty, index)) {
-            parts.push(self.load_inner(&part, room, depth)?);
+            parts.push(self.load_inner(&part, room, descent)?);
         }
         Ok(Arc::new(parts))
     }
 
-    fn load_map(&self, run: Run, ty: TypeId, room: &mut usize, depth: usize) -> Read<Value> {
+    fn load_map(&self, run: Run, ty: TypeId, room: &mut usize, descent: Descent) -> Read<Value> {
         take(room, run.len, Value::ENTRY_SIZE)?;
         let stamped = (0..run.len).map(|index| Ok((self.word(run.address(index))?, index)));
         let mut stamped: Vec<_> = stamped.collect::<Read<_>>()?;
@@ -118,21 +158,18 @@ impl Reader<'_> {
             let [key, value] = self.stored_entry(run, ty, index);
             map.insert(
                 keys,
-                self.load_inner(&key, room, depth)?,
-                self.load_inner(&value, room, depth)?,
+                self.load_inner(&key, room, descent)?,
+                self.load_inner(&value, room, descent)?,
             );
         }
         Ok(Value::Map(Arc::new(map)))
     }
 
-    fn load_inner(&self, part: &Datum, room: &mut usize, depth: usize) -> Read<Value> {
+    fn load_inner(&self, part: &Datum, room: &mut usize, descent: Descent) -> Read<Value> {
         if self.is_interrupted() {
-            Err("interrupted".to_owned())
-        } else if depth == MAX_DEPTH {
-            Err(TOO_LARGE.to_owned())
-        } else {
-            self.load_within(part, room, depth + 1)
+            return Err("interrupted".to_owned());
         }
+        self.load_within(part, room, descent.enter(part)?)
     }
 }
 

@@ -253,7 +253,9 @@ impl<'a> Reader<'a> {
             .then_some(0..run.len)?
             .map(|index| {
                 let [key, _] = self.stored_entry(run, map, index);
-                let loaded = self.load_within(&key, &mut room, 0).ok()?;
+                let loaded = self
+                    .load_within(&key, &mut room, load::Descent::default())
+                    .ok()?;
                 let rank = order::rank(resid_graph::Typed::new(
                     &self.graph().types,
                     key.ty,

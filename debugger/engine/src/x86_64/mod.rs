@@ -63,9 +63,10 @@ impl Registers {
         self.0.rax
     }
 
-    /// The same, where the result may have 128 bits.
+    /// The result of a Resid function, which may have 128 bits. Cranelift's convention for tail calls
+    /// puts the high half in `rcx`.
     pub fn wide_result(&self) -> u128 {
-        u128::from(self.0.rdx) << 64 | u128::from(self.result())
+        u128::from(self.0.rcx) << 64 | u128::from(self.result())
     }
 
     /// The integer arguments of a C function that has just been entered.
