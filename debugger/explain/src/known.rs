@@ -51,6 +51,12 @@ impl Known {
         })
     }
 
+    /// What its rule did, in words; nothing for a literal.
+    pub fn how(&self, graph: &Graph) -> Option<&'static str> {
+        let derive = graph.derive(self.node).filter(|_| !self.is_literal());
+        derive.map(|derive| folded_how(derive.rule))
+    }
+
     fn is_literal(&self) -> bool {
         self.rule == LITERAL
     }
@@ -70,6 +76,21 @@ impl Known {
             self.place.to_string(),
             remark.to_owned(),
         ]
+    }
+}
+
+/// What a rule did to give a value, in words.
+pub(crate) fn folded_how(rule: Rule) -> &'static str {
+    match rule {
+        Rule::Known => "the name is bound to a known value",
+        Rule::Beta => "the compiler ran the call on its known arguments",
+        Rule::Eval => "the compiler ran the builtin on its known arguments",
+        Rule::Select => "a known condition chose a known branch",
+        Rule::Unwrap => "the payload of a known `Some` or `Ok`",
+        Rule::Interpolate => "every hole is known",
+        Rule::Concat => "neighbouring known pieces were joined",
+        Rule::Specialize => "one case of a choice between known values",
+        _ => "computed from known operands",
     }
 }
 

@@ -10,7 +10,7 @@ use crate::bodies::{construct, folding, is_copy};
 use crate::cause::Cause;
 use crate::describe::{Described, VALUE_BYTES, counted, value_text};
 use crate::here::status;
-use crate::known::{Known, reliance};
+use crate::known::{Known, folded_how, reliance};
 
 /// A longer derivation or chain is cut, unless all of it is asked for.
 const ROWS_SHOWN: usize = 12;
@@ -187,20 +187,6 @@ fn verdict(graph: &Graph, node: NodeId, depth: Depth) -> Option<String> {
         (State::Known, _) if graph.op(node) == Op::Const => Some(format!("{is}, as written")),
         (State::Known, _) => Some(format!("{is} at compile time")),
         _ => Some(format!("is left for run time: {}", status(graph, node))),
-    }
-}
-
-fn folded_how(rule: Rule) -> &'static str {
-    match rule {
-        Rule::Known => "the name is bound to a known value",
-        Rule::Beta => "the compiler ran the call on its known arguments",
-        Rule::Eval => "the compiler ran the builtin on its known arguments",
-        Rule::Select => "a known condition chose a known branch",
-        Rule::Unwrap => "the payload of a known `Some` or `Ok`",
-        Rule::Interpolate => "every hole is known",
-        Rule::Concat => "neighbouring known pieces were joined",
-        Rule::Specialize => "one case of a choice between known values",
-        _ => "computed from known operands",
     }
 }
 
