@@ -1,6 +1,6 @@
 //! The prompt's commands for an editor's console, which owns the program and moves it itself.
 
-use resid_engine::{Debugger, Motion};
+use resid_engine::{Debugger, Frame, Motion};
 
 use crate::commands::{self, Action, Context, View};
 use crate::error::{Error, Result};
@@ -10,6 +10,8 @@ use crate::screen::Screen;
 #[derive(Default)]
 pub struct Interpreter {
     view: View,
+    /// The frame of the last command. Once the editor shows another, `list` starts afresh.
+    place: Option<Frame>,
 }
 
 /// The answer to one command line.
@@ -30,6 +32,11 @@ impl Interpreter {
         line: &str,
     ) -> Result<Reply, Error> {
         let mut screen = Screen::in_memory();
+        let place = debugger.frame(frame).ok();
+        if place != self.place {
+            self.view.select(frame);
+            self.place = place;
+        }
         self.view.frame = frame;
         let mut context = Context {
             debugger,

@@ -36,7 +36,7 @@ pub(super) fn rounds(context: &mut Context, arguments: &str) -> Result {
         context.screen.line(paint(FAINT, "  ..."))?;
     }
     for (age, round) in found.rounds.iter().enumerate().rev() {
-        let named = |(name, value): &(String, String)| show::named(name, value);
+        let named = |(name, value): &(String, String)| show::named(name, &words::shortened(value));
         let arguments: Vec<_> = round.arguments.iter().map(named).collect();
         let when = match age {
             0 => "now".to_owned(),
@@ -72,9 +72,10 @@ fn bytes_of(size: &str) -> Option<u64> {
     digits.trim().parse::<u64>().ok()?.checked_mul(1 << shift)
 }
 
-/// In the largest unit that keeps two digits.
+/// In the largest unit in which it is exact, or keeps two digits.
 fn size_text(bytes: u64) -> String {
-    match UNITS.iter().find(|(_, shift)| bytes >> shift >= 10) {
+    let fits = |shift: u32| bytes >> shift >= 10 || (bytes > 0 && bytes.trailing_zeros() >= shift);
+    match UNITS.iter().find(|&&(_, shift)| fits(shift)) {
         Some((unit, shift)) => format!("{}{unit}", bytes >> shift),
         None => counted(bytes, "byte"),
     }

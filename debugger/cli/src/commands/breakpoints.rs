@@ -43,18 +43,21 @@ fn add(context: &mut Context, location: &str, options: Options) -> Result {
 
 /// Says where a breakpoint is, and whether that is not where it was asked for.
 pub(crate) fn announce(screen: &mut Screen, breakpoint: &Breakpoint) -> Result {
-    let title = paint(HEADING, format!("{} {}", kind(breakpoint), breakpoint.id));
-    let bound = match &breakpoint.bound {
-        Ok(bound) => bound,
-        Err(cause) => return screen.line(format!("{title} no longer has a place: {cause}")),
-    };
-    screen.line(format!("{title} at {}", place(breakpoint, bound)))?;
-    match breakpoint.spec {
-        Spec::Line { line, .. } if bound.has_moved => screen.line(format!(
+    screen.line(heading(breakpoint))?;
+    match (&breakpoint.spec, &breakpoint.bound) {
+        (Spec::Line { line, .. }, Ok(bound)) if bound.has_moved => screen.line(format!(
             "{}: no statement begins on line {line}, so it moved to the next one",
             paint(NOTE, "note")
         )),
         _ => Ok(()),
+    }
+}
+
+fn heading(breakpoint: &Breakpoint) -> String {
+    let title = paint(HEADING, format!("{} {}", kind(breakpoint), breakpoint.id));
+    match &breakpoint.bound {
+        Ok(bound) => format!("{title} at {}", place(breakpoint, bound)),
+        Err(cause) => format!("{title} no longer has a place: {cause}"),
     }
 }
 
@@ -87,7 +90,7 @@ pub(super) fn list(context: &mut Context, _: &str) -> Result {
         return context.screen.line("No breakpoints.");
     }
     for breakpoint in &breakpoints {
-        announce(context.screen, breakpoint)?;
+        context.screen.line(heading(breakpoint))?;
         for detail in details(breakpoint) {
             context.screen.line(format!("    {detail}"))?;
         }
@@ -220,15 +223,19 @@ pub(super) fn watch(_: &mut Screen, _: &str) -> Result {
 }
 
 impl Context<'_> {
+    /// A bare line is in the file that is on view: the last one listed, or else the frame's.
     pub(super) fn location(&self, text: &str) -> Result<Spec> {
         let text = words::unquoted(words::required("a location", text)?);
-        Ok(self.debugger.parse_location(self.view.frame, text)?)
+        Ok(match self.listed() {
+            Some((file, _)) => Spec::parse(text, self.debugger.source(file).name)?,
+            None => self.debugger.parse_location(self.view.frame, text)?,
+        })
     }
 
     /// Without text, the line of the selected frame.
     pub(super) fn location_or_here(&self, text: &str) -> Result<Spec> {
         match self.debugger.frame(self.view.frame) {
-            Ok(frame) if text.is_empty() => self.location(&frame.location.line.to_string()),
+            Ok(frame) if text.is_empty() => self.location(&frame.location.to_string()),
             _ => self.location(text),
         }
     }

@@ -6,6 +6,7 @@ use resid_explain::query;
 use super::{Context, machine, words};
 use crate::error::{Error, Result};
 use crate::screen::counted;
+use crate::show;
 
 pub(super) fn why_here(context: &mut Context, arguments: &str) -> Result {
     let all = match arguments {
@@ -14,28 +15,25 @@ pub(super) fn why_here(context: &mut Context, arguments: &str) -> Result {
         _ => return Err(words::expected("an option", arguments)),
     };
     let answer = context.debugger.why_here(context.view.frame)?;
-    context.screen.write(&answer.render(all))
+    show::why_here(context.screen, &answer.render(all))
 }
 
 pub(super) fn why(context: &mut Context, arguments: &str) -> Result {
     let name = words::required("a name", arguments)?;
-    context
-        .screen
-        .write(&context.debugger.why(context.view.frame, name)?)
+    show::answer(
+        context.screen,
+        &context.debugger.why(context.view.frame, name)?,
+    )
 }
 
 pub(super) fn node(context: &mut Context, arguments: &str) -> Result {
     let id = node_id(context, arguments)?;
-    context
-        .screen
-        .write(&query::node(context.debugger.graph(), id)?)
+    show::answer(context.screen, &query::node(context.debugger.graph(), id)?)
 }
 
 pub(super) fn kids(context: &mut Context, arguments: &str) -> Result {
     let id = node_id(context, arguments)?;
-    context
-        .screen
-        .write(&query::kids(context.debugger.graph(), id)?)
+    show::answer(context.screen, &query::kids(context.debugger.graph(), id)?)
 }
 
 /// Without text, the node of the selected frame.
@@ -53,24 +51,23 @@ pub(super) fn at(context: &mut Context, arguments: &str) -> Result {
     let debugger = &*context.debugger;
     let name = debugger.source(debugger.find_source(&file)?).name;
     let column = column.map_or(String::new(), |column| format!(":{column}"));
-    context.screen.write(&query::at(
-        debugger.graph(),
-        &format!("{name}:{line}{column}"),
-    )?)
+    show::answer(
+        context.screen,
+        &query::at(debugger.graph(), &format!("{name}:{line}{column}"))?,
+    )
 }
 
 pub(super) fn sym(context: &mut Context, arguments: &str) -> Result {
     let name = words::required("a name", arguments)?;
-    context
-        .screen
-        .write(&query::sym(context.debugger.graph(), name)?)
+    show::answer(context.screen, &query::sym(context.debugger.graph(), name)?)
 }
 
 pub(super) fn lowered(context: &mut Context, arguments: &str) -> Result {
     let function = Some(arguments).filter(|name| !name.is_empty());
-    context
-        .screen
-        .write(&query::lowered(context.debugger.graph(), function)?)
+    show::answer(
+        context.screen,
+        &query::lowered(context.debugger.graph(), function)?,
+    )
 }
 
 pub(super) fn pc(context: &mut Context, arguments: &str) -> Result {
@@ -78,7 +75,7 @@ pub(super) fn pc(context: &mut Context, arguments: &str) -> Result {
         "" => context.debugger.frame(context.view.frame)?.pc,
         _ => machine::address(context, arguments)?,
     };
-    context.screen.write(&context.debugger.explain_pc(address))
+    show::answer(context.screen, &context.debugger.explain_pc(address))
 }
 
 pub(super) fn summary(context: &mut Context, _: &str) -> Result {

@@ -28,7 +28,8 @@ pub(super) fn help(screen: &mut Screen, topic: &str) -> Result {
 
 fn describe(screen: &mut Screen, command: &Command) -> Result {
     let usage = paint(NAME, format!("{:USAGE_WIDTH$}", command.usage()));
-    let aliases = match command.aliases {
+    let whole = |alias| format!("{} {alias}", command.words().0).trim().to_owned();
+    let aliases = match &command.aliases.iter().map(whole).collect::<Vec<_>>()[..] {
         [] => String::new(),
         aliases => paint(FAINT, format!("  ({})", aliases.join(", "))),
     };

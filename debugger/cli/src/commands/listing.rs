@@ -28,15 +28,28 @@ pub(super) fn list(context: &mut Context, arguments: &str) -> Result {
     show::source_lines(context, file, lines, frame.as_ref())
 }
 
+impl Context<'_> {
+    /// The lines that were listed last, unless a rebuild has since dropped their file.
+    pub(super) fn listed(&self) -> Option<Lines> {
+        let exists = |file| {
+            self.debugger
+                .sources()
+                .iter()
+                .any(|source| source.file == file)
+        };
+        self.view.listed.clone().filter(|&(file, _)| exists(file))
+    }
+}
+
 fn choose_lines(context: &Context, arguments: &str) -> Result<Lines> {
-    match (arguments, &context.view.listed) {
-        ("" | "+", Some((file, lines))) => Ok((*file, page_from(lines.end() + 1))),
+    match (arguments, context.listed()) {
+        ("" | "+", Some((file, lines))) => Ok((file, page_from(lines.end() + 1))),
         ("-", Some((_, lines))) if *lines.start() == 1 => {
             Err(Error::Refused("this is the start of the file".to_owned()))
         }
         ("-", Some((file, lines))) => {
             let first = lines.start().saturating_sub(PAGE_LINES).max(1);
-            Ok((*file, first..=lines.start() - 1))
+            Ok((file, first..=lines.start() - 1))
         }
         ("" | "+" | "-" | ".", _) => {
             let frame = context.debugger.frame(context.view.frame).ok();

@@ -110,7 +110,7 @@ pub(super) fn registers(context: &mut Context, arguments: &str) -> Result {
 }
 
 /// `SYMBOL+0xOFFSET`, for an address in the program's code.
-pub(super) fn symbolic(debugger: &Debugger, address: u64) -> Option<String> {
+fn symbolic(debugger: &Debugger, address: u64) -> Option<String> {
     let (symbol, offset) = debugger.symbol_at(address)?;
     Some(format!("{}+{offset:#x}", paint(FUNCTION, symbol)))
 }
@@ -208,7 +208,11 @@ fn examine_strings(context: &mut Context, mut address: u64, count: usize) -> Res
 }
 
 fn examine_instructions(context: &mut Context, start: u64, count: usize) -> Result<u64> {
-    context.debugger.disassemble_around(start)?;
+    if context.debugger.symbol_at(start).is_none() {
+        let problem =
+            format!("{start:#x} is outside the program's own code\nhelp: `x/xb` shows bytes");
+        return Err(Error::Refused(problem));
+    }
     let mut instructions = context.debugger.disassemble(start, 0..count as i64 + 1);
     let next = instructions.pop().map_or(start, |next| next.address);
     show_instructions(context, &instructions)?;

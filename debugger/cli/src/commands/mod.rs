@@ -26,7 +26,7 @@ pub(crate) use breakpoints::announce as announce_breakpoint;
 pub(crate) use data::show_displays;
 
 /// How alike a mistyped word and a command must be for the command to be suggested.
-const LIKENESS: f64 = 0.8;
+const LIKENESS: f64 = 0.82;
 
 pub(crate) struct Command {
     /// One word, or two as in `info locals`.
@@ -207,7 +207,7 @@ fn find(first: &str, word: &str) -> Result<&'static Command> {
 }
 
 fn advice(first: &str, word: &str) -> String {
-    let likeness = |command: &Command| strsim::jaro(word, command.words().1);
+    let likeness = |command: &Command| strsim::jaro_winkler(word, command.words().1);
     let nearest = family(first).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     match nearest.filter(|command| likeness(command) >= LIKENESS) {
         Some(command) => format!("did you mean `{}`?", command.name),

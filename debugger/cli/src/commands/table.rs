@@ -283,7 +283,7 @@ static SETTINGS: [Command; 10] = [
         .says("refused, as nothing is ever assigned"),
     command("set pagination", "off", Say(settings::ignored))
         .says("accepted for gdb's scripts; nothing ever asks")
-        .short(&["confirm", "height", "width"]),
+        .short(&["confirm"]),
     command("source", "FILE", Own(Prompt::source))
         .says("run a file of commands, up to the first error")
         .completes(Path),

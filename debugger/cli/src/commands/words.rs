@@ -4,11 +4,11 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result};
 
-/// How much of a mistyped word an error repeats.
-const QUOTED_LETTERS: usize = 60;
+const SHORT_LETTERS: usize = 60;
 
+/// The start of a text that has to share its line, such as a mistyped word in an error.
 pub(crate) fn shortened(text: &str) -> String {
-    match text.char_indices().nth(QUOTED_LETTERS) {
+    match text.char_indices().nth(SHORT_LETTERS) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }

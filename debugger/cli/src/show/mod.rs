@@ -1,5 +1,6 @@
 //! Draws what several commands show: variables, frames, stops and source.
 
+mod answer;
 mod source;
 mod stop;
 
@@ -7,6 +8,7 @@ use resid_engine::{Debugger, Frame, Role, Style, Variable};
 
 use crate::screen::{FUNCTION, NAME, NOTE, PLACE, paint};
 
+pub(crate) use answer::{answer, why_here};
 pub(crate) use source::{source_around, source_lines, warn_if_edited};
 pub(crate) use stop::{exit, stop};
 
@@ -24,7 +26,19 @@ pub(crate) fn variable(variable: &Variable) -> String {
 }
 
 pub(crate) fn named(name: &str, value: &str) -> String {
-    format!("{} = {value}", paint(NAME, name))
+    format!("{} = {}", paint(NAME, name), escaped(value))
+}
+
+/// Spells out control characters, so that a value keeps to its line and cannot control the terminal.
+fn escaped(value: &str) -> String {
+    let mut text = String::with_capacity(value.len());
+    for letter in value.chars() {
+        match letter.is_control() {
+            true => text.extend(letter.escape_default()),
+            false => text.push(letter),
+        }
+    }
+    text
 }
 
 /// `function(name = value, ...) at FILE:LINE`.

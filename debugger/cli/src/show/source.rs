@@ -9,7 +9,7 @@ use anstyle::Style;
 use resid_engine::{FileId, FoldedValue, Frame, Freshness, Location};
 use unicode_width::UnicodeWidthStr;
 
-use super::{excerpt, visible};
+use super::{escaped, excerpt, visible};
 use crate::commands::Context;
 use crate::error::Result;
 use crate::screen::{FAINT, FOLDED, HERE, NOTE, Screen, paint};
@@ -17,6 +17,7 @@ use crate::screen::{FAINT, FOLDED, HERE, NOTE, Screen, paint};
 const TAB: &str = "    ";
 /// Of a longer line, only the part around the current expression is shown.
 const MAX_LETTERS: usize = 240;
+const MAX_EXPRESSION_BYTES: usize = 40;
 const MAX_FOLDED_VALUES: usize = 6;
 const CURRENT: Style = Style::new().bold().underline();
 
@@ -161,7 +162,10 @@ impl Line {
 fn comments(folded: &[FoldedValue]) -> Vec<String> {
     let mut comments = Vec::new();
     for value in folded {
-        let comment = format!("{} = {}", excerpt(&value.expression), value.value);
+        // A long expression is right there, and would only push its value out of sight.
+        let is_long = value.expression.len() > MAX_EXPRESSION_BYTES;
+        let expression = if is_long { "..." } else { &value.expression };
+        let comment = format!("{} = {}", excerpt(expression), escaped(&value.value));
         if comments.len() == MAX_FOLDED_VALUES {
             comments.push("...".to_owned());
             break;

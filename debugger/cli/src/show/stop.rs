@@ -36,7 +36,11 @@ fn explain(screen: &mut Screen, reason: &StopReason) -> Result<String> {
     let title = match reason {
         StopReason::Step | StopReason::Returned(None) => return Ok(String::new()),
         StopReason::Returned(Some(result)) => {
-            screen.line(format!("{} {}", paint(HEADING, "Returned"), result.text))?;
+            screen.line(format!(
+                "{} {}",
+                paint(HEADING, "Returned"),
+                show::escaped(&result.text)
+            ))?;
             return Ok(String::new());
         }
         StopReason::Breakpoint(ids) => {
@@ -79,9 +83,14 @@ fn machine_detail(context: &Context, stop: &Stop, frame: &Frame) -> String {
     if frame.is_at_statement || frame.is_compile_time || !matches!(stop.reason, StopReason::Step) {
         return String::new();
     }
-    let instruction = context.debugger.disassemble(stop.pc, 0..1).pop();
-    let text = instruction.map(|found| found.text).unwrap_or_default();
-    paint(FAINT, format!("  {:#x}: {text}", stop.pc))
+    let Some(instruction) = context.debugger.disassemble(stop.pc, 0..1).pop() else {
+        return String::new();
+    };
+    let symbol = instruction
+        .symbol
+        .map(|(name, offset)| format!(" <{name}+{offset:#x}>"));
+    let (symbol, text) = (symbol.unwrap_or_default(), instruction.text);
+    paint(FAINT, format!("  {:#x}{symbol}: {text}", stop.pc))
 }
 
 fn operands(screen: &mut Screen, abort: &Abort) -> Result {
