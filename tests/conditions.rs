@@ -6,10 +6,10 @@ use fastrand::Rng;
 use resid_engine::{
     Debugger, Entry, Event, Interrupter, Launch, Motion, Options, Spec, StopReason,
 };
-use resid_test_support::{Scratch, marked_line};
+use resid_test_support::{Scratch, fuzz_cases, fuzz_seed, marked_line};
 
 const ROUNDS: usize = 12;
-const CONDITIONS: usize = 150;
+const CONDITIONS: u64 = 120;
 
 /// Each round gives every type another value, the extremes among them.
 const PROBE: &str = r#"
@@ -247,7 +247,7 @@ fn expected_stops(verdicts: &[Option<bool>], counts: fn(usize) -> bool) -> Vec<(
 
 #[test]
 fn random_conditions_stop_where_the_evaluator_says() {
-    let seed = std::env::var("RESID_SEED").map_or(8, |seed| seed.parse().unwrap());
+    let seed = fuzz_seed();
     let mut generator = Generator(Rng::with_seed(seed));
     let by_hand = [
         "a + b > 0",
@@ -258,13 +258,16 @@ fn random_conditions_stop_where_the_evaluator_says() {
         "x != x",
     ];
     let mut conditions: Vec<_> = by_hand.map(str::to_owned).into();
-    conditions.resize_with(CONDITIONS, || generator.condition(2));
+    conditions.resize_with(fuzz_cases(CONDITIONS) as usize, || generator.condition(2));
 
     let mut subject = Subject::new(PROBE);
     let verdicts = subject.verdicts(&conditions);
     for kind in [None, Some(false), Some(true)] {
         let count = verdicts.iter().flatten().filter(|&&it| it == kind).count();
-        assert!(count > CONDITIONS / 2, "only {count} verdicts are {kind:?}");
+        assert!(
+            count > conditions.len() / 2,
+            "only {count} verdicts are {kind:?}"
+        );
     }
     for (index, (condition, verdicts)) in conditions.iter().zip(&verdicts).enumerate() {
         let (hit_condition, counts) = generator.pick(&HIT_RULES);
@@ -273,7 +276,7 @@ fn random_conditions_stop_where_the_evaluator_says() {
             hit_condition: hit_condition.map(str::to_owned),
             ..Options::default()
         });
-        let context = format!("RESID_SEED={seed}: {condition}, hits {hit_condition:?}");
+        let context = format!("RESID_FUZZ_SEED={seed}: {condition}, hits {hit_condition:?}");
         assert_eq!(
             subject.run(|_| {}),
             expected_stops(verdicts, counts),

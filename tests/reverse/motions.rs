@@ -1,5 +1,8 @@
 //! Where each reverse motion ends.
 
+use resid_engine::{Debugger, Entry, Event, Interrupter, Launch, Motion, StopReason};
+use resid_test_support::{Runs, command};
+
 use crate::Program;
 
 const CALLS: &str = r#"
@@ -126,6 +129,70 @@ fn going_back_over_millions_of_rounds_does_not_stop_in_each() {
         ("rc", "churn(at = 12345677,"),
         ("reverse-finish", "main() at @call"),
     ]);
+}
+
+/// A trap for each return would take minutes.
+#[test]
+fn going_back_through_a_deep_recursion_does_not_stop_in_each_frame() {
+    let program = Program::new(
+        r#"
+Int down(Int n) {
+    if (n == 0) { return 0; }
+    Int rest = down(n - 1); // @call
+    Result(Int, RegionError) tried = n == 7 ? spawn () { return 1 / (n - 7); } : Ok(0);
+    return rest ^ n; // @back
+}
+Int main() {
+    Int result = down(rt 300000);
+    return result & 0; // @last
+}"#,
+    );
+    program.check(&[
+        ("tbreak @last", ""),
+        ("run", "main() at @last"),
+        ("reverse-step", "down(n = 300000) at @back"),
+        ("origin rest", "down(n = 300000) at @call"),
+    ]);
+}
+
+#[test]
+fn a_stack_overflow_can_be_left_backwards() {
+    let program = Program::new(
+        r#"
+Int down(Int n) {
+    Int rest = down(n + 1); // @call
+    return rest ^ n;
+}
+Int main() {
+    return down(rt 0);
+}"#,
+    );
+    let binary = program.scratch.join("app");
+    let mut debugger =
+        Debugger::open(&binary, Entry::Main, resid::build, Interrupter::default()).unwrap();
+    debugger.launch(&Launch::default()).unwrap();
+    // A program's stack is a share of its address space.
+    let id = debugger.process_id().unwrap().to_string();
+    command("prlimit")
+        .args(["--as=200000000", "--pid", &id])
+        .run()
+        .success();
+    let mut go = |motion| {
+        debugger.resume(motion).unwrap();
+        let Event::Stopped(stop) = debugger.wait().unwrap() else {
+            panic!("the program ended")
+        };
+        let depth = debugger
+            .evaluate(0, "n")
+            .ok()
+            .and_then(|it| it.text.parse::<u64>().ok());
+        (stop.reason, depth)
+    };
+    assert!(matches!(go(Motion::Continue).0, StopReason::Abort(_)));
+    let deepest = go(Motion::ReverseStep).1.unwrap();
+    assert_eq!(go(Motion::ReverseFinish(0)).1, Some(deepest - 1));
+    assert!(matches!(go(Motion::Continue).0, StopReason::Abort(_)));
+    assert_eq!(go(Motion::ReverseStep).1, Some(deepest));
 }
 
 /// The compiler remembers results, so this call stands for more stops than could ever be watched.

@@ -7,7 +7,7 @@ use resid_engine::{
     Console, Debugger, Entry, Event, Interrupter, Launch, Location, Motion, Options, OutputStream,
     Spec,
 };
-use resid_test_support::{Fixture, Scratch};
+use resid_test_support::{Fixture, Scratch, fuzz_cases, fuzz_seed};
 
 const LONGEST_TRACE: usize = 250;
 
@@ -201,22 +201,25 @@ impl Walk {
     }
 }
 
-fn walk(fixture: &Fixture, flags: &[&str], moves: usize) {
+fn walk(fixture: &Fixture, flags: &[&str], moves: u64) {
     let build = fixture.build(flags);
     let mut plain = Session::start(fixture, &build, false);
     let trace: Vec<_> = std::iter::from_fn(|| plain.go(Motion::Step))
         .take(LONGEST_TRACE)
         .collect();
-    let seed = std::env::var("RESID_SEED").map_or(8, |seed| seed.parse().unwrap());
+    let seed = fuzz_seed();
     let mut walk = Walk {
         session: Session::start(fixture, &build, true),
         trace,
         at: 0,
         random: fastrand::Rng::with_seed(seed),
-        diary: format!("{} {flags:?}, RESID_SEED={seed}\n", fixture.path.display()),
+        diary: format!(
+            "{} {flags:?}, RESID_FUZZ_SEED={seed}\n",
+            fixture.path.display()
+        ),
     };
     walk.expect(&[Motion::Step], &[0]);
-    for _ in 0..moves {
+    for _ in 0..fuzz_cases(moves) {
         walk.make_a_move();
     }
     assert_eq!(walk.session.go(Motion::Continue), None, "{}", walk.diary);

@@ -254,8 +254,8 @@ pub struct Fault {
 #[repr(C)]
 #[derive(Debug)]
 pub struct Control {
-    /// A debug build *ticks* on entering a function and at each round of a loop, self tail calls
-    /// included: it subtracts one, wrapping, and if that leaves zero it calls `resid_trap`.
+    /// A debug build *ticks* on entering a function, at each round of a loop, and on coming back
+    /// from a call of itself: it subtracts one, wrapping, and at zero it calls `resid_trap`.
     pub countdown: u64,
     /// The debugger's number for the tick at which `countdown` reaches zero.
     pub alarm: u64,

@@ -280,7 +280,15 @@ impl Emitter<'_, '_> {
                 .ins()
                 .call_indirect(signature, code, &arguments),
         };
-        self.result_of(call, ty)
+        let result = self.result_of(call, ty);
+        // Otherwise all the returns of a deep recursion would be one moment to a debugger.
+        let caller = self.activations.last().map(|it| it.function);
+        if let Some((caller, callee)) = caller.zip(function)
+            && self.graph.checked(caller) == self.graph.checked(callee)
+        {
+            self.tick();
+        }
+        result
     }
 
     fn result_of(&mut self, call: Inst, ty: TypeId) -> Val {

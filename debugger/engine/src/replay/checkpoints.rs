@@ -12,8 +12,14 @@ use crate::Result;
 use crate::target::Process;
 
 const MOST_CHECKPOINTS: usize = 32;
-/// With no more than so many, memory is won by forgetting the oldest instead of by thinning.
-const FEWEST_WHEN_THINNED: usize = 4;
+/// How many bytes history may take.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds {
+    pub total: u64,
+    pub log: u64,
+    /// What the newest checkpoint is expected to come to hold alone.
+    pub growth: u64,
+}
 
 pub(super) struct Checkpoint {
     pub instance: Instance,
@@ -21,6 +27,8 @@ pub(super) struct Checkpoint {
     pub log_position: u64,
     /// Its memory, of which it shares most.
     pub resident: u64,
+    /// What it has added to history since that was last measured.
+    unmeasured: u64,
 }
 
 #[derive(Default)]
@@ -30,6 +38,8 @@ pub(super) struct Checkpoints {
     pub fork_time: Duration,
     /// Whether the oldest part of history has had to go.
     pub is_cut: bool,
+    /// A bound on the bytes that history took when it was last fitted.
+    fitted: u64,
 }
 
 impl Checkpoints {
@@ -52,12 +62,23 @@ impl Checkpoints {
             .rfind(|checkpoint| checkpoint.tick <= tick)
     }
 
-    /// Keeps a copy that was `begun` at that instant, and thins out those far from it.
+    /// Whether history stays within `limit` if it takes so many more bytes.
+    pub fn has_room(&self, more: u64, limit: u64) -> bool {
+        let added: u64 = self
+            .list
+            .iter()
+            .map(|checkpoint| checkpoint.unmeasured)
+            .sum();
+        self.fitted + added + more <= limit
+    }
+
+    /// Keeps a copy that was `begun` at that instant and adds `size` bytes, and thins out those far from it.
     pub fn add(
         &mut self,
         control: ControlBlock,
         mut instance: Instance,
         begun: Instant,
+        size: u64,
     ) -> Result<()> {
         let process = &mut instance.process;
         control.set(process, Field::Replaying, 1)?;
@@ -66,6 +87,7 @@ impl Checkpoints {
             tick,
             log_position: control.get(process, Field::LogPosition)?,
             resident: process.resident_size(),
+            unmeasured: size,
             instance,
         };
         let index = self.list.partition_point(|older| older.tick <= tick);
@@ -95,7 +117,7 @@ impl Checkpoints {
     }
 
     /// A bound on `memory` that costs nothing to find.
-    pub fn most_memory(&self) -> u64 {
+    fn most_memory(&self) -> u64 {
         self.list.iter().map(|checkpoint| checkpoint.resident).sum()
     }
 
@@ -112,21 +134,27 @@ impl Checkpoints {
         all.saturating_sub(program.resident_size())
     }
 
-    /// Drops checkpoints until they and the log, which has reached `end`, fit in `limit` bytes.
-    pub fn fit(&mut self, program: &Process, end: u64, limit: u64) {
-        while !self.list.is_empty() {
+    /// Drops checkpoints until they and the log, which has reached `end`, keep to the bounds.
+    /// Thinning only makes replay slower, so it comes before forgetting.
+    pub fn fit(&mut self, program: &Process, end: u64, bounds: Bounds) {
+        loop {
             let log = self.log_size(end);
-            let is_log_whole = log <= super::log::CAPACITY / 2;
-            let fits = |copies: u64| is_log_whole && log + copies <= limit;
-            if fits(self.most_memory()) || fits(self.memory(program)) {
-                return;
+            self.fitted = log + self.most_memory();
+            if self.fitted + bounds.growth > bounds.total / 2 {
+                self.fitted = log + self.memory(program);
             }
-            if is_log_whole && log < limit / 2 && self.list.len() > FEWEST_WHEN_THINNED {
+            let is_mostly_log = log > self.fitted / 2;
+            if self.fitted + bounds.growth > bounds.total && self.list.len() > 2 && !is_mostly_log {
                 self.thin(self.list[self.list.len() - 1].tick);
-            } else {
+            } else if (self.fitted > bounds.total || log > bounds.log) && !self.list.is_empty() {
                 self.list.remove(0);
                 self.is_cut = true;
+            } else {
+                break;
             }
+        }
+        for checkpoint in &mut self.list {
+            checkpoint.unmeasured = 0;
         }
     }
 }

@@ -11,14 +11,17 @@ use super::control::{ControlBlock, Field};
 use crate::Result;
 use crate::target::Process;
 
-/// The size of the ring, and so the most that history can hold of effects.
-pub(super) const CAPACITY: u64 = 4 << 30;
+const USUAL_CAPACITY: u64 = 4 << 30;
+/// Under a limit on address space, the ring takes this share of it.
+const LIMIT_SHARE: u64 = 16;
 const HEADER_SIZE: u64 = size_of::<Log>() as u64;
-const MAPPING_SIZE: u64 = HEADER_SIZE + CAPACITY;
+
 const PAGE_SIZE: u64 = 4096;
 
 pub(super) struct EffectLog {
     address: u64,
+    /// The size of the ring.
+    capacity: u64,
     /// The position before which all pages have been given back.
     released: u64,
 }
@@ -26,32 +29,47 @@ pub(super) struct EffectLog {
 impl EffectLog {
     /// Makes the process log its effects from now on, if it has room for the mapping.
     pub fn begin(control: ControlBlock, process: &mut Process) -> Result<Option<Self>> {
+        let share = process
+            .address_space_limit()
+            .map_or(u64::MAX, |limit| limit / LIMIT_SHARE);
+        let capacity = share.min(USUAL_CAPACITY).next_multiple_of(PAGE_SIZE);
+        let size = HEADER_SIZE + capacity;
         let access = (libc::PROT_READ | libc::PROT_WRITE) as u64;
         let flags = (libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE) as u64;
-        let arguments = [0, MAPPING_SIZE, access, flags, u64::MAX, 0];
+        let arguments = [0, size, access, flags, u64::MAX, 0];
         let Ok(address) = u64::try_from(process.system_call(libc::SYS_mmap, arguments)?) else {
             return Ok(None);
         };
-        advise(process, address, MAPPING_SIZE, libc::MADV_DONTDUMP)?;
-        let capacity = address + offset_of!(Log, capacity) as u64;
-        process.write(capacity, &CAPACITY.to_le_bytes())?;
+        advise(process, address, size, libc::MADV_DONTDUMP)?;
+        process.write(
+            address + offset_of!(Log, capacity) as u64,
+            &capacity.to_le_bytes(),
+        )?;
         control.set(process, Field::LogPosition, 0)?;
         control.set(process, Field::Log, address)?;
         Ok(Some(Self {
             address,
+            capacity,
             released: 0,
         }))
+    }
+
+    /// The most bytes that history may rely on. The rest of the ring is for what comes before a check.
+    pub fn room(&self) -> u64 {
+        self.capacity / 2
     }
 
     /// Gives back the pages that lie wholly before `position`, of a log that has reached `end`.
     pub fn release_before(&mut self, process: &mut Process, position: u64, end: u64) -> Result<()> {
         // Older positions share their pages with the newest.
-        let overwritten = end.saturating_sub(CAPACITY).next_multiple_of(PAGE_SIZE);
+        let overwritten = end
+            .saturating_sub(self.capacity)
+            .next_multiple_of(PAGE_SIZE);
         self.released = self.released.max(overwritten);
         let position = position - position % PAGE_SIZE;
         while self.released < position {
-            let offset = self.released % CAPACITY;
-            let size = (position - self.released).min(CAPACITY - offset);
+            let offset = self.released % self.capacity;
+            let size = (position - self.released).min(self.capacity - offset);
             let start = self.address + HEADER_SIZE + offset;
             advise(process, start, size, libc::MADV_REMOVE)?;
             self.released += size;
@@ -71,11 +89,14 @@ impl EffectLog {
             return advise(
                 process,
                 self.address + HEADER_SIZE,
-                CAPACITY,
+                self.capacity,
                 libc::MADV_REMOVE,
             );
         }
-        process.system_call(libc::SYS_munmap, [self.address, MAPPING_SIZE, 0, 0, 0, 0])?;
+        process.system_call(
+            libc::SYS_munmap,
+            [self.address, HEADER_SIZE + self.capacity, 0, 0, 0, 0],
+        )?;
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod folded;
 mod log;
 mod moment;
 mod motions;
+mod passing;
 mod record;
 mod scan;
 mod search;

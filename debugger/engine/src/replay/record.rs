@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::Instance;
-use super::checkpoints::Checkpoints;
+use super::checkpoints::{Bounds, Checkpoints};
 use super::control::{ControlBlock, Field};
 use super::log::EffectLog;
 use crate::Result;
@@ -24,8 +24,8 @@ const INTERVAL_FACTOR: f64 = 8.0;
 const SHORTEST_SPACING: Duration = Duration::from_millis(40);
 /// The run between checkpoints lasts at least this many times the cost of one.
 const SPACING_FACTOR: u32 = 15;
-/// After a fork, the program pays about this for each megabyte that it writes to.
-const COPYING_PER_MEGABYTE: Duration = Duration::from_micros(500);
+/// After a fork, the program pays about this for each megabyte that it rewrites.
+const COPYING_PER_MEGABYTE: Duration = Duration::from_millis(1);
 
 /// The log is checked against the limit each time that it has grown by this share of it.
 const LOG_SHARE: u64 = 8;
@@ -39,6 +39,8 @@ pub(super) struct Recording {
     /// Read at each chance, since it can no longer be once the program has ended.
     pub newest_tick: u64,
     log: EffectLog,
+    /// How many bytes the program rewrote between the last two checkpoints.
+    rewritten: u64,
     /// How many ticks lie between alarms.
     interval: u64,
     last_alarm: Instant,
@@ -62,6 +64,7 @@ impl Recording {
             limit,
             newest_tick: 0,
             log,
+            rewritten: 0,
             interval: FIRST_INTERVAL,
             last_alarm: Instant::now(),
             next_checkpoint: Instant::now(),
@@ -111,15 +114,15 @@ impl Recording {
     /// If the system refuses another process, history only has a wider gap.
     fn take_checkpoint(&mut self, process: &mut Process, prechecks: &Prechecks) -> Result<()> {
         let begun = Instant::now();
+        if let Some(newest) = self.checkpoints.newest() {
+            self.rewritten = newest.resident.saturating_sub(process.shared_size());
+        }
         if let Ok(copy) = Instance::copy_of(process, prechecks) {
-            self.checkpoints.add(self.control, copy, begun)?;
+            self.checkpoints.add(self.control, copy, begun, 0)?;
         }
         self.fit(process)?;
-        let resident = self
-            .checkpoints
-            .newest()
-            .map_or(0, |newest| newest.resident);
-        let cost = begun.elapsed() + COPYING_PER_MEGABYTE * (resident >> 20) as u32;
+
+        let cost = begun.elapsed() + COPYING_PER_MEGABYTE * (self.rewritten >> 20) as u32;
         self.next_checkpoint = Instant::now() + SHORTEST_SPACING.max(cost * SPACING_FACTOR);
         Ok(())
     }
@@ -127,10 +130,15 @@ impl Recording {
     /// Brings history within its limit.
     pub fn fit(&mut self, process: &mut Process) -> Result<()> {
         let end = self.control.get(process, Field::LogPosition)?;
-        self.checkpoints.fit(process, end, self.limit);
+        let bounds = Bounds {
+            total: self.limit,
+            log: self.log.room(),
+            growth: self.rewritten,
+        };
+        self.checkpoints.fit(process, end, bounds);
         let needed = end - self.checkpoints.log_size(end);
         self.log.release_before(process, needed, end)?;
-        let step = (self.limit / LOG_SHARE).clamp(1, LONGEST_LOG_STEP);
+        let step = (bounds.total.min(bounds.log) / LOG_SHARE).clamp(1, LONGEST_LOG_STEP);
         self.control.set(process, Field::LogAlarm, end + step)?;
         process.reap_copies()
     }

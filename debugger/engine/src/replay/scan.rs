@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Instance;
 use super::folded::{self, FoldedStop};
 use super::moment::{Approach, Moment, Spot};
+use super::passing::Passing;
 use super::travel::{Replayed, Traveller};
 use super::wanted::{Caller, Found, FrameId, Wanted};
 use crate::breakpoints::{Arrival, Breakpoints, StopArrival, Surroundings};
@@ -68,13 +69,13 @@ impl<'a> Scanner<'a> {
         let mut copy = traveller.copy_at(from)?;
         let mut way = Approach::begin(control, &mut copy.process, end)?;
         let for_breakpoints = self.breakpoint_patches(&mut copy)?;
-        let (mut passing, mut armed): (Option<ReturnPoint>, _) = (None, None);
+        let (mut passing, mut armed): (Option<Passing>, _) = (None, None);
         let mut scan = Scan::default();
         loop {
             if armed.replace((way.is_near, passing)) != Some((way.is_near, passing)) {
                 let traps = passing
                     .as_ref()
-                    .map_or(&self.anchors[..], |point| std::slice::from_ref(&point.pc));
+                    .map_or(&self.anchors[..], |call| std::slice::from_ref(&call.trap));
                 let traps = traps.iter().map(|&address| (address, Patch::Trap));
                 traveller.arm(
                     &mut copy,
@@ -98,15 +99,18 @@ impl<'a> Scanner<'a> {
                 }
                 None => return Ok(scan),
             }
-            if !self.program.is_resid_code(registers.pc()) {
-                // An abort that a `spawn` catches skips the return that is being awaited.
+            if let Some(call) = &mut passing
+                && !call.goes_on(self.program, &mut copy.process)?
+            {
                 passing = None;
+            }
+            if !self.program.is_resid_code(registers.pc()) {
                 continue;
             }
-            passing.take_if(|point| point.is_reached(&registers));
             let stack = MachineStack::default();
             scan.found = self.judge(traveller, &copy.process, &stack)?.or(scan.found);
-            passing = passing.or_else(|| self.call_to_pass(&copy.process, &stack));
+            passing =
+                passing.or_else(|| self.call_to_pass(&copy.process, &stack).map(Passing::until));
             scan.arrivals += 1;
             if scan.arrivals > patience && !way.is_near {
                 scan.given_up_at = Some(control.now(&copy.process)?);

@@ -121,25 +121,35 @@ impl Traveller<'_> {
         while (tick - now) / LEG_SHARE >= SHORTEST_LEG {
             now = tick - (tick - now) / LEG_SHARE;
             self.fast_forward(&mut copy, now)?;
-            let Recording {
-                checkpoints,
-                limit,
-                control,
-                ..
-            } = &mut *self.recording;
-            let has_room = checkpoints.most_memory() + copy.process.resident_size() <= *limit;
-            if has_room && last_kept.elapsed() > checkpoints.fork_time {
-                let begun = Instant::now();
-                checkpoints.add(
-                    *control,
-                    Instance::copy_of(&mut copy.process, &copy.prechecks)?,
-                    begun,
-                )?;
+            if last_kept.elapsed() > self.recording.checkpoints.fork_time {
+                self.keep_if_it_fits(&mut copy)?;
                 last_kept = Instant::now();
             }
         }
         self.fast_forward(&mut copy, tick)?;
         Ok(copy)
+    }
+
+    fn keep_if_it_fits(&mut self, copy: &mut Instance) -> Replayed<()> {
+        let Recording {
+            checkpoints,
+            limit,
+            control,
+            ..
+        } = &mut *self.recording;
+        let (begun, Instance { process, prechecks }) = (Instant::now(), copy);
+        let size = process
+            .resident_size()
+            .saturating_sub(process.shared_size());
+        if checkpoints.has_room(size, *limit) {
+            checkpoints.add(
+                *control,
+                Instance::copy_of(process, prechecks)?,
+                begun,
+                size,
+            )?;
+        }
+        Ok(())
     }
 
     fn fast_forward(&self, copy: &mut Instance, tick: u64) -> Replayed<()> {

@@ -74,12 +74,26 @@ impl Process {
         self.size_in("smaps_rollup", "Pss_Anon:")
     }
 
+    /// The bytes that it has not written to since it was last forked. This walks the page tables.
+    pub fn shared_size(&self) -> u64 {
+        self.size_in("smaps_rollup", "Shared_Dirty:")
+    }
+
+    /// How many bytes it may map, if `ulimit -v` bounds that.
+    pub fn address_space_limit(&self) -> Option<u64> {
+        self.number_in("limits", "Max address space")
+    }
+
     /// Zero for a process that has ended.
     fn size_in(&self, file: &str, label: &str) -> u64 {
+        self.number_in(file, label)
+            .map_or(0, |kilobytes| kilobytes << 10)
+    }
+
+    fn number_in(&self, file: &str, label: &str) -> Option<u64> {
         let text = fs::read(format!("/proc/{}/{file}", self.pid)).unwrap_or_default();
         let text = String::from_utf8_lossy(&text);
         let field = text.lines().find_map(|line| line.strip_prefix(label));
-        let kilobytes = field.and_then(|field| field.split_whitespace().next()?.parse().ok());
-        kilobytes.unwrap_or(0u64) << 10
+        field?.split_whitespace().next()?.parse().ok()
     }
 }
