@@ -30,7 +30,7 @@ def summary(value: Value, room: int = SUMMARY_LENGTH) -> str:
         line = value.moved_at()
         if line is not None:
             return f"<moved at line {line}>"
-        if value.layout.kind in ("record", "sum", *_COLLECTIONS):
+        if value.layout.kind in ("record", "sum", "closure", *_COLLECTIONS):
             return _composite(value, room)
         return _leaf(value, max(room, _LEAST_LEAF))
     except Unreadable as error:
@@ -93,6 +93,8 @@ def _composite(value: Value, room: int) -> str:
     kind, count, members = value.layout.kind, _part_count(value), _members(value)
     if kind == "record":
         text, closing = (f"{value.layout.name} {{ ", " }") if count else (value.layout.name, " {}")
+    elif kind == "closure":
+        text, closing = (f"{value.case.name} {{ ", " }") if count else (value.case.name, "")
     elif kind == "sum":
         text, closing = (f"{value.case.name}(", ")") if count else (value.case.name, "")
     else:
@@ -102,7 +104,7 @@ def _composite(value: Value, room: int) -> str:
         text += ", " if position else ""
         if len(text) >= room:
             return text + _CUT + closing
-        text += f"{members[index].name}: " if kind == "record" else ""
+        text += f"{members[index].name}: " if kind in ("record", "closure") else ""
         first, *rest = [value.member(members[index])] if members else value.item(index)
         text += summary(first, room - len(text))
         for mapped in rest:

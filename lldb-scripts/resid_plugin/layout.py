@@ -1,7 +1,8 @@
 """How a Resid type lies in memory, read from the debugger's view of its DWARF.
 
 Invariant: no offset is written here. The compiler describes each type as a typedef of a typedef
-named `resid_KIND_WIDTH_ID`, of what is stored; an object is stored as a reference to a struct.
+named `resid_KIND_WIDTH_ID`, of what is stored; an object is stored as a reference to a typedef
+named `resid_KIND_WIDTH_ID_object`, of a struct.
 """
 
 from __future__ import annotations
@@ -10,7 +11,8 @@ import re
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-MARKER = re.compile(r"resid_([a-z]+)_([0-9]+)_[0-9]+")
+MARKER = re.compile(r"resid_([a-z]+)_([0-9]+)_[0-9]+(_object)?")
+_POINTER_SIZE = 8
 
 
 class HostMember(NamedTuple):
@@ -65,23 +67,26 @@ class Case(NamedTuple):
 class Layout:
     """A Resid type. Its insides are read on first use, since a type may contain itself."""
 
-    def __init__(self, host: HostType, kind: str, width: int, stored: HostType) -> None:
+    def __init__(
+        self, host: HostType, kind: str, width: int, inside: HostType, is_boxed: bool
+    ) -> None:
         self.host = host
         self.kind = kind
         self.width = width
-        self.size = stored.size()
-        pointee = stored.pointee()
-        self.is_boxed = pointee is not None
-        self._inside = pointee or stored
+        self.size = _POINTER_SIZE if is_boxed else inside.size()
+        self.is_boxed = is_boxed
+        self._inside = inside
 
     @staticmethod
     def of(host: HostType) -> Layout | None:
         """The layout of a type, if it is one of Resid's."""
         current = host
         while aliased := current.aliased():
-            if marker := MARKER.fullmatch(current.name()):
-                return Layout(host, marker[1], int(marker[2]), aliased)
-            current = aliased
+            marker = MARKER.fullmatch(current.name())
+            pointee = aliased.pointee() if marker else None
+            if marker and not pointee:
+                return Layout(host, marker[1], int(marker[2]), aliased, bool(marker[3]))
+            current = pointee or aliased
         return None
 
     @cached_property
@@ -118,7 +123,11 @@ class Layout:
                 members[case.name] = _resid_members(case.type, union.offset)
                 if self.kind == "sum":
                     members[case.name].sort(key=lambda payload: int(payload.name[1:]))
-        return {tag: Case(name, members.get(name, [])) for tag, name in self.tag_names.items()}
+        cases = {}
+        for tag, label in self.tag_names.items():
+            name, _, place = label.partition(" at ")
+            cases[tag] = Case(f"<lambda at {place}>" if place else name, members.get(name, []))
+        return cases
 
     @cached_property
     def item(self) -> HostType:

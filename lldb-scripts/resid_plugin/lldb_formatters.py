@@ -25,6 +25,9 @@ def register(debugger: lldb.SBDebugger, module: str) -> None:
         one_line = options | lldb.eTypeOptionHideValue | lldb.eTypeOptionHideChildren
         summary = lldb.SBTypeSummary.CreateWithFunctionName(f"{module}.summarize", one_line)
         category.AddTypeSummary(types, summary)
+        # lldb-dap would put the raw value, such as a pointer, before the summary. A value
+        # that is formatted as an enumeration which does not exist is empty.
+        category.AddTypeFormat(types, lldb.SBTypeFormat("resid_no_value", options))
         children = lldb.SBTypeSynthetic.CreateWithClassName(f"{module}.Synthetic", options)
         category.AddTypeSynthetic(types, children)
     category.SetEnabled(True)
@@ -74,6 +77,9 @@ class Synthetic:
         return False
 
     def has_children(self) -> bool:
+        # lldb may ask before the first update, and keeps the answer.
+        if self._children is None:
+            self.update()
         return self.num_children() > 0
 
     def num_children(self) -> int:
@@ -92,7 +98,9 @@ class Synthetic:
             data.SetDataWithOwnership(lldb.SBError(), child.data, lldb.eByteOrderLittle, 8)
         except Unreadable:
             return None
-        return self._host.CreateValueFromData(name, data, child.layout.host.native)
+        made = self._host.CreateValueFromData(name, data, child.layout.host.native)
+        # lldb refuses to index a child that is already synthetic, as in `rows[0][1]`.
+        return made.GetNonSyntheticValue()
 
 
 class _Type:

@@ -3,12 +3,22 @@
 //! The same answers hold for a checked function in the evaluator and for a reduced one in machine
 //! code, which is why debuggers show the same variables in both.
 
-use crate::{Graph, NodeId, Op};
+use crate::{Graph, NodeId, Op, Rule};
 
 impl Graph {
     /// The body of a `Function` or a `ClosureCode`.
     pub fn body(&self, function: NodeId) -> NodeId {
         *self.inputs(function).last().expect("a function has a body")
+    }
+
+    /// The code that does a function's work: past the wrapper, if it has an accumulating worker.
+    pub fn working_code(&self, function: NodeId) -> NodeId {
+        let code = self.code_of(function);
+        let is_wrapper = self
+            .derive(code)
+            .is_some_and(|derive| derive.rule == Rule::Accumulate);
+        let call = self.inputs(code).last().filter(|_| is_wrapper);
+        call.and_then(|&call| self.def(call)).unwrap_or(code)
     }
 
     /// The captures and then the parameters of a function.

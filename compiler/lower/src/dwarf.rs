@@ -148,15 +148,10 @@ impl Describer<'_> {
         );
 
         let result = self.graph.ty(code.function);
-        if result != TypeId::VOID {
+        // Given any other result's type, `finish` would show a wrong value.
+        if result != TypeId::VOID && self.types.is_returned_as_in_c(result) {
             let ty = self.types.entry(&mut self.entries, result);
             self.entries.set_type(entry, ty);
-        }
-        if !self.types.is_returned_as_in_c(result) {
-            // gdb's `finish` then says that it cannot tell the value, instead of showing a wrong one.
-            let convention = AttributeValue::CallingConvention(gimli::DW_CC_nocall);
-            self.entries
-                .set(entry, gimli::DW_AT_calling_convention, convention);
         }
         entry
     }

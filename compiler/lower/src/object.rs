@@ -12,13 +12,12 @@ use object::write::{
 };
 use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, elf};
 use object::{SectionKind, SymbolFlags, SymbolKind, SymbolScope};
-use resid_graph::Graph;
+use resid_graph::{Graph, HASH_SYMBOL};
 use resid_runtime::{abi, layout};
 use rustc_hash::FxHashMap;
 use std::path::Path;
 
 const ALIGNMENT: u64 = 16;
-const HASH_SYMBOL: &str = "resid_graph_hash";
 
 /// The sections that gimli's addresses count from.
 #[derive(Clone, Copy)]

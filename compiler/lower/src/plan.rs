@@ -14,6 +14,9 @@ const SMALL_FUNCTION: usize = 80;
 /// The same for a function that only one place calls.
 const PRIVATE_FUNCTION: usize = 600;
 
+/// Beyond so many nodes, optimising takes time out of all proportion.
+const HUGE_FUNCTION: usize = 10_000;
+
 /// A residual program, and the tables about it that all functions share.
 pub(crate) struct Plan<'g> {
     pub graph: &'g Graph,
@@ -32,6 +35,12 @@ struct Summary {
     calls: usize,
     /// Whether it calls itself other than by a jump.
     recurses: bool,
+    /// Whether it calls itself by a jump.
+    repeats: bool,
+    /// Whether it jumps to another function.
+    jumps: bool,
+    /// Whether it loops or recurses, or is called by a function that does.
+    is_busy: bool,
     lives: OnceLock<Lives>,
 }
 
@@ -48,29 +57,52 @@ impl<'g> Plan<'g> {
             functions: functions.map(|&code| (code, Summary::default())).collect(),
         };
         plan.demands = Demands::infer(&plan);
-        if plan.inlines() {
-            plan.count_calls();
-        }
+        graph
+            .residual_functions()
+            .iter()
+            .for_each(|&function| plan.summarise(function));
         plan
     }
 
-    fn count_calls(&mut self) {
+    fn summarise(&mut self, function: NodeId) {
         let graph = self.graph;
-        for &function in graph.residual_functions() {
-            let (mut nodes, mut recurses) = (0, false);
-            for node in graph.descendants(function) {
-                nodes += 1;
-                if graph.op(node) != Op::Call {
-                    continue;
-                }
-                match self.callee(node) {
-                    callee if callee == function => recurses |= !graph.is_tail_call(node),
-                    callee => self.functions.entry(callee).or_default().calls += 1,
+        let mut own = self.functions.remove(&function).unwrap_or_default();
+        let (mut callees, mut loops) = (Vec::new(), false);
+        for node in graph.descendants(function) {
+            own.nodes += 1;
+            loops |= graph.op(node).is_loop();
+            if graph.op(node) != Op::Call {
+                continue;
+            }
+            match (self.callee(node), self.is_jump(function, node)) {
+                (callee, true) if callee == function => own.repeats = true,
+                (callee, false) if callee == function => own.recurses = true,
+                (callee, is_jump) => {
+                    own.jumps |= is_jump;
+                    callees.push(callee);
                 }
             }
-            let summary = self.functions.entry(function).or_default();
-            (summary.nodes, summary.recurses) = (nodes, recurses);
         }
+        let loops = loops || own.repeats || own.recurses;
+        own.is_busy |= loops;
+        self.functions.insert(function, own);
+        for callee in callees {
+            let summary = self.functions.entry(callee).or_default();
+            summary.calls += 1;
+            summary.is_busy |= loops;
+        }
+    }
+
+    /// Whether code that is compiled with this function's body may jump back to its start.
+    pub fn may_be_jumped_to(&self, function: NodeId, is_outermost: bool) -> bool {
+        let summary = &self.functions[&function];
+        summary.repeats || (self.inlines() && summary.jumps && (is_outermost || summary.calls > 1))
+    }
+
+    /// Whether the function's code is worth the time that Cranelift's best allocator takes.
+    pub fn deserves_effort(&self, function: NodeId) -> bool {
+        let summary = &self.functions[&function];
+        summary.nodes <= HUGE_FUNCTION && (summary.is_busy || self.options.opt_level > 0)
     }
 
     fn inlines(&self) -> bool {
@@ -96,7 +128,8 @@ impl<'g> Plan<'g> {
     /// The code that a `Call`, `Sort` or `MakeClosure` names.
     pub fn callee(&self, node: NodeId) -> NodeId {
         let named = self.graph.def(node).expect("the node names a function");
-        self.graph.code_of(named)
+        // Past any wrapper, in which gdb and lldb would stop without a statement to show.
+        self.graph.working_code(named)
     }
 
     /// The code of a type's `Show` instance, if the program prints with one.

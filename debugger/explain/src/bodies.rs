@@ -115,7 +115,7 @@ impl<'a> Bodies<'a> {
     fn walk(&mut self, function: NodeId) -> Body {
         let graph = self.graph;
         let mut body = Body {
-            function: working_code(graph, function),
+            function: graph.working_code(function),
             is_copy: is_copy(graph, function),
             results: FxHashMap::default(),
         };
@@ -173,16 +173,6 @@ impl Body {
 pub(crate) fn is_copy(graph: &Graph, function: NodeId) -> bool {
     let derive = graph.derive(function);
     derive.is_some_and(|derive| derive.rule == Rule::Specialize)
-}
-
-/// The code that does a function's work: past the wrapper, if it has an accumulating worker.
-pub fn working_code(graph: &Graph, function: NodeId) -> NodeId {
-    let code = graph.code_of(function);
-    let is_wrapper = graph
-        .derive(code)
-        .is_some_and(|derive| derive.rule == Rule::Accumulate);
-    let call = graph.inputs(code).last().filter(|_| is_wrapper);
-    call.and_then(|&call| graph.def(call)).unwrap_or(code)
 }
 
 /// The derive edge of a constant that reduction made.

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::advice::{explanation, is_input, is_looping};
-use crate::bodies::{Bodies, all_nodes, parts, working_code};
+use crate::bodies::{Bodies, all_nodes, parts};
 use crate::describe::{Place, excerpt, reason_text};
 use crate::table::cell;
 
@@ -221,7 +221,7 @@ fn performer(graph: &Graph, start: NodeId) -> Option<NodeId> {
         }
         let is_call = matches!(graph.op(node), Op::Call | Op::Sort { .. });
         let callee = graph.def(node).filter(|_| is_call);
-        let callee = callee.map(|callee| working_code(graph, callee));
+        let callee = callee.map(|callee| graph.working_code(callee));
         let next = graph.inputs(node).iter().copied().chain(callee);
         let acts = |&next: &NodeId| graph.effects(next).0 & builtin.effects().0 != 0;
         pending.extend(next.filter(acts).filter(|&next| seen.insert(next)));

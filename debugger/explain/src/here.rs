@@ -6,7 +6,7 @@ use resid_graph::{Graph, NodeId, Op, Reason, Rule, State};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::bodies::{Bodies, working_code};
+use crate::bodies::Bodies;
 use crate::cause::{Step, dependencies};
 use crate::describe::{Place, excerpt, reason_text, state_name, value_text};
 use crate::known::{Known, reliance};
@@ -69,7 +69,7 @@ pub fn why_here(graph: &Graph, function: NodeId, node: NodeId) -> WhyHere {
     let mut bodies = Bodies::new(graph);
     let is_checked = graph.checked(function) == function;
     let (function, node) = if is_checked {
-        (working_code(graph, function), bodies.current(node))
+        (graph.working_code(function), bodies.current(node))
     } else {
         (function, node)
     };

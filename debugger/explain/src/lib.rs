@@ -19,7 +19,6 @@ mod table;
 mod target;
 mod why_tool;
 
-pub use bodies::working_code;
 pub use cause::{Step, waits_for};
 pub use describe::{Place, node_line};
 pub use graph_tool::GraphTool;

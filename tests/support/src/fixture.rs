@@ -68,6 +68,13 @@ impl Fixture {
         std::fs::read_to_string(&self.path).unwrap()
     }
 
+    /// The command that sets a breakpoint on the marked line, in resid-debug, gdb and lldb alike.
+    #[track_caller]
+    pub fn break_at(&self, marker: &str) -> String {
+        let file = self.path.file_name().unwrap().display();
+        format!("b {file}:{}", marked_line(&self.source(), marker))
+    }
+
     /// The text of the file beside it with this extension; empty if there is none.
     pub fn companion(&self, extension: &str) -> String {
         std::fs::read_to_string(self.path.with_extension(extension)).unwrap_or_default()

@@ -95,4 +95,18 @@ impl Host {
         );
         printed
     }
+
+    /// Runs commands on `app`, and gives the output from each `MARK` among them up to the next.
+    pub fn sections(self, build: &Scratch, commands: &[&str]) -> Vec<String> {
+        let mark = self.pick("echo <mark>\\n", "script print('<' + 'mark>')");
+        let spelled = commands
+            .iter()
+            .map(|&line| if line == "MARK" { mark } else { line });
+        let printed = self.debug(build, &spelled.collect::<Vec<_>>());
+        println!("{self:?}: {printed}");
+        let is_echo = |line: &&str| line.starts_with("(lldb) ");
+        let lines: Vec<_> = printed.lines().filter(|line| !is_echo(line)).collect();
+        let text = lines.join("\n") + "\n";
+        text.split("<mark>\n").skip(1).map(str::to_owned).collect()
+    }
 }

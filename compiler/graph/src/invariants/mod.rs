@@ -5,7 +5,7 @@
 //! 3. **Coverage.** In a function that `main` reaches, what is neither known nor invalid is lowered
 //!    or replaced, and all that the residual program calls is part of it.
 //! 4. **States.** What waits has a reason, what is known has its value, and seq edges join effects.
-//! 5. **Code.** Each byte of a function belongs to one of that function's nodes.
+//! 5. **Code.** Each byte of a function belongs to one of its nodes, and each that waits has bytes.
 
 mod coverage;
 mod order;
@@ -70,6 +70,11 @@ pub fn violations(graph: &Graph) -> Vec<Violation> {
     found
 }
 
+/// Whether rule 1 holds, without which a walk may never end.
+pub fn is_ordered(graph: &Graph) -> bool {
+    order::check(graph, &mut |_, _| {})
+}
+
 type Report<'a> = &'a mut dyn FnMut(NodeId, Problem);
 
 fn check_origins(graph: &Graph, report: Report<'_>) {
@@ -114,7 +119,10 @@ fn check_code(graph: &Graph, report: Report<'_>) {
     for (index, &function) in graph.residual_functions().iter().enumerate() {
         let code = (index < graph.code_count()).then(|| graph.code(index));
         match code.filter(|code| code.function == function && !code.ranges.is_empty()) {
-            Some(code) => check_ranges(graph, code, report),
+            Some(code) => {
+                check_ranges(graph, code, report);
+                check_lowered(graph, code, report);
+            }
             None => report(function, Problem::NoCode),
         }
     }
@@ -136,5 +144,51 @@ fn check_ranges(graph: &Graph, code: &Code, report: Report<'_>) {
         .chain(code.slots.iter().map(|slot| slot.variable));
     for node in named.filter(|node| !own.contains(node)) {
         report(code.function, Problem::ForeignCode(node));
+    }
+}
+
+fn check_lowered(graph: &Graph, code: &Code, report: Report<'_>) {
+    let ranges = code.ranges.iter().chain(&code.fused);
+    let lowered: FxHashSet<_> = ranges.map(|range| range.node).collect();
+    let mut pending = vec![graph.body(code.function)];
+    while let Some(node) = pending.pop() {
+        let op = graph.op(node);
+        let only_holds = matches!(
+            op,
+            Op::Block | Op::ValueBlock | Op::Discard | Op::Pass | Op::Arm | Op::Pattern(_)
+        );
+        if graph.state(node) != State::Known && !only_holds && !lowered.contains(&node) {
+            report(node, Problem::NoCode);
+        }
+        // The input of `known(e)` is never evaluated.
+        if op != Op::RequireKnown {
+            pending.extend(graph.inputs(node));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{CodeRange, Kind, Span};
+
+    /// Other damage is done to saved graphs, whose code cannot be changed.
+    #[test]
+    fn a_gap_between_ranges_is_found() {
+        let mut graph = Graph::default();
+        let (file, start, end) = (graph.add_source("app.resid", ""), 0, 0);
+        let node = graph.add_parsed(Kind::Fn, None, &[], Span { file, start, end });
+        let range = |(start, end)| CodeRange { start, end, node };
+        let code = Code {
+            symbol: "main".to_owned(),
+            function: node,
+            ranges: [(0, 4), (4, 6), (7, 9)].map(range).into(),
+            fused: Vec::new(),
+            anchors: Vec::new(),
+            slots: Vec::new(),
+        };
+        let mut found = Vec::new();
+        check_ranges(&graph, &code, &mut |_, problem| found.push(problem));
+        assert_eq!(found, [Problem::UnownedCode(6)]);
     }
 }

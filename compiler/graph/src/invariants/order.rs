@@ -42,11 +42,14 @@ fn check_targets(graph: &Graph, report: Report<'_>) -> bool {
     all_exist
 }
 
-/// The edges that a walk follows. It stops at functions and types, which may be recursive.
+/// The edges that a walk follows. It stops at called functions and types, which may be recursive.
 fn edges(graph: &Graph, node: NodeId) -> impl Iterator<Item = NodeId> {
     let is_declaration = |def| graph.op(def) == Op::None || graph.op(def).is_function();
+    let is_lambda = graph.op(node) == Op::MakeClosure;
     let runs = graph.op(node) != Op::None;
-    let def = graph.def(node).filter(|&def| runs && !is_declaration(def));
+    let def = graph
+        .def(node)
+        .filter(|&def| is_lambda || runs && !is_declaration(def));
     // Operands need no walk, since they precede their users, and inputs hold all of them that run.
     let inputs = graph.inputs(node).iter().copied();
     inputs.chain(def).chain(graph.seq(node))

@@ -22,9 +22,9 @@ pub(super) struct Lines<'a> {
     program: LineProgram,
     /// By the graph's `FileId`.
     files: Vec<FileId>,
-    /// The file of a prologue's second row. lldb takes two rows with one address and one file for
-    /// an empty prologue.
-    no_file: FileId,
+    /// The same files under other paths, for a prologue's second row. lldb takes two rows with one
+    /// address and one entry for an empty prologue, yet steps through line 0 only within a file.
+    aliases: Vec<FileId>,
 }
 
 impl<'a> Lines<'a> {
@@ -42,17 +42,14 @@ impl<'a> Lines<'a> {
         );
         let folder = program.default_directory();
         let mut add = |path: &str| program.add_file(text(path), folder, None);
-        let files = graph
-            .sources()
-            .iter()
-            .map(|source| add(&source.path))
-            .collect();
-        let no_file = add("<prologue>");
+        let paths = || graph.sources().iter().map(|source| source.path.as_str());
+        let files = paths().map(&mut add).collect();
+        let aliases = paths().map(|path| add(&alias(path))).collect();
         Self {
             graph,
             program,
             files,
-            no_file,
+            aliases,
         }
     }
 
@@ -68,7 +65,8 @@ impl<'a> Lines<'a> {
         let file = self.file(code.function);
         self.row(0, file, self.graph.position(code.function), !has_stops);
         if has_stops {
-            self.row(0, self.no_file, NOWHERE, false);
+            let alias = self.aliases[self.graph.span(code.function).file.index()];
+            self.row(0, alias, NOWHERE, false);
         }
 
         let mut current = None;
@@ -114,4 +112,10 @@ impl<'a> Lines<'a> {
         row.is_statement = is_statement;
         self.program.generate_row();
     }
+}
+
+/// Another way to write a path.
+fn alias(path: &str) -> String {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    format!("{folder}./{name}")
 }

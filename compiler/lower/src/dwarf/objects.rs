@@ -1,6 +1,6 @@
 //! The runtime's objects as C structs, with the members that a person or a formatter needs.
 //!
-//! Invariant: an array whose length lies in the object is empty in a `Moved` marker, and never
+//! Invariant: an array whose length lies in the object is absent from a `Moved` marker, and never
 //! longer than `SHOWN`, so that no stored length can make gdb read without end.
 
 use super::entries::Entries;
@@ -32,7 +32,8 @@ pub(super) fn text(entries: &mut Entries, name: &str) -> UnitEntryId {
     let (entry, _) = start(entries, name, size);
     add_word(entries, entry, "len", len);
     let byte = entries.add_base("char", gimli::DW_ATE_signed_char, 1);
-    let bytes = counted_array(entries, byte, size, len);
+    // Both debuggers read it up to the NUL that follows.
+    let (bytes, _) = open_array(entries, byte);
     entries.add_member(entry, "text", bytes, size);
     entry
 }
@@ -40,13 +41,15 @@ pub(super) fn text(entries: &mut Entries, name: &str) -> UnitEntryId {
 /// A wide integer or a `Dec`.
 pub(super) fn number(entries: &mut Entries, name: &str) -> UnitEntryId {
     let (size, len) = (size_of::<Number>(), offset_of!(Number, len));
-    let (entry, _) = start(entries, name, size);
+    let (entry, state) = start(entries, name, size);
     add_word(entries, entry, "len", len);
     add_word(entries, entry, "negative", offset_of!(Number, negative));
     add_word(entries, entry, "exponent", offset_of!(Number, exponent));
     let limb = entries.add_base("UInt", gimli::DW_ATE_unsigned, WORD);
-    let limbs = counted_array(entries, limb, size, len);
+    let (limbs, _) = open_array(entries, limb);
     entries.add_member(entry, "limbs", limbs, size);
+    let items = counted_array(entries, limb, size, len);
+    add_items(entries, (entry, state), items, size);
     entry
 }
 
@@ -87,8 +90,7 @@ fn collection(
     entries.set_number(pointer, gimli::DW_AT_byte_size, WORD as u64);
     entries.add_member(entry, "data", pointer, data);
 
-    // The same pointer again, as the array that it points to. lldb would show that as empty, so it
-    // lies in a variant, which only gdb reads.
+    // The same pointer again, as the array that it points to.
     let items = counted_array(entries, item, data, len);
     let mut target = Expression::new();
     target.op(gimli::DW_OP_push_object_address);
@@ -98,12 +100,22 @@ fn collection(
         gimli::DW_AT_data_location,
         AttributeValue::Exprloc(target),
     );
-    let part = entries.add(entry, gimli::DW_TAG_variant_part);
+    add_items(entries, (entry, state), items, data);
+    entry
+}
+
+/// lldb cannot read a counted array, so it lies in a variant of a live object, which only gdb reads.
+fn add_items(
+    entries: &mut Entries,
+    (object, state): (UnitEntryId, UnitEntryId),
+    items: UnitEntryId,
+    offset: usize,
+) {
+    let part = entries.add(object, gimli::DW_TAG_variant_part);
     entries.set(part, gimli::DW_AT_discr, AttributeValue::UnitRef(state));
     let live = entries.add(part, gimli::DW_TAG_variant);
     entries.set_number(live, gimli::DW_AT_discr_value, 0);
-    entries.add_member(live, "items", items, data);
-    entry
+    entries.add_member(live, "items", items, offset);
 }
 
 fn add_word(entries: &mut Entries, object: UnitEntryId, name: &str, offset: usize) {
@@ -111,23 +123,20 @@ fn add_word(entries: &mut Entries, object: UnitEntryId, name: &str, offset: usiz
     entries.add_member(object, name, word, offset);
 }
 
+/// An array without bounds, and the entry that can give it some.
+fn open_array(entries: &mut Entries, item: UnitEntryId) -> (UnitEntryId, UnitEntryId) {
+    let array = entries.add_around(gimli::DW_TAG_array_type, "", item);
+    (array, entries.add(array, gimli::DW_TAG_subrange_type))
+}
+
 /// An array for the member at offset `at` of an object whose length is at offset `len`.
 fn counted_array(entries: &mut Entries, item: UnitEntryId, at: usize, len: usize) -> UnitEntryId {
     let mut count = Expression::new();
-    let push_address = |count: &mut Expression, offset: usize| {
-        count.op(gimli::DW_OP_push_object_address);
-        count.op_constu((at - offset) as u64);
-        count.op(gimli::DW_OP_minus);
-    };
-    // The length, times whether the tag is zero.
-    push_address(&mut count, len);
+    count.op(gimli::DW_OP_push_object_address);
+    count.op_constu((at - len) as u64);
+    count.op(gimli::DW_OP_minus);
     count.op_deref();
     count.op(gimli::DW_OP_abs);
-    push_address(&mut count, TAG_OFFSET);
-    count.op_deref_size(size_of::<u32>() as u8);
-    count.op_constu(0);
-    count.op(gimli::DW_OP_eq);
-    count.op(gimli::DW_OP_mul);
     // The lesser of that and `SHOWN`.
     count.op(gimli::DW_OP_dup);
     count.op_constu(SHOWN);
@@ -136,8 +145,7 @@ fn counted_array(entries: &mut Entries, item: UnitEntryId, at: usize, len: usize
     count.op_constu(SHOWN);
     count.set_target(short, count.next_index());
 
-    let array = entries.add_around(gimli::DW_TAG_array_type, "", item);
-    let range = entries.add(array, gimli::DW_TAG_subrange_type);
+    let (array, range) = open_array(entries, item);
     entries.set(range, gimli::DW_AT_count, AttributeValue::Exprloc(count));
     array
 }

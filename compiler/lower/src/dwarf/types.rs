@@ -2,7 +2,8 @@
 //!
 //! Invariant, on which the plugins' formatters rely: each type is a typedef with its Resid name, of
 //! a typedef named `resid_KIND_WIDTH_ID`, of what is stored. An object is stored as a reference,
-//! since debuggers look through one unasked. A sum or a closure is a `tag` and an anonymous union
+//! since debuggers look through one unasked, to a typedef of that name with `_object` added, since
+//! gdb may show a formatter only the object. A sum or a closure is a `tag` and an anonymous union
 //! with a struct for each case that has members; payloads are named `_0`, `_1` and so on.
 
 use super::entries::Entries;
@@ -25,6 +26,8 @@ pub(super) struct TypeEntries<'a> {
 /// A variant of a sum, or one code of a closure type.
 struct Case<'a> {
     name: &'a str,
+    /// What the tag reads: the name, and for a lambda ` at FILE:LINE`.
+    label: String,
     tag: u32,
     member_names: Vec<String>,
     body: Body,
@@ -75,14 +78,17 @@ impl<'a> TypeEntries<'a> {
             layout.width,
             ty.0
         );
-        let is_boxed = layout.is_boxed();
+        let object = layout.is_boxed().then(|| format!("{marker}_object"));
         let marker = entries.add_named(entries.root(), gimli::DW_TAG_typedef, &marker);
         let entry = entries.add_around(gimli::DW_TAG_typedef, &name, marker);
         // Before the inside, which may hold the type itself.
         self.entries.insert(ty, entry);
 
         let mut stored = self.inside(entries, ty, &name);
-        if is_boxed {
+        if let Some(object) = object {
+            stored = entries.add_around(gimli::DW_TAG_typedef, &object, stored);
+            // gdb's `finish` names the type by what the reference points to.
+            stored = entries.add_around(gimli::DW_TAG_typedef, &name, stored);
             stored = entries.add_around(gimli::DW_TAG_reference_type, "", stored);
             entries.set_number(stored, gimli::DW_AT_byte_size, size_of::<usize>() as u64);
         }
@@ -151,6 +157,7 @@ impl<'a> TypeEntries<'a> {
         let variants = self.graph.types.variants(ty).iter().zip(&layout.bodies);
         let cases = (0..).zip(variants).map(|(tag, (variant, body))| Case {
             name: &variant.name,
+            label: variant.name.clone(),
             tag,
             member_names: (0..body.members.len())
                 .map(|index| format!("_{index}"))
@@ -181,8 +188,10 @@ impl<'a> TypeEntries<'a> {
                 .filter(|&capture| graph.value(capture).is_none())
                 .collect();
             let types: Vec<_> = stored.iter().map(|&capture| graph.ty(capture)).collect();
+            let path = &graph.source(graph.span(code.function).file).path;
             Case {
                 name: &code.symbol,
+                label: format!("{} at {path}:{}", code.symbol, graph.line(code.function)),
                 tag: code.function.0,
                 member_names: stored
                     .iter()
@@ -212,7 +221,7 @@ impl<'a> TypeEntries<'a> {
             .map(|case| case.body.size as usize)
             .fold(least_size, usize::max);
         let entry = entries.add_sized(gimli::DW_TAG_structure_type, name, size);
-        let tags = cases.iter().map(|case| (case.name, case.tag));
+        let tags = cases.iter().map(|case| (case.label.as_str(), case.tag));
         let (tag, offset) = match self.layouts[ty].is_boxed() {
             true => (
                 entries.add_enumeration(size_of::<u32>(), tags.chain([MOVED_CASE])),

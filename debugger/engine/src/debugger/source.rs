@@ -114,7 +114,7 @@ impl Debugger {
         let mut pending: Vec<_> = functions
             .iter()
             .map(|&function| running.filter(|_| is_running(function)).unwrap_or(function))
-            .map(|function| resid_explain::working_code(graph, function))
+            .map(|function| graph.working_code(function))
             .collect();
         let mut folded = Vec::new();
         while let Some(node) = pending.pop() {
