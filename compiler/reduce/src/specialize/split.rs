@@ -92,11 +92,11 @@ impl Reducer<'_> {
         })
     }
 
-    /// Evaluates an argument in `steps`, and gives a constant or a variable that holds its value.
+    /// Evaluates an argument in `steps`, and gives a constant, a read or a variable of its value.
     fn hold(&mut self, argument: &Reduced, steps: &mut Vec<NodeId>) -> Reduced {
         let node = argument.node;
         let holder = match self.graph.op(node) {
-            Op::Local => self.graph.def(node).expect("a read has its variable"),
+            Op::Local => node,
             op if op.is_constant() && !self.has_anchor(node) => node,
             op if op.is_constant() => {
                 steps.push(self.dropped(node));
@@ -116,11 +116,10 @@ impl Reducer<'_> {
     }
 
     fn use_of(&mut self, held: &Reduced) -> Reduced {
-        let is_constant = self.graph.op(held.node).is_constant();
-        let node = if is_constant {
-            held.node
-        } else {
-            self.hidden_read(held.node, Rule::Specialize)
+        let node = match (self.graph.op(held.node), self.graph.def(held.node)) {
+            (op, _) if op.is_constant() => held.node,
+            (Op::Local, Some(variable)) => self.read(held.node, variable),
+            _ => self.hidden_read(held.node, Rule::Specialize),
         };
         Reduced {
             node,
