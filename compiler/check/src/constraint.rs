@@ -67,20 +67,16 @@ impl Checker<'_> {
         self.helper(at, Op::Constraint, TypeId::VOID, &[test, message])
     }
 
-    /// The constraint types that a written type leads to through aliases, outermost first.
-    fn constraint_types(&mut self, mut written: NodeId) -> Vec<NodeId> {
-        let mut found = Vec::new();
-        while let Some(declaration) = self
-            .graph
-            .def(written)
-            .filter(|_| self.number(self.ty(written)).is_some())
-        {
-            if self.graph.kind(declaration) == Kind::ConstraintType {
-                found.push(declaration);
-            }
-            written = self.operands_of_kind(declaration, Kind::Ty)[0];
-        }
-        found
+    /// The constraint types that a written type leads to, outermost first.
+    fn constraint_types(&self, written: NodeId) -> Vec<NodeId> {
+        let base = |&declaration: &NodeId| self.operands_of_kind(declaration, Kind::Ty)[0];
+        let first = self
+            .number(self.ty(written))
+            .and_then(|_| self.nearest_constraint(written));
+        std::iter::successors(first, |declaration| {
+            self.nearest_constraint(base(declaration))
+        })
+        .collect()
     }
 
     fn condition_of(&self, declaration: NodeId) -> NodeId {

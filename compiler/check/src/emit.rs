@@ -179,6 +179,8 @@ fn kind_of(op: Op) -> Kind {
         Op::Join => Kind::FStr,
         Op::Format => Kind::FPart,
         Op::List => Kind::List,
+        Op::Record => Kind::Struct,
+        Op::FieldInit(_) => Kind::FInit,
         Op::Field(_) => Kind::Field,
         Op::If => Kind::IfX,
         Op::Match => Kind::Match,

@@ -9,8 +9,10 @@ use resid_graph::{Flags, NodeId, Op, Rule, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A type argument with more parts than this is taken to grow without end.
-pub(crate) const MAX_TYPE_SIZE: u32 = 500;
-const MAX_COPIED_NODES: usize = 4_000_000;
+pub(crate) const MAX_ARGUMENT_PARTS: u32 = 500;
+/// Copies may have this many nodes, and `COPIES_PER_NODE` more for each that was parsed.
+const EXTRA_NODES: usize = 500_000;
+const COPIES_PER_NODE: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Copies {
@@ -52,8 +54,8 @@ impl Checker<'_> {
         let (_, bindings, overrides) = key.clone();
         let grows = bindings
             .iter()
-            .any(|&(_, ty)| self.traits(ty).size > MAX_TYPE_SIZE);
-        if grows || self.copies.copied_nodes > MAX_COPIED_NODES {
+            .any(|&(_, ty)| self.traits(ty).size > MAX_ARGUMENT_PARTS);
+        if grows || self.has_copied_too_much() {
             self.report_endless(user, function);
             return function;
         }
@@ -77,10 +79,26 @@ impl Checker<'_> {
         copy
     }
 
+    fn has_copied_too_much(&self) -> bool {
+        // The last file's root is the last node that was parsed.
+        let parsed = self
+            .graph
+            .program
+            .units
+            .iter()
+            .max()
+            .map_or(0, |unit| unit.index());
+        self.copies.copied_nodes > EXTRA_NODES + COPIES_PER_NODE * parsed
+    }
+
     fn report_endless(&mut self, user: NodeId, template: NodeId) {
         self.copies.exhausted = true;
         let error = self
-            .coded("E0228", user, "making copies of generic code never ends")
+            .coded(
+                "E0228",
+                user,
+                "the program needs too many copies of generic code or defaults",
+            )
             .label("this needs ever more copies")
             .related(self.header_span(template), "of this")
             .hint("a recursive call must not wrap its type parameters in larger types");
@@ -132,7 +150,7 @@ impl Checker<'_> {
                 .hint("a default or a constraint cannot lead back to itself");
             self.report(user, error);
             self.copies.exhausted = true;
-        } else if self.copies.copied_nodes > MAX_COPIED_NODES && !self.copies.exhausted {
+        } else if self.has_copied_too_much() && !self.copies.exhausted {
             self.report_endless(user, template);
         }
         if self.copies.exhausted {

@@ -43,7 +43,11 @@ impl Checker<'_> {
             let bindings = self.context.bindings.iter();
             let types: Vec<_> = bindings
                 .map(|&(parameter, ty)| {
-                    format!("{} = {}", self.spelled(parameter), self.spelled(ty))
+                    format!(
+                        "{} = {}",
+                        self.graph.types.text(parameter),
+                        self.graph.types.text(ty)
+                    )
                 })
                 .collect();
             error = error.note(format!("in the copy for `{}`", types.join(", ")));
@@ -75,15 +79,7 @@ impl Checker<'_> {
 
     /// A type in backquotes.
     pub fn quoted(&self, ty: TypeId) -> String {
-        quote(&self.spelled(ty))
-    }
-
-    /// A type as a program writes it, unless that would take very long.
-    pub fn spelled(&self, ty: TypeId) -> String {
-        match self.traits(ty).size {
-            ..10_000 => self.graph.types.text(ty),
-            _ => "..".to_owned(),
-        }
+        quote(&self.graph.types.text(ty))
     }
 
     /// A node's name in backquotes.

@@ -4,6 +4,8 @@ use crate::{NodeId, Simple, TypeId};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+const MAX_TEXT_BYTES: usize = 1000;
+
 /// The signedness and width of an integer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct IntType {
@@ -225,46 +227,59 @@ impl Types {
         }
     }
 
-    /// The type as a program would write it; empty for `Type::None`.
+    /// The type as a program would write it; empty for `Type::None`. Types share their parts, so the
+    /// full text can be huge: arguments past `MAX_TEXT_BYTES` read `..`.
     pub fn text(&self, id: TypeId) -> String {
-        match &self[id] {
-            Type::None => String::new(),
-            Type::Void => "Void".to_owned(),
-            Type::Bool => "Bool".to_owned(),
-            Type::File => "File".to_owned(),
-            Type::Count(count) => count.to_string(),
-            Type::Int(IntType { signed, bits }) => {
-                let name = if *signed { "Int" } else { "UInt" };
-                self.applied(name, &[], Some(*bits).filter(|&bits| bits != 64))
-            }
-            Type::Float(bits) => self.applied("Float", &[], Some(*bits).filter(|&bits| bits != 64)),
-            Type::Dec(digits) => {
-                self.applied("Dec", &[], Some(*digits).filter(|&digits| digits != 34))
-            }
-            Type::Str(capacity) => self.applied("Str", &[], *capacity),
-            Type::Bytes(capacity) => self.applied("Bytes", &[], *capacity),
-            Type::StrBuf(capacity) => self.applied("StrBuf", &[], *capacity),
-            Type::BytesBuf(capacity) => self.applied("BytesBuf", &[], *capacity),
-            Type::List(element, capacity) => self.applied("List", &[*element], *capacity),
-            Type::ListBuf(element, capacity) => self.applied("ListBuf", &[*element], *capacity),
-            Type::Map(key, value) => self.applied("Map", &[*key, *value], None),
-            Type::Set(element) => self.applied("Set", &[*element], None),
-            Type::Named { name, args, .. } | Type::Open { name, args } => {
-                self.applied(name, args, None)
-            }
-            Type::Closure { params, result } => {
-                let params: Vec<_> = params.iter().map(|&param| self.text(param)).collect();
-                format!("{} closure({})", self.text(*result), params.join(", "))
-            }
-        }
+        let mut text = String::new();
+        self.write(id, &mut text, 0);
+        text
     }
 
-    fn applied(&self, name: &str, args: &[TypeId], count: Option<u32>) -> String {
-        let mut args: Vec<_> = args.iter().map(|&arg| self.text(arg)).collect();
-        args.extend(count.map(|count| count.to_string()));
-        if args.is_empty() {
-            return name.to_owned();
+    /// `depth` counts the closure types around this one, whose own text follows it.
+    fn write(&self, id: TypeId, out: &mut String, depth: usize) {
+        if out.len() + depth * " closure()".len() > MAX_TEXT_BYTES {
+            return out.push_str("..");
         }
-        format!("{name}({})", args.join(", "))
+        let unless = |usual, width: u32| Some(width).filter(|&width| width != usual);
+        let (name, args, count) = match &self[id] {
+            Type::None => return,
+            Type::Count(count) => return out.push_str(&count.to_string()),
+            Type::Void => ("Void", vec![], None),
+            Type::Bool => ("Bool", vec![], None),
+            Type::File => ("File", vec![], None),
+            Type::Int(IntType { signed: true, bits }) => ("Int", vec![], unless(64, *bits)),
+            Type::Int(IntType { bits, .. }) => ("UInt", vec![], unless(64, *bits)),
+            Type::Float(bits) => ("Float", vec![], unless(64, *bits)),
+            Type::Dec(digits) => ("Dec", vec![], unless(34, *digits)),
+            Type::Str(capacity) => ("Str", vec![], *capacity),
+            Type::Bytes(capacity) => ("Bytes", vec![], *capacity),
+            Type::StrBuf(capacity) => ("StrBuf", vec![], *capacity),
+            Type::BytesBuf(capacity) => ("BytesBuf", vec![], *capacity),
+            Type::List(element, capacity) => ("List", vec![*element], *capacity),
+            Type::ListBuf(element, capacity) => ("ListBuf", vec![*element], *capacity),
+            Type::Map(key, value) => ("Map", vec![*key, *value], None),
+            Type::Set(element) => ("Set", vec![*element], None),
+            Type::Named { name, args, .. } | Type::Open { name, args } => {
+                (name.as_str(), args.clone(), None)
+            }
+            Type::Closure { params, result } => {
+                self.write(*result, out, depth + 1);
+                (" closure", params.clone(), None)
+            }
+        };
+        out.push_str(name);
+        if args.is_empty() && count.is_none() && !matches!(self[id], Type::Closure { .. }) {
+            return;
+        }
+        out.push('(');
+        let mut separator = "";
+        for arg in args {
+            out.push_str(std::mem::replace(&mut separator, ", "));
+            self.write(arg, out, depth);
+        }
+        if let Some(count) = count {
+            out.extend([separator, &count.to_string()]);
+        }
+        out.push(')');
     }
 }

@@ -278,7 +278,11 @@ impl Checker<'_> {
 
     /// A need as a program writes it.
     fn need_text(&self, need: &Need) -> String {
-        let args: Vec<_> = need.args.iter().map(|&arg| self.spelled(arg)).collect();
+        let args: Vec<_> = need
+            .args
+            .iter()
+            .map(|&arg| self.graph.types.text(arg))
+            .collect();
         format!(
             "{}({})",
             self.behaviors.all[need.behavior].name,
@@ -291,7 +295,7 @@ impl Checker<'_> {
         let mut types: Vec<_> = self
             .verb_types(need, verb)
             .into_iter()
-            .map(|ty| self.spelled(ty))
+            .map(|ty| self.graph.types.text(ty))
             .collect();
         let result = types.pop().unwrap_or_default();
         format!(

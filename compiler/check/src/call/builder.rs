@@ -154,7 +154,7 @@ impl Checker<'_> {
             &[capacity, length],
         );
         let element = self.arguments(self.ty(contents))[0];
-        if self.zero_value(element).is_some() {
+        if self.has_zero_value(element) {
             return self.padded(at, contents, missing);
         }
         let zero = self.int(at, 0);

@@ -281,6 +281,7 @@ impl Checker<'_> {
         if let Some((index, field)) = self.field_index(ty, node) {
             let closure = self.helper(node, Op::Field(index), field, &[receiver]);
             self.graph.set_name(closure, self.graph.name(node));
+            self.end_at_callee(closure, self.graph.span(receiver).end);
             self.find_field(ty, closure);
             return Some(self.call_closure(site, closure));
         }

@@ -14,7 +14,7 @@ use crate::modules::Space;
 use crate::signature::Signature;
 use crate::types::Former;
 use builtin::Intrinsic;
-use resid_graph::{Diagnostic, NodeId, Op, TypeId};
+use resid_graph::{Diagnostic, NodeId, Op, Span, TypeId};
 
 impl Checker<'_> {
     pub fn call(&mut self, node: NodeId, expected: TypeId) -> NodeId {
@@ -33,6 +33,7 @@ impl Checker<'_> {
         {
             let variable = self.use_variable(node).unwrap_or(local);
             let closure = self.read(node, variable);
+            self.end_at_callee(closure, self.graph.span(node).start);
             return self.call_closure(&site, closure);
         }
         if let Some(function) = self.lookup(Space::Function, node) {
@@ -52,6 +53,16 @@ impl Checker<'_> {
             let error = self.unknown_function(node);
             self.fail_call(&site, error)
         })
+    }
+
+    /// Cuts the arguments from the span of a closure that a call names, at or after this byte.
+    fn end_at_callee(&mut self, closure: NodeId, from: u32) {
+        let (span, name) = (self.graph.span(closure), self.graph.name_text(closure));
+        let rest = &self.graph.source(span.file).text()[from as usize..span.end as usize];
+        let end = rest
+            .find(name)
+            .map_or(span.end, |at| from + (at + name.len()) as u32);
+        self.graph.set_span(closure, Span { end, ..span });
     }
 
     fn is_callable(&self, ty: TypeId) -> bool {

@@ -74,30 +74,23 @@ impl Checker<'_> {
                 error.label(format!("it has {} elements", elements.len())),
             );
         }
+        if missing > 0 && !self.has_zero_value(element) {
+            let message = format!(
+                "{} has no zero value to complete this list with",
+                self.quoted(element)
+            );
+            return self.fail(
+                node,
+                self.error(node, message)
+                    .hint("give every element, or use an `Option`"),
+            );
+        }
         let mut list = self.helper(node, Op::List, plain, elements);
         if missing > 0 {
             let count = self.int(node, missing);
             list = self.padded(node, list, count);
         }
         self.define(node, Op::Pass, fixed, &[list])
-    }
-
-    /// A list with so many zero values appended.
-    pub fn padded(&mut self, at: NodeId, list: NodeId, count: NodeId) -> NodeId {
-        let element = self.arguments(self.ty(list))[0];
-        let zero = self.zero_value(element).unwrap_or_else(|| {
-            let error = self.error(
-                at,
-                format!(
-                    "{} has no zero value to complete this list with",
-                    self.quoted(element)
-                ),
-            );
-            self.report(at, error.hint("give every element, or use an `Option`"));
-            Value::Void
-        });
-        let zero = self.constant(at, element, zero);
-        self.builtin(at, Builtin::ListGrow, self.ty(list), &[list, count, zero])
     }
 
     pub fn set(&mut self, node: NodeId, expected: TypeId) -> NodeId {

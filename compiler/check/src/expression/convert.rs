@@ -114,7 +114,7 @@ impl Checker<'_> {
 
     fn conversion_hint(&self, value: NodeId, target: TypeId) -> Option<String> {
         let found = self.ty(value);
-        let cast = format!("`({})value`", self.spelled(target));
+        let cast = format!("`({})value`", self.graph.types.text(target));
         let is_literal = self.graph.kind(value) == Kind::Lit;
         let holds = |outer, inner| {
             self.outcome(outer)

@@ -162,41 +162,4 @@ impl Checker<'_> {
         let ty = self.named("SourceLoc", None, &[]);
         self.define_constant(node, ty, Value::Record(Arc::new(fields)))
     }
-
-    /// What completes a short literal of a fixed-capacity list, if the type has such a value.
-    pub fn zero_value(&mut self, ty: TypeId) -> Option<Value> {
-        self.zero_within(ty, &mut Vec::new())
-    }
-
-    fn zero_within(&mut self, ty: TypeId, outer: &mut Vec<TypeId>) -> Option<Value> {
-        Some(match self.graph.types[ty].clone() {
-            // Each copy decides.
-            Type::Open { .. } | Type::None => Value::Void,
-            Type::Bool => Value::Bool(false),
-            Type::Int(integer) => Value::integer(BigInt::ZERO, integer)?,
-            Type::Float(bits) => Value::from_float_bits(0, Precision::of(bits)),
-            Type::Dec(_) => Value::Dec(Arc::default()),
-            Type::Str(_) => Value::text(""),
-            Type::Bytes(capacity) => Value::bytes(vec![0; capacity.unwrap_or(0) as usize]),
-            Type::List(_, None | Some(0)) => Value::list([]),
-            Type::List(element, Some(count)) => {
-                Value::list(vec![self.zero_within(element, outer)?; count as usize])
-            }
-            Type::Map(..) | Type::Set(_) => Value::Map(Arc::default()),
-            _ if matches!(self.outcome(ty), Some((_, None))) => {
-                Value::Variant(resid_graph::FAILURE_VARIANT, Arc::default())
-            }
-            _ if self.fields(ty).is_none() || outer.contains(&ty) => return None,
-            _ => {
-                outer.push(ty);
-                let fields = self
-                    .member_types(ty)
-                    .into_iter()
-                    .map(|field| self.zero_within(field, outer));
-                let fields = fields.collect::<Option<_>>()?;
-                outer.pop();
-                Value::Record(Arc::new(fields))
-            }
-        })
-    }
 }

@@ -13,6 +13,7 @@ mod literal;
 mod operator;
 mod pattern;
 mod record;
+mod zero;
 
 use crate::checker::Checker;
 use crate::modules::Space;
@@ -20,8 +21,16 @@ use crate::types::Former;
 use resid_graph::{Diagnostic, Kind, NodeId, Op, TypeId};
 
 impl Checker<'_> {
-    /// Checks an expression, and gives the node that stands for it.
+    /// Checks an expression, and gives its node back.
     pub fn expression(&mut self, node: NodeId, expected: TypeId) -> NodeId {
+        self.by_kind(node, expected);
+        match self.oversized(node, self.ty(node)) {
+            Some(error) => self.fail(node, error),
+            None => node,
+        }
+    }
+
+    fn by_kind(&mut self, node: NodeId, expected: TypeId) -> NodeId {
         match self.graph.kind(node) {
             Kind::Lit => self.literal_expression(node, expected),
             Kind::Ref => self.reference(node, expected),

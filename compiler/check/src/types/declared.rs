@@ -2,16 +2,21 @@
 
 use super::Bindings;
 use crate::checker::{Checker, Context};
-use crate::generic::MAX_TYPE_SIZE;
+use crate::generic::MAX_ARGUMENT_PARTS;
 use resid_graph::{Field, Kind, NodeId, Shape, Type, TypeId, Variant};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
+
+/// How many more types than nodes a program may have.
+const EXTRA_TYPES: usize = 100_000;
 
 /// What each declaration says, over its own parameters.
 #[derive(Default)]
 pub(crate) struct Definitions {
     /// `None` while the alias is being read.
     aliases: FxHashMap<NodeId, Option<TypeId>>,
+    /// For an alias or a constraint type, the first constraint type on its way.
+    constraints: FxHashMap<NodeId, NodeId>,
     declared_shapes: FxHashMap<NodeId, Rc<Shape>>,
     shapes: FxHashMap<TypeId, Rc<Shape>>,
 }
@@ -126,20 +131,22 @@ impl Checker<'_> {
         };
         let context = self.declaration_context(declaration);
         let written = self.operands_of_kind(declaration, Kind::Ty)[0];
-        let mut ty = self.within(context, |this| this.resolve_type(written));
-        if self.traits(ty).size > 100_000 {
-            let error = self.error(
-                declaration,
-                "this type has more than 100,000 parts when written out",
-            );
-            self.report_on_header(
-                declaration,
-                error.hint("declare some of its parts as records"),
-            );
-            ty = TypeId::NONE;
-        }
+        let ty = self.within(context, |this| this.resolve_type(written));
         self.definitions.aliases.insert(declaration, Some(ty));
+        let own =
+            Some(declaration).filter(|_| self.graph.kind(declaration) == Kind::ConstraintType);
+        if let Some(constraint) = own.or_else(|| self.nearest_constraint(written)) {
+            self.definitions.constraints.insert(declaration, constraint);
+        }
         ty
+    }
+
+    /// The constraint type that a resolved `Ty` names, directly or through aliases.
+    pub fn nearest_constraint(&self, written: NodeId) -> Option<NodeId> {
+        self.definitions
+            .constraints
+            .get(&self.graph.def(written)?)
+            .copied()
     }
 
     /// The fields or variants of a named type.
@@ -308,7 +315,7 @@ impl Checker<'_> {
                 continue;
             };
             self.graph.types.set_shape(ty, Shape::clone(&shape));
-            pending.extend(self.graph.types.ids().skip(known));
+            pending.extend((known..self.graph.types.ids().len()).map(TypeId::new));
             if self.graph.types.ids().len() > known && self.refuse_growing_type(ty) {
                 return;
             }
@@ -317,10 +324,9 @@ impl Checker<'_> {
 
     /// Reports a generic type whose members have grown too large, and says whether it did.
     pub fn refuse_growing_type(&mut self, ty: TypeId) -> bool {
-        let Some(declaration) = self
-            .declaration_of(ty)
-            .filter(|_| self.traits(ty).size > 2 * MAX_TYPE_SIZE)
-        else {
+        let too_many = self.traits.len() > EXTRA_TYPES + self.graph.len();
+        let grows = too_many || self.traits(ty).size > 2 * MAX_ARGUMENT_PARTS;
+        let Some(declaration) = self.declaration_of(ty).filter(|_| grows) else {
             return false;
         };
         let error = self

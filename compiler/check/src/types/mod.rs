@@ -11,7 +11,10 @@ pub(crate) use declared::Definitions;
 pub(crate) use number::{Class, Number};
 
 use crate::checker::Checker;
-use resid_graph::{IntType, NodeId, Type, TypeId};
+use resid_graph::{Diagnostic, IntType, NodeId, Type, TypeId};
+
+/// Types share their parts, and so can double at each step. Past this many parts one is refused.
+const MAX_TYPE_PARTS: u32 = 30_000;
 
 /// Type parameters, each with what it stands for.
 pub(crate) type Bindings = Vec<(TypeId, TypeId)>;
@@ -88,6 +91,17 @@ impl Checker<'_> {
 
     pub fn traits(&self, ty: TypeId) -> Traits {
         self.traits[ty.index()]
+    }
+
+    /// The error for a type that is too large to work with.
+    pub fn oversized(&self, node: NodeId, ty: TypeId) -> Option<Diagnostic> {
+        (self.traits(ty).size > MAX_TYPE_PARTS).then(|| {
+            self.error(
+                node,
+                "this type has more than 30,000 parts when written out",
+            )
+            .hint("declare some of its parts as records")
+        })
     }
 
     pub fn has_hole(&self, ty: TypeId) -> bool {

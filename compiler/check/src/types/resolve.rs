@@ -7,7 +7,7 @@ use crate::report::counted;
 use num_traits::ToPrimitive;
 use resid_graph::{Diagnostic, Kind, Literal, NodeId, Type, TypeId};
 
-/// A constant of a fixed-capacity type is built while checking, so its size needs a limit.
+/// A `Bytes(N)` literal is padded while checking, so its size needs a limit.
 const MAX_CAPACITY: u32 = 1 << 24;
 
 const BUILT_IN: [&str; 22] = [
@@ -73,6 +73,10 @@ impl Checker<'_> {
             Kind::Lit => self.resolve_count(node),
             _ => self.resolve_application(node),
         };
+        let resolved = resolved.and_then(|ty| {
+            self.oversized(node, ty)
+                .map_or(Ok(ty), |error| Err(error.into()))
+        });
         let ty = resolved.unwrap_or_else(|error| {
             self.report(node, *error);
             TypeId::NONE
