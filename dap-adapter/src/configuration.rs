@@ -80,8 +80,15 @@ impl Configuration {
 impl LaunchArguments {
     /// The file to debug, and what to run of it.
     pub fn target(&self) -> (PathBuf, Entry) {
+        let program = self.in_directory(&self.program);
+        // Answers name files as the compiler was given them, and editors give absolute paths.
+        let here = std::env::current_dir().unwrap_or_default();
+        let short = program
+            .strip_prefix(here)
+            .ok()
+            .filter(|path| path.extension().is_some());
         (
-            self.in_directory(&self.program),
+            short.unwrap_or(&program).to_owned(),
             self.test.clone().map_or(Entry::Main, Entry::Test),
         )
     }

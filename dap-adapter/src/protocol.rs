@@ -8,6 +8,16 @@
 use dap::types::{self, BreakpointEventReason};
 use serde::{Deserialize, Serialize};
 
+/// The crate's own insists on `adapterID`, which simple clients leave out.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InitializeArguments {
+    pub lines_start_at1: Option<bool>,
+    pub columns_start_at1: Option<bool>,
+    pub path_format: Option<dap::requests::PathFormat>,
+    pub supports_run_in_terminal_request: Option<bool>,
+}
+
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Source {

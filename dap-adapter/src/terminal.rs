@@ -22,10 +22,16 @@ use crate::inbox::Inbox;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
-/// `$1` takes the device's name, and `$2` has nothing to read until we close it. Both are opened
-/// with `<>` first, since that never blocks on a FIFO whose other end has gone.
-const HOLDER: &str =
-    "trap '' INT\nexec 4<>\"$2\" 3<\"$2\" 4>&-\ntty 1<>\"$1\"\nread -r _ <&3\nexit 0\n";
+/// Beside it lie two FIFOs: `name` takes the device's name, and `hold` has nothing to read until we
+/// close it. Both are opened with `<>` first, since that does not block if we have gone.
+const HOLDER: &str = r#"
+trap '' INT
+cd "${0%/*}" || exit
+exec 4<>hold 3<hold 4>&-
+tty 1<>name
+read -r _ <&3
+exit 0
+"#;
 
 pub struct Terminal {
     pub device: PathBuf,
@@ -39,7 +45,7 @@ impl Terminal {
         std::fs::write(&script, HOLDER)?;
         let (name_pipe, hold_pipe) = (make_fifo(&name)?, make_fifo(&hold)?);
 
-        let command = [Path::new("/bin/sh"), &script, &name, &hold];
+        let command = [Path::new("/bin/sh"), &script];
         let seq = client.request(ReverseCommand::RunInTerminal(
             RunInTerminalRequestArguments {
                 kind: Some(kind),

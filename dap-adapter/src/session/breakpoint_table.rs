@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use dap::types::BreakpointEventReason;
-use resid_engine::{Debugger, Options, Spec};
+use resid_engine::{Debugger, Freshness, Options, Spec};
 use serde_json::{Value, json};
 
 use super::Session;
@@ -233,11 +233,14 @@ impl Session {
         let bound = breakpoint.bound.as_ref().ok();
         let location = bound.and_then(|bound| bound.location.as_ref());
         let range = location.map(|location| self.units.range(debugger, location));
-        let message = match (location, &range) {
-            (Some(location), _) if self.sources.is_stale(location.file) => {
+        // It may also have been saved anew during the run.
+        let has_changed =
+            |file| self.sources.is_stale(file) || debugger.freshness(file) == Freshness::Edited;
+        let message = match location {
+            Some(location) if has_changed(location.file) => {
                 Some("the file has changed since the program was built; this line is in the text that was compiled".to_owned())
             }
-            (Some(location), _) if bound.is_some_and(|bound| bound.has_moved) => {
+            Some(location) if bound.is_some_and(|bound| bound.has_moved) => {
                 Some(format!("moved to line {}, the next that has a statement", location.line))
             }
             _ => breakpoint.bound.as_ref().err().cloned(),

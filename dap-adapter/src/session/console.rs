@@ -87,10 +87,31 @@ impl Session {
         if let Some(command) = line.strip_prefix(COMMAND_MARK) {
             return self.command(frame, command);
         }
-        match self.expression(frame, line, style) {
-            Err(_) if resid_cli::is_command(line) => self.command(frame, line),
-            outcome => outcome,
-        }
+        let failure = match self.expression(frame, line, style) {
+            Err(failure) if resid_cli::is_command(line) => failure,
+            outcome => return outcome,
+        };
+        // If it is neither, a line that starts with a variable was meant as an expression.
+        self.command(frame, line).map_err(|refusal| {
+            if self.starts_with_variable(frame, line) {
+                failure
+            } else {
+                refusal
+            }
+        })
+    }
+
+    fn starts_with_variable(&self, frame: usize, line: &str) -> bool {
+        let word = line
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .next();
+        let variables = self
+            .debugger
+            .iter()
+            .flat_map(|debugger| debugger.variables(frame));
+        variables
+            .flatten()
+            .any(|variable| Some(variable.name.as_str()) == word)
     }
 
     fn command(&mut self, frame: usize, line: &str) -> Result<EvaluateResponse> {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use dap::events::{Event, ProcessEventBody};
-use dap::requests::{DisconnectArguments, InitializeArguments, PathFormat};
+use dap::requests::{DisconnectArguments, PathFormat};
 use dap::types::{
     Capabilities, OutputEventCategory, ProcessEventStartMethod,
     RunInTerminalRequestArgumentsKind as TerminalKind,
@@ -20,6 +20,7 @@ use crate::configuration::{
     AttachArguments, AttachTarget, Configuration, ConsoleKind, LaunchArguments,
 };
 use crate::failure::{Failure, Result};
+use crate::protocol::InitializeArguments;
 use crate::terminal::Terminal;
 use crate::units::Units;
 

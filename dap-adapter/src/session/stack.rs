@@ -133,7 +133,7 @@ fn describe_abort(abort: &Abort) -> ExceptionInfoResponse {
     let expression = abort
         .expression
         .iter()
-        .map(|(text, location)| format!("in {text} at {location}"));
+        .map(|(text, _)| format!("in {text}"));
     let operands = abort
         .operands
         .iter()

@@ -95,6 +95,7 @@ pub(super) fn style_of(format: Option<ValueFormat>) -> Style {
 impl Session {
     pub(super) fn scopes(&mut self, arguments: ScopesArguments) -> Result<ScopesResponse> {
         let frame = self.debugger()?.frame(frame_index(arguments.frame_id)?)?;
+        let variables = self.debugger()?.variables(frame.index)?;
         let mut scope = |name: &str, presentation_hint, container| Scope {
             name: name.to_owned(),
             presentation_hint,
@@ -102,7 +103,6 @@ impl Session {
             variables_reference: self.containers.add(container),
             ..Scope::default()
         };
-        // Editors open the first scope unasked.
         let mut scopes = vec![
             scope(
                 "Locals",
@@ -120,6 +120,10 @@ impl Session {
                 Container::Why(why::Branch::Here { frame: frame.index }),
             ),
         ];
+        // Editors open the first scope unasked, so it should not be the empty one.
+        if !variables.is_empty() && variables.iter().all(|it| it.role == Role::Argument) {
+            scopes.swap(0, 1);
+        }
         if frame.index == 0 && !frame.is_compile_time {
             scopes.push(scope(
                 "Registers",

@@ -44,7 +44,9 @@ struct Folded {
     range: Range,
     expression: String,
     value: String,
-    /// The value's own rule, then those of what it was derived from.
+    /// What its rule did, in words.
+    how: Option<&'static str>,
+    /// The value's own rule, then those of the folded values that it came from.
     derivation: Vec<Derived>,
 }
 
@@ -62,8 +64,8 @@ impl Session {
             Branch::Here { frame } => {
                 let answer = self.debugger()?.why_here(frame)?;
                 let subject = answer.subject;
-                let mut entries =
-                    vec![self.entry(subject.node, &subject.text, subject.status, None)?];
+                let status = format!("{} · {}", subject.status, subject.text);
+                let mut entries = vec![self.entry(subject.node, "here", status, None)?];
                 entries.extend(self.known_entries(answer.known)?);
                 for input in answer.inputs {
                     entries.push(self.input_entry(input, answer.is_compile_time)?);
@@ -102,7 +104,10 @@ impl Session {
         } else {
             ""
         };
-        let value = format!("{} · {}{role}", known.value, known.rule);
+        let value = match known.value == known.text {
+            true => format!("{}{role}", known.rule),
+            false => format!("{} · {}{role}", known.value, known.rule),
+        };
         let mut entry = self.entry(
             known.node,
             &known.text,
@@ -171,12 +176,13 @@ impl Session {
 
     fn describe_folded(&self, debugger: &Debugger, folded: FoldedValue) -> Folded {
         let graph = debugger.graph();
-        let causes = resid_explain::derived_from(graph, folded.node)
+        let own = Known::of(graph, folded.node);
+        let how = own.as_ref().and_then(|own| own.how(graph));
+        let causes = resid_explain::derived_from(graph, folded.node).into_iter();
+        let causes = causes.filter(|cause| cause.how(graph).is_some());
+        let derivation = own
             .into_iter()
-            .take(CAUSES_IN_HOVER);
-        let derivation = Known::of(graph, folded.node)
-            .into_iter()
-            .chain(causes)
+            .chain(causes.take(CAUSES_IN_HOVER))
             .map(|known| Derived {
                 place: debugger.location_of(known.node).to_string(),
                 expression: known.text,
@@ -187,6 +193,7 @@ impl Session {
             range: self.units.range(debugger, &folded.location),
             expression: folded.expression,
             value: folded.value,
+            how,
             derivation: derivation.collect(),
         }
     }

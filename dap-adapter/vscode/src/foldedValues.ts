@@ -12,6 +12,7 @@ interface Folded {
   endColumn: number;
   expression: string;
   value: string;
+  how?: string;
   derivation: { expression: string; value: string; rule: string; place: string }[];
 }
 
@@ -62,7 +63,7 @@ export class FoldedValues
       return [];
     }
     return (await this.fetch(document, range)).map((folded) => {
-      const hint = new vscode.InlayHint(rangeOf(folded).end, `= ${folded.value}`);
+      const hint = new vscode.InlayHint(rangeOf(folded).end, `⇒ ${folded.value}`);
       hint.paddingLeft = true;
       hint.tooltip = explain(folded);
       return hint;
@@ -130,12 +131,12 @@ function rangeOf({ line, column, endLine, endColumn }: Folded): vscode.Range {
 }
 
 /** Source text goes in a code block, so none of it is read as Markdown. */
-function explain({ derivation }: Folded): vscode.MarkdownString {
+function explain({ how, derivation }: Folded): vscode.MarkdownString {
   const lines = derivation.map(({ expression, value, rule, place }, index) => {
     const indent = index === 0 ? "" : "  ";
     return `${indent}${expression} = ${value}  // ${rule}, ${place.replace(/.*\//, "")}`;
   });
-  return new vscode.MarkdownString("Known at compile time").appendCodeblock(
+  return new vscode.MarkdownString(`Known at compile time${how ? `: ${how}` : ""}`).appendCodeblock(
     lines.join("\n"),
     RESID,
   );

@@ -12,7 +12,7 @@ export function debuggerPath(folder: vscode.WorkspaceFolder | undefined): string
     : (process.env.PATH ?? "")
         .split(path.delimiter)
         .map((directory) => path.resolve(directory, "resid-debug"));
-  const found = candidates.find((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile());
+  const found = candidates.find((file) => fs.existsSync(file) && fs.statSync(file).isFile());
   if (found === undefined) {
     throw new Error(
       `${setting ? `There is no resid-debug at ${setting}` : "resid-debug is not on the PATH"}. ` +

@@ -13,6 +13,13 @@ const marked = Program.fixture("price");
 const price = marked.copy("shop/price.resid", (text) => text.replace(/ \/\/ @.*/g, ""));
 const editor = new Editor();
 
+/** Writes a file of the workspace's `.vscode` folder. */
+function configure(name: string, contents: object): void {
+  const folder = path.join(path.dirname(price.source), ".vscode");
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, name), JSON.stringify(contents));
+}
+
 const steps: Record<string, () => Promise<void>> = {
   async "F5 with no launch.json stops at a breakpoint set in the gutter"() {
     await editor.row(".explorer-folders-view", "price.resid").click();
@@ -21,25 +28,25 @@ const steps: Record<string, () => Promise<void>> = {
     await editor.clickGutter(marked.line("total"));
     await editor.page.keyboard.press("F5");
     await editor.stoppedIn("main", marked.line("first"));
+    await editor.makeRoomForVariables();
   },
 
   async "F11 enters a call that ran at compile time"() {
     await editor.page.keyboard.press("F11");
     await editor.stoppedIn("tax_rate [compile time]", marked.line("base"));
-    await editor.page.keyboard.press("F10");
-    await editor.row(VARIABLES, /base\s*=\s*16/).waitFor();
+    await editor.row(VARIABLES, /zone\s*=\s*3/).waitFor();
     await editor.screenshot("compile-time");
   },
 
   async "folded values stand beside the code, and a hover says why"() {
     await editor.page.keyboard.press("F5");
     await editor.stoppedIn("main", marked.line("total"));
-    await editor.code(/tax_rate\(3\)\s*=\s19/).waitFor();
+    await editor.code(/tax_rate\(3\)\s*⇒\s19/).waitFor();
     await editor
       .code(/Int\srate/)
       .getByText("tax_rate")
       .hover();
-    await editor.page.locator(".monaco-hover", { hasText: /=\s19.*beta/ }).waitFor();
+    await editor.page.locator(".monaco-hover", { hasText: /ran the call.*=\s19.*beta/s }).waitFor();
     await editor.screenshot("hover");
   },
 
@@ -49,13 +56,20 @@ const steps: Record<string, () => Promise<void>> = {
       .row(VARIABLES, /^100 \+ rate/)
       .locator(".monaco-tl-twistie")
       .click();
-    await editor.page.locator(`${VARIABLES} [aria-level="3"]`, { hasText: /^rate/ }).waitFor();
+    await editor
+      .row(VARIABLES, /^rate.*known/)
+      .locator(".monaco-tl-twistie")
+      .click();
+    await editor.page
+      .locator(`${VARIABLES} [aria-level="4"]`, { hasText: "tax_rate(3)" })
+      .waitFor();
+    await editor.page.mouse.move(1000, 700);
     await editor.screenshot("why-here");
   },
 
   async "Resid: Why Here answers in the console"() {
     await editor.command("Resid: Why Here");
-    await editor.row(".repl", "known at compile time").waitFor();
+    await editor.row(".repl", "known at run time").waitFor();
     await editor.screenshot("console");
   },
 
@@ -80,9 +94,7 @@ const steps: Record<string, () => Promise<void>> = {
       const configurations = [
         { type: "resid", request: "attach", name: "Pick one", stopOnEntry: true },
       ];
-      const folder = path.join(path.dirname(price.source), ".vscode");
-      fs.mkdirSync(folder);
-      fs.writeFileSync(path.join(folder, "launch.json"), JSON.stringify({ configurations }));
+      configure("launch.json", { configurations });
       await editor.page.locator(".start-debug-action-item", { hasText: "Pick one" }).waitFor();
       await editor.command("Debug: Start Debugging");
       await editor.choose(`app${child.pid}`);
@@ -90,6 +102,20 @@ const steps: Record<string, () => Promise<void>> = {
     } finally {
       child.kill("SIGKILL");
     }
+    await editor.command("Debug: Disconnect");
+  },
+
+  async "a missing adapter says how to get it"() {
+    const configurations = [
+      { type: "resid", request: "launch", name: "Lost", program: price.source },
+    ];
+    configure("settings.json", { "resid.debuggerPath": "/no/such/tool" });
+    configure("launch.json", { configurations });
+    await editor.page.locator(".start-debug-action-item", { hasText: "Lost" }).waitFor();
+    await editor.command("Debug: Start Debugging");
+    await editor.page
+      .locator(".monaco-dialog-box", { hasText: /no\/such\/tool.*cargo install/ })
+      .waitFor();
   },
 };
 

@@ -62,6 +62,13 @@ test("editor and compiler may use different links, and answers use the editor's"
   assert.deepEqual(body.sources, [{ name: "price.resid", path: edited.source }]);
 });
 
+test("a breakpoint in a file that was saved anew during the run is flagged", async (t) => {
+  const program = price.copy();
+  const adapter = await Adapter.stoppedAt(t, program, "first");
+  fs.appendFileSync(program.source, "// More.\n");
+  assert.match((await adapter.breakAt(program, "end"))[0]?.message ?? "", /has changed/);
+});
+
 const changes = {
   edited: (file: string) => fs.writeFileSync(file, `// A new first line.\n${price.text}`),
   deleted: (file: string) => fs.rmSync(file),

@@ -1,6 +1,7 @@
 // Moving the program, forwards and backwards, and the frames that result.
 
 import assert from "node:assert/strict";
+import { constants } from "node:os";
 import { test } from "node:test";
 import { Adapter, THREAD, valuesOf } from "../support/adapter";
 import { Program, until } from "../support/tools";
@@ -75,6 +76,26 @@ test("pause stops a busy loop, and threads works meanwhile", async (t) => {
   await assert.rejects(adapter.frames(), { message: "notStopped" });
   assert.equal((await adapter.move("pause")).reason, "pause");
   assert.ok(adapter.order().indexOf(">pause") < adapter.order().indexOf("stopped"));
+});
+
+test("a signal stops the program, which then receives it", async (t) => {
+  const adapter = await Adapter.initialized(t);
+  await adapter.run({ program: world.binary, args: ["spin"] });
+  await until("the loop", () => adapter.output() !== "");
+  process.kill(await adapter.processId(), "SIGUSR1");
+  assert.equal((await adapter.stopped()).reason, "exception");
+  assert.equal((await adapter.exceptionInfoRequest(THREAD)).body.exceptionId, "SIGUSR1");
+  await adapter.continueRequest(THREAD);
+  assert.equal(await adapter.exitCode(), 128 + constants.signals.SIGUSR1);
+});
+
+test("stepBack leaves an abort", async (t) => {
+  const adapter = await Adapter.initialized(t);
+  await adapter.run({ program: world.binary, args: ["abort"] });
+  await adapter.stopped();
+  const stop = await adapter.move("stepBack");
+  assert.deepEqual([stop.reason, stop.line], ["step", world.line("divide")]);
+  assert.equal(await adapter.evaluate("amount"), "7");
 });
 
 test("the stack comes in pages, and 0 levels means all", async (t) => {

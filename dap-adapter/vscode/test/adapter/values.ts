@@ -52,8 +52,8 @@ test("values of every kind read exactly, and each part's evaluateName gives that
     stock: ["Map(Str, Int)", '{"ink": 3}'],
     some: ["Option(Int)", "Some(9)"],
     huge: ["Int(256)", String(3n << 200n)],
-    price: ["Dec(5)", await adapter.evaluate("d5(3) / 8m")],
-    half: ["Float(16)", await adapter.evaluate("f16(3)")],
+    price: ["Dec(5)", "0.37500"],
+    half: ["Float(16)", JSON.parse(await adapter.evaluate('f"{half}"')) as string],
   };
   for (const [name, [type, value]] of Object.entries(expected)) {
     assert.deepEqual([named(locals, name).type, named(locals, name).value], [type, value]);
@@ -119,8 +119,11 @@ test("the console takes expressions and commands; a watch takes only expressions
   assert.match(await adapter.evaluate("bt", "repl"), /sum[^]*main/);
   assert.match(await adapter.evaluate("why-here", "repl"), /return sum/);
   await assert.rejects(adapter.evaluate("bt", "watch"), /bt/);
-  await assert.rejects(adapter.evaluate("1 / at", "repl"), /zero/);
-  await assert.rejects(adapter.evaluate("at", "repl", { frameId: await adapter.frameId(1) }), /at/);
+  await assert.rejects(adapter.evaluate("n / at", "repl"), /zero/);
+  await assert.rejects(
+    adapter.evaluate("sofar", "repl", { frameId: await adapter.frameId(1) }),
+    /sofar/,
+  );
 
   assert.equal(await adapter.evaluate("n", "repl"), "0");
   await adapter.evaluate("`n", "repl");
@@ -154,7 +157,7 @@ test("completions offer variables, fields, functions and commands", async (t) =>
 test("Why here is a tree of derivations that link to their source", async (t) => {
   const adapter = await Adapter.stoppedAt(t, price, "total");
   const entries = await adapter.scope("Why here");
-  assert.match(entries[0]?.name ?? "", /^Int total =/);
+  assert.match(named(entries, "here").value, /^residual, waits for order · Int total =/);
   const folded = named(entries, "100 + rate");
   assert.match(folded.value, /^119 · fold/);
 

@@ -36,6 +36,12 @@ export class Adapter extends DebugClient {
     test.after(() => this.finish(), { timeout: PATIENCE });
   }
 
+  /** Fails at once if the adapter dies, where the test client would wait for ever. */
+  override send<Answer = Dap.Response>(command: string, args?: unknown): Promise<Answer> {
+    const death = this.closed.then(() => assert.fail(`no response to ${command}\n${this.stderr}`));
+    return Promise.race([super.send(command, args) as Promise<Answer>, death]);
+  }
+
   static async initialized(test: TestContext, client: object = {}): Promise<Adapter> {
     const adapter = new Adapter(test);
     await adapter.initializeRequest({ adapterID: "resid", ...client });

@@ -23,6 +23,7 @@ const SETTINGS = {
   "debug.internalConsoleOptions": "neverOpen",
   "debug.toolBarLocation": "docked",
   "editor.minimap.enabled": false,
+  "workbench.reduceMotion": "on",
 };
 
 const OFFLINE_BROWSER = [
@@ -47,7 +48,10 @@ export class Editor {
     const browserPath = onPath("chromium");
     const address = await this.startServer();
     this.browser = await chromium.launch({ executablePath: browserPath, args: OFFLINE_BROWSER });
-    this.page = await this.browser.newPage({ viewport: { width: 1360, height: 780 } });
+    this.page = await this.browser.newPage({
+      viewport: { width: 1360, height: 780 },
+      colorScheme: "dark",
+    });
     this.page.setDefaultTimeout(PATIENCE);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
   }
@@ -59,6 +63,22 @@ export class Editor {
       process.kill(-this.server.pid, "SIGTERM");
       await once(this.server, "exit");
     }
+  }
+
+  /** Widens the side bar of the debug view, and folds its sections that the tests do not read. */
+  async makeRoomForVariables(): Promise<void> {
+    for (const section of ["Watch", "Breakpoints"]) {
+      await this.page
+        .getByRole("button", { name: `${section} Section` })
+        .click({ position: { x: 10, y: 10 } });
+    }
+    const side = await until("the side bar", () =>
+      this.page.locator(".part.sidebar").boundingBox(),
+    );
+    await this.drag([side.x + side.width, 400], [560, 400]);
+    const stack = this.page.getByRole("button", { name: "Call Stack Section" });
+    const { y } = await until("the call stack", () => stack.boundingBox());
+    await this.drag([200, y], [200, 620]);
   }
 
   /** Runs an entry of the command palette. */
@@ -91,7 +111,16 @@ export class Editor {
       hasText: new RegExp(`^${line}$`),
     });
     const { x, y, height } = await until("the gutter", () => number.boundingBox());
+    // The faint dot appears once the editor knows that this language takes breakpoints.
+    await until("the gutter to offer a breakpoint", async () => {
+      await this.page.mouse.move(x + 8, y + height / 2);
+      await this.page.mouse.move(x - 8, y + height / 2);
+      return this.page.locator(".codicon-debug-hint").isVisible();
+    });
+    const dots = this.page.locator(".glyph-margin-widgets .codicon-debug-breakpoint");
+    const before = await dots.count();
     await this.page.mouse.click(x - 8, y + height / 2);
+    await dots.nth(before).waitFor();
   }
 
   /** Waits until the innermost frame is this function, on this line. */
@@ -107,15 +136,29 @@ export class Editor {
     await this.page.screenshot({ path: path.join(ROOT, "out/screenshots", `${name}.png`) });
   }
 
+  private async drag(from: [number, number], to: [number, number]): Promise<void> {
+    await this.page.mouse.move(...from);
+    await this.page.mouse.down();
+    await this.page.mouse.move(...to, { steps: 2 });
+    await this.page.mouse.up();
+  }
+
   private async startServer(): Promise<string> {
     const home = scratch();
     const data = path.join(home, "data");
     fs.mkdirSync(path.join(data, "User"), { recursive: true });
     fs.writeFileSync(path.join(data, "User/settings.json"), JSON.stringify(SETTINGS));
+    // Extensions get the PATH of a login shell.
+    fs.writeFileSync(path.join(home, ".profile"), 'PATH="$RESID_BIN:$PATH"\n');
     const codeServer = onPath("code-server");
     // It needs the Node.js that it came with.
-    const folders = [BIN, path.dirname(codeServer), process.env.PATH];
-    const env = { HOME: home, PATH: folders.join(path.delimiter), EXTENSIONS_GALLERY: "{}" };
+    const folders = [path.dirname(codeServer), process.env.PATH];
+    const env = {
+      HOME: home,
+      PATH: folders.join(path.delimiter),
+      RESID_BIN: BIN,
+      EXTENSIONS_GALLERY: "{}",
+    };
     const common = ["--user-data-dir", data, ...OFFLINE_SERVER];
     execFileSync(codeServer, [...common, "--install-extension", path.join(ROOT, "resid.vsix")], {
       env,
