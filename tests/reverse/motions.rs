@@ -64,6 +64,31 @@ fn reverse_continue_meets_the_hits_in_reverse_order() {
 }
 
 #[test]
+fn the_calls_of_a_comparator_are_no_loop() {
+    let source = r#"
+Int descending(Int left, Int right) {
+    return right - left; // @compare
+}
+Int main() {
+    List(Int) sorted = sort([1, 3, 2, 5], using = descending); // @sort
+    return sorted[0] & 0; // @last
+}"#;
+    for program in Program::both_ways(source) {
+        let printed = program.check(&[
+            ("tbreak @last", ""),
+            ("run", "main() at @last"),
+            ("reverse-step", "at @compare"),
+            ("history", "now  descending("),
+            ("reverse-next", "main() at @sort"),
+            ("next", "main() at @last"),
+            ("reverse-step 2", "at @compare"),
+            ("origin left", "main() at @sort"),
+        ]);
+        assert!(!printed.contains("-1  descending("), "{printed}");
+    }
+}
+
+#[test]
 fn a_program_that_has_ended_can_be_gone_back_in() {
     let printed = Program::new(CALLS).check(&[
         ("run", "exited with code 0"),

@@ -7,6 +7,7 @@ use resid_engine::{
     Console, Debugger, Entry, Event, Interrupter, Launch, Location, Motion, Options, OutputStream,
     Spec,
 };
+use resid_graph::{Graph, NodeId, Op};
 use resid_test_support::{Fixture, Scratch, fuzz_cases, fuzz_seed};
 
 const LONGEST_TRACE: usize = 250;
@@ -17,6 +18,8 @@ struct Sight {
     /// The place of each frame, outermost first.
     places: Vec<Location>,
     variables: Vec<Vec<String>>,
+    /// Whether the runtime called the innermost frame, which it may do many times from one place.
+    is_called_back: bool,
 }
 
 impl Sight {
@@ -35,6 +38,9 @@ impl Sight {
                 .map(|frame| frame.location.clone())
                 .collect(),
             variables: (0..frames.len()).map(variables).collect(),
+            is_called_back: frames
+                .get(1)
+                .is_some_and(|caller| is_runtime_call(debugger.graph(), caller.node)),
         }
     }
 
@@ -53,6 +59,10 @@ impl Sight {
             .split_last()
             .is_some_and(|(_, outer)| outer == self.calls())
     }
+}
+
+fn is_runtime_call(graph: &Graph, call: NodeId) -> bool {
+    matches!(graph.op(graph.checked(call)), Op::Sort { .. } | Op::Format)
 }
 
 struct Session {
@@ -194,7 +204,7 @@ impl Walk {
         match self.random.u8(..10) {
             0..2 if self.at + 1 < self.trace.len() => self.expect(&[Motion::Step], &[self.at + 1]),
             0..5 => self.expect(&[Motion::ReverseStep], &[self.at.saturating_sub(1)]),
-            5 => self.reverse_next(),
+            5 if !self.trace[self.at].is_called_back => self.reverse_next(),
             6 => self.reverse_finish(),
             _ => self.run_to_a_breakpoint(),
         }

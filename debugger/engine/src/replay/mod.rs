@@ -11,6 +11,7 @@
 mod checkpoints;
 mod control;
 mod folded;
+mod here;
 mod log;
 mod moment;
 mod motions;

@@ -4,71 +4,17 @@
 
 use resid_graph::{NodeId, Op};
 
-use super::moment::Spot;
+use super::here::Here;
 use super::search::Start;
 use super::travel::{Replayed, Setback, Traveller};
-use super::wanted::{Caller, Found, FrameId, Stops, Wanted};
+use super::wanted::{Found, Stops, Wanted};
 use crate::breakpoints::{Breakpoints, StopArrival, Surroundings};
 use crate::program::Program;
-use crate::run::{Outcome, Position, Runner, Running};
+use crate::run::{Outcome, Runner};
 use crate::stack::Activation;
 use crate::target::Request;
 use crate::values::Reader;
 use crate::{Error, Motion, Result, StopReason, Style};
-
-/// Where the user is, as seen from one frame.
-pub(super) struct Here {
-    pub start: Start,
-    /// That frame; the outermost, if the program has none.
-    pub frame: FrameId,
-    /// Its caller, and the caller's checked function.
-    pub caller: Option<(FrameId, NodeId)>,
-}
-
-impl Here {
-    pub fn new(
-        program: &Program,
-        running: &mut Running,
-        position: &Position,
-        index: usize,
-    ) -> Result<Self> {
-        let (moment, path) = (running.moment(program)?, position.folded_path());
-        let stack = position.stack(program, &running.process);
-        let id = |index| moment.point.and_then(|_| FrameId::of(&stack, path, index));
-        let outermost = FrameId {
-            caller: Caller::NONE,
-            within: Vec::new(),
-        };
-        let function = |index| Some(program.graph.checked(stack.get(index)?.function(program)));
-        Ok(Self {
-            start: Start {
-                spot: Spot {
-                    moment,
-                    path: path.to_vec(),
-                },
-                caller: id(0).map_or(Caller::NONE, |frame| frame.caller),
-                is_included: false,
-            },
-            frame: id(index).unwrap_or(outermost),
-            caller: id(index + 1).zip(function(index + 1)),
-        })
-    }
-
-    /// These stops of the frame, and all of its caller's.
-    pub fn or_in_caller(&self, stops: Stops) -> Wanted<'static> {
-        Wanted::in_frames(
-            self.caller_stops()
-                .into_iter()
-                .chain([(self.frame.clone(), stops)]),
-        )
-    }
-
-    fn caller_stops(&self) -> Option<(FrameId, Stops)> {
-        self.caller
-            .clone()
-            .map(|(frame, function)| (frame, Stops::Of(function)))
-    }
-}
 
 impl Runner<'_> {
     pub(crate) fn go_back(&mut self, motion: &Motion) -> Result<Outcome> {
@@ -114,6 +60,10 @@ impl Runner<'_> {
         let found = match *motion {
             Motion::ReverseStep => {
                 traveller.previous_line(&here, Wanted::anywhere(Stops::All), breakpoints)?
+            }
+            Motion::ReverseNext if here.is_entering => {
+                let calls = traveller.ways_in(&here, &here.start)?;
+                traveller.previous_line(&here, calls, breakpoints)?
             }
             Motion::ReverseNext => {
                 traveller.previous_line(&here, here.or_in_caller(Stops::All), breakpoints)?
@@ -208,6 +158,22 @@ impl Traveller<'_> {
         Ok(Some(found))
     }
 
+    /// The stops that can have led to the activation of the frame that begins at `start`.
+    fn ways_in(&mut self, here: &Here, start: &Start) -> Replayed<Wanted<'static>> {
+        let wanted = here.or_in_caller(Stops::All);
+        let last = if here.is_called_back {
+            self.last(start, &wanted)?
+        } else {
+            None
+        };
+        Ok(match last {
+            Some(last) if here.is_other_call(self.program, &last) => {
+                Wanted::in_frames(here.caller_stops())
+            }
+            _ => wanted,
+        })
+    }
+
     /// The statement that bound a variable of the frame, or made the call that passed it.
     fn origin(
         &mut self,
@@ -227,13 +193,9 @@ impl Traveller<'_> {
             let Some(first) = self.last(&inclusive, &first)? else {
                 return Ok(None);
             };
-            return match self.last(&Start::before(&first), &here.or_in_caller(Stops::All))? {
-                Some(call) if !can_call_again(program, &call, &here.frame) => self.last(
-                    &Start::before(&call),
-                    &Wanted::in_frames(here.caller_stops()),
-                ),
-                call => Ok(call),
-            };
+            let start = Start::before(&first);
+            let calls = self.ways_in(here, &start)?;
+            return self.last(&start, &calls);
         }
         let statement = binding_statement(program, variable).ok_or(Error::BeforeHistory)?;
         let Some(captured) = captured else {
@@ -263,17 +225,6 @@ fn may_continue_line(program: &Program, stop: StopArrival) -> bool {
     let stops = program.stops_of(graph.checked(stop.function));
     let mut earlier = stops.take_while(|other| graph.origin(other.node) != graph.origin(stop.node));
     !stop.is_round && earlier.any(|other| graph.line(other.node) == graph.line(stop.node))
-}
-
-/// Whether the activation of a stop may have led to `frame`. The runtime calls a comparator many
-/// times from one place, and those calls are no rounds of a loop.
-pub(super) fn can_call_again(program: &Program, found: &Found, frame: &FrameId) -> bool {
-    let graph = &program.graph;
-    let has_tail_call = |stop: StopArrival| {
-        let mut nodes = graph.descendants(graph.checked(stop.function));
-        nodes.any(|node| graph.is_tail_call(node))
-    };
-    found.frame != *frame || found.stop.is_some_and(has_tail_call)
 }
 
 /// The statement that declares a checked variable; for a capture, the one that makes the closure.

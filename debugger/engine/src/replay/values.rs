@@ -3,7 +3,7 @@
 
 use resid_graph::{NodeId, Value};
 
-use super::motions::{Here, can_call_again};
+use super::here::Here;
 use super::search::Start;
 use super::travel::{Replayed, Setback, Traveller};
 use super::wanted::{Found, Stops, Wanted};
@@ -45,8 +45,7 @@ impl Retrospect<'_> {
                 let Some(found) = traveller.last(&start, &wanted)? else {
                     break here.caller.is_none() && !traveller.recording.checkpoints.is_cut;
                 };
-                let is_round =
-                    rounds.is_empty() || can_call_again(traveller.program, &found, &here.frame);
+                let is_round = rounds.is_empty() || !here.is_other_call(traveller.program, &found);
                 if found.frame != here.frame || !is_round {
                     break true;
                 }

@@ -1,0 +1,96 @@
+//! The place from which the user looks back: a spot, and one frame there with its caller.
+
+use resid_graph::{AnchorKind, NodeId, Op};
+
+use super::moment::Spot;
+use super::search::Start;
+use super::wanted::{Caller, Found, FrameId, Stops, Wanted};
+use crate::Result;
+use crate::breakpoints::StopArrival;
+use crate::program::Program;
+use crate::run::{Position, Running};
+use crate::stack::Activation;
+
+/// Where the user is, as seen from one frame.
+pub(super) struct Here {
+    pub start: Start,
+    /// That frame; the outermost, if the program has none.
+    pub frame: FrameId,
+    /// Its caller, and the caller's checked function.
+    pub caller: Option<(FrameId, NodeId)>,
+    /// Whether the runtime made the call, as of a comparator. It makes many from one place, which
+    /// have one id but are no rounds of a loop.
+    pub is_called_back: bool,
+    /// Whether the frame is at the first stop of its activation.
+    pub is_entering: bool,
+}
+
+impl Here {
+    pub fn new(
+        program: &Program,
+        running: &mut Running,
+        position: &Position,
+        index: usize,
+    ) -> Result<Self> {
+        let (moment, path) = (running.moment(program)?, position.folded_path());
+        let stack = position.stack(program, &running.process);
+        let id = |index| moment.point.and_then(|_| FrameId::of(&stack, path, index));
+        let outermost = FrameId {
+            caller: Caller::NONE,
+            within: Vec::new(),
+        };
+        let function = |index| Some(program.graph.checked(stack.get(index)?.function(program)));
+        Ok(Self {
+            start: Start {
+                spot: Spot {
+                    moment,
+                    path: path.to_vec(),
+                },
+                caller: id(0).map_or(Caller::NONE, |frame| frame.caller),
+                is_included: false,
+            },
+            frame: id(index).unwrap_or(outermost),
+            caller: id(index + 1).zip(function(index + 1)),
+            is_called_back: stack.get(index + 1).is_some_and(|caller| {
+                !matches!(
+                    program.graph.op(caller.node(program)),
+                    Op::Call | Op::CallClosure
+                )
+            }),
+            is_entering: match stack.get(index) {
+                Some(frame @ Activation::Machine(machine)) => {
+                    machine.anchor(program).is_some_and(|anchor| {
+                        anchor.kind == AnchorKind::Stop
+                            && program.is_first_stop(frame.function(program), anchor.node)
+                    })
+                }
+                _ => false,
+            },
+        })
+    }
+
+    /// These stops of the frame, and all of its caller's.
+    pub fn or_in_caller(&self, stops: Stops) -> Wanted<'static> {
+        Wanted::in_frames(
+            self.caller_stops()
+                .into_iter()
+                .chain([(self.frame.clone(), stops)]),
+        )
+    }
+
+    /// Whether a stop that was found before an activation of the frame belongs to another call.
+    pub fn is_other_call(&self, program: &Program, found: &Found) -> bool {
+        let graph = &program.graph;
+        let has_tail_call = |stop: StopArrival| {
+            let mut nodes = graph.descendants(graph.checked(stop.function));
+            nodes.any(|node| graph.is_tail_call(node))
+        };
+        self.is_called_back && found.frame == self.frame && !found.stop.is_some_and(has_tail_call)
+    }
+
+    pub fn caller_stops(&self) -> Option<(FrameId, Stops)> {
+        self.caller
+            .clone()
+            .map(|(frame, function)| (frame, Stops::Of(function)))
+    }
+}
