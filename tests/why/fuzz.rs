@@ -67,6 +67,7 @@ fn a_forged_file_is_refused_or_answers() {
     assert!(opened > 0, "no case got past the frame of the file");
 }
 
+/// The page is left out: its listing of the residual program trusts each op to have its inputs.
 fn run_the_tools(scratch: &Scratch) {
     let uses = [
         "resid-why app --json",

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use resid_explain::{query, why_here};
 use resid_test_support::{Fixture, Runs, Scratch};
 
 use crate::build::{Build, assert_has, each};
@@ -201,17 +202,23 @@ fn a_failed_build_shows_its_invalid_nodes() {
 }
 
 #[test]
-fn every_line_of_every_fixture_has_an_answer_of_short_lines() {
+fn every_line_and_every_instruction_of_every_fixture_has_an_answer() {
     for fixture in Fixture::all("programs") {
-        let build = fixture.build(&["--profile", "check"]);
+        let build = fixture.build(&[]);
         let graph = resid_graph::Graph::open(&resid_graph::graph_path(&build.join("app"))).unwrap();
         let source = &graph.sources()[0];
-        for line in 1..=source.line_count() {
-            let place = format!("{}:{line}", source.path);
-            let answer = resid_explain::query::at(&graph, &place).unwrap();
+        let assert_sound = |answer: String| {
             let longest = answer.lines().map(str::len).max().unwrap();
-            assert!(longest < 600 + 2 * place.len(), "{answer}");
+            assert!(longest < 600 + 2 * source.path.len(), "{answer}");
             assert!(!answer.contains("not reduced"), "{answer}");
+        };
+        for line in 1..=source.line_count() {
+            assert_sound(query::at(&graph, &format!("{}:{line}", source.path)).unwrap());
+        }
+        for code in (0..graph.code_count()).map(|index| graph.code(index)) {
+            for node in BTreeSet::from_iter(code.ranges.iter().map(|range| range.node)) {
+                assert_sound(why_here(&graph, code.function, node).render(true));
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use resid_graph::{Graph, NodeId, violations};
+use resid_graph::{Graph, NodeId, is_ordered, violations};
 
 use crate::{Build, QueryError, Target, TargetError};
 use calls::CallGraph;
@@ -41,7 +41,7 @@ pub struct GraphTool {
     #[arg(long, group = "view")]
     json: bool,
     /// Print a node and what it points to as DOT
-    #[arg(long, group = "view", value_name = "ID", value_parser = node_number)]
+    #[arg(long, group = "view", value_name = "ID", value_parser = crate::select::node_number)]
     node: Option<u32>,
     /// How many edges to follow from that node
     #[arg(long, value_name = "N", default_value_t = 2, requires = "node")]
@@ -63,6 +63,8 @@ enum Error {
     Page { path: PathBuf, cause: io::Error },
     #[error("{0} is not a page, and would be overwritten\nhelp: give a name that ends in .html")]
     NotAPage(PathBuf),
+    #[error("the graph's edges are out of order\nhelp: `--check` says where; rebuild the program")]
+    Unordered,
 }
 
 impl GraphTool {
@@ -87,6 +89,8 @@ impl GraphTool {
             json::write(graph, out)?;
         } else if let Some(node) = self.node {
             dot::neighbourhood(graph, crate::node_named(graph, node)?, self.depth, out)?;
+        } else if !is_ordered(graph) {
+            return Err(Error::Unordered);
         } else if let Some(path) = &self.html {
             write_page(graph, path)?;
             writeln!(out, "wrote {}", path.display())?;
@@ -98,10 +102,6 @@ impl GraphTool {
         out.flush()?;
         Ok(status)
     }
-}
-
-fn node_number(text: &str) -> Result<u32, std::num::ParseIntError> {
-    text.trim_start_matches('#').parse()
 }
 
 fn check(graph: &Graph, out: &mut impl Write) -> io::Result<ExitCode> {
