@@ -34,7 +34,7 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
         .copied()
         .zip(graph.symbols())
         .collect();
-    let target = x86_64::target(plan.options);
+    let [careful, quick] = [false, true].map(|hurries| x86_64::target(plan.options, hurries));
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let workers = rayon::ThreadPoolBuilder::new()
         .num_threads(processors.min(MAX_WORKERS))
@@ -59,7 +59,15 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
             .copied()
             .collect();
         let workbench = || (Context::new(), FunctionBuilderContext::new());
-        let compile = |bench: &mut Workbench, &routine| compile(plan, &*target, bench, routine);
+        let compile = |bench: &mut Workbench, &routine| {
+            let hurries = matches!(routine, Routine::Resid(it) if !plan.deserves_effort(it));
+            compile(
+                plan,
+                if hurries { &*quick } else { &*careful },
+                bench,
+                routine,
+            )
+        };
         let compiled: Vec<_> =
             workers.install(|| wave.par_iter().map_init(workbench, compile).collect());
         for (routine, result) in wave.into_iter().zip(compiled) {
@@ -111,6 +119,7 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
         Routine::Resid(function) => names[&function].clone(),
         Routine::Entry(function) => format!("resid_enter_{}", names[&function]),
         Routine::Callback(function) => format!("resid_call_back_{}", names[&function]),
+        Routine::Reserve(list) => format!("resid_reserve_{}", list.0),
         Routine::Region(result) => format!("resid_region_{}", result.0),
     }
 }

@@ -16,6 +16,8 @@ pub(crate) enum Routine {
     Callback(NodeId),
     /// Calls a closure that has this result, for `spawn`.
     Region(TypeId),
+    /// The slow path of updating a list of this type. It keeps every register, so the fast path spills none.
+    Reserve(TypeId),
 }
 
 /// Something that will have an address.

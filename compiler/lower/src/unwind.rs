@@ -6,6 +6,7 @@
 //! address moves, because debuggers tell frames apart by it.
 
 use crate::artifact::Function;
+use cranelift_codegen::RegClass;
 use cranelift_codegen::isa::unwind::UnwindInst;
 use gimli::write::CallFrameInstruction::{
     self, Cfa, CfaOffset, CfaRegister, Offset, RememberState, RestoreState, SameValue,
@@ -95,8 +96,8 @@ impl Rows<'_> {
                 UnwindInst::SaveReg {
                     clobber_offset,
                     reg,
-                } => {
-                    // Only rbx and r12 to r15 are saved, whose two numberings agree.
+                } if reg.class() == RegClass::Int && matches!(reg.hw_enc(), 3 | 12..) => {
+                    // Callers rely only on rbx and r12 to r15, whose two numberings agree.
                     let register = Register(reg.hw_enc().into());
                     self.add(
                         offset,

@@ -39,11 +39,10 @@ impl Assembled<'_> {
     }
 }
 
-/// Code for any x86-64 processor.
-pub(crate) fn target(options: Options) -> OwnedTargetIsa {
+/// Code for any x86-64 processor, made either as well as the options allow or as fast as can be.
+pub(crate) fn target(options: Options, hurries: bool) -> OwnedTargetIsa {
     // The optimiser moves code between statements, and drops stores that only a debugger reads.
-    let optimises = !options.debug && options.opt_level > 0;
-    let hurries = options.opt_level == 0;
+    let optimises = !options.debug && options.opt_level > 0 && !hurries;
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", if optimises { "speed" } else { "none" }),
@@ -64,6 +63,8 @@ pub(crate) fn target(options: Options) -> OwnedTargetIsa {
             },
         ),
         ("preserve_frame_pointers", "true"),
+        // It would hoist the addresses that slow paths need into the registers of the fast ones.
+        ("enable_licm", "false"),
         ("enable_llvm_abi_extensions", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),

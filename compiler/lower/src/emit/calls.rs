@@ -26,8 +26,8 @@ const INLINING_BUDGET: usize = 1500;
 pub(super) struct Activation<'g> {
     function: NodeId,
     lives: &'g Lives,
-    /// Takes the arguments of a new round.
-    head: Block,
+    /// Takes the arguments of a new round, if a jump may come back to it.
+    head: Option<Block>,
     /// How much its callers hold.
     depth: usize,
     /// The block that takes its result, if it has been inlined other than in tail position.
@@ -51,8 +51,12 @@ impl<'g> Emitter<'g, '_> {
         self.activation().lives
     }
 
+    pub(super) fn current_function(&self) -> NodeId {
+        self.activation().function
+    }
+
     pub(super) fn result_type(&self) -> TypeId {
-        self.graph.ty(self.activation().function)
+        self.graph.ty(self.current_function())
     }
 
     /// Starts the first block of a function that has this signature, and gives the arguments.
@@ -70,14 +74,17 @@ impl<'g> Emitter<'g, '_> {
 
     /// Writes a function's body, which control leaves for good.
     fn activate(&mut self, function: NodeId, arguments: &[Value], exit: Option<Block>) {
-        let types: Vec<_> = arguments
-            .iter()
-            .map(|&argument| self.type_of(argument))
-            .collect();
-        let (head, depth) = (self.block(types), self.depth());
-        self.jump(head, arguments);
-        let arguments = self.enter(head);
-        let lives = self.plan.lives(function);
+        let (mut arguments, mut head) = (Leaves::from(arguments), None);
+        if self
+            .plan
+            .may_be_jumped_to(function, self.activations.is_empty())
+        {
+            let types: Vec<_> = arguments.iter().map(|&it| self.type_of(it)).collect();
+            let block = *head.insert(self.block(types));
+            self.jump(block, &arguments);
+            arguments = self.enter_loop(block);
+        }
+        let (lives, depth) = (self.plan.lives(function), self.depth());
         self.activations.push(Activation {
             function,
             lives,
@@ -163,24 +170,31 @@ impl<'g> Emitter<'g, '_> {
 
     /// Leaves the innermost activation with a result.
     pub(super) fn leave(&mut self, result: Val) {
-        let &Activation { depth, exit, .. } = self.activation();
         let ty = self.result_type();
-        let result = self.own_as(ty, result);
-        self.clean_up(depth);
-        match exit {
-            // A body that ends without its result ends in an abort, or in an endless loop.
-            _ if !self.is_reachable || result.leaves.len() < self.registers(ty).count() => {
-                self.cut_off()
-            }
-            Some(exit) => self.jump(exit, &result.leaves),
-            None if self.returns_in_registers(ty) => _ = self.builder.ins().return_(&result.leaves),
-            None => {
-                let buffer = self.address(Symbol::Variable(abi::RESULTS));
-                self.store_value(&result, buffer, 0);
-                self.builder.ins().return_(&[]);
-            }
+        let result = Val {
+            ty,
+            ..self.own_as(ty, result)
+        };
+        // A body that ends without its result ends in an abort, or in an endless loop.
+        if self.is_reachable && result.leaves.len() == self.registers(ty).count() {
+            self.clean_up_and_return(self.activation().depth, &result);
+        } else {
+            self.cut_off();
         }
         self.dead_end();
+    }
+
+    /// Ends the block by giving the caller its result.
+    pub(super) fn hand_back(&mut self, result: &Val) {
+        if let Some(exit) = self.activation().exit {
+            self.jump(exit, &result.leaves);
+        } else if self.returns_in_registers(result.ty) {
+            self.builder.ins().return_(&result.leaves);
+        } else {
+            let buffer = self.address(Symbol::Variable(abi::RESULTS));
+            self.store_value(result, buffer, 0);
+            self.builder.ins().return_(&[]);
+        }
     }
 
     /// Debuggers look for a result of several leaves in the runtime's buffer.
@@ -273,6 +287,7 @@ impl Emitter<'_, '_> {
             self.resume(&path);
             return Val::owned(ty, self.enter(exit));
         }
+        self.sharings += 1;
         let call = match self.callee(function, values, ty) {
             Callee::Direct(function) => self.builder.ins().call(function, &arguments),
             Callee::Closure(signature, code) => self
@@ -305,9 +320,10 @@ impl Emitter<'_, '_> {
     /// Gives the place of the innermost activation, which holds nothing any more, to a call.
     fn jump_to(&mut self, function: Option<NodeId>, values: &[Val], ty: TypeId) {
         let (arguments, exit) = (flatten(values), self.activation().exit);
-        let mut same_frame = self.activations.iter().filter(|outer| outer.exit == exit);
-        if let Some(outer) = same_frame.find(|outer| Some(outer.function) == function) {
-            self.jump(outer.head, &arguments);
+        let mut outer = self.activations.iter();
+        let active = outer.find(|outer| outer.exit == exit && Some(outer.function) == function);
+        if let Some(head) = active.and_then(|active| active.head) {
+            self.jump(head, &arguments);
         } else if let Some(function) = function.filter(|&function| self.decide_to_inline(function))
         {
             self.activate(function, &arguments, exit);

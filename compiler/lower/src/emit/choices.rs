@@ -2,12 +2,14 @@
 
 use super::holding::{Path, Taking};
 use super::instructions::Area;
+use super::list_facts::ListFacts;
 use super::{Emitter, Val};
 use crate::ownership::{Place, Point};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Switch;
+use resid_graph::layout::Storage;
 use resid_graph::{FAILURE_VARIANT, NodeId, Op, SUCCESS_VARIANT, TypeId, UnaryOp};
 use resid_runtime::abi::Export;
 use resid_runtime::layout::Header;
@@ -19,6 +21,8 @@ pub(super) struct Join {
     ty: TypeId,
     /// That of any alternative which gets there: all hold the same.
     path: Option<Path>,
+    /// What was known before they parted.
+    lists: ListFacts,
 }
 
 /// The two ways on from a condition.
@@ -38,6 +42,7 @@ impl Emitter<'_, '_> {
             block: self.block(self.registers(ty)),
             ty,
             path: None,
+            lists: self.lists.clone(),
         }
     }
 
@@ -77,6 +82,7 @@ impl Emitter<'_, '_> {
             Some(path) => self.resume(path),
             None => self.is_reachable = false,
         }
+        self.lists = join.lists;
         Val::owned(join.ty, self.enter(join.block))
     }
 
@@ -167,8 +173,28 @@ impl Emitter<'_, '_> {
         self.land(join)
     }
 
+    /// Whether a node is a scalar that costs nothing to get, whether or not it is needed.
+    fn is_at_hand(&self, node: NodeId) -> bool {
+        let (plan, ty) = (self.plan, self.graph.ty(node));
+        let is_stored = || Place::read_by(plan, node).is_some_and(|place| !place.is_indirect());
+        matches!(
+            plan.layouts[ty].storage,
+            Storage::Int | Storage::UInt | Storage::Bool
+        ) && (self.graph.op(node).is_constant() || is_stored())
+    }
+
     pub(super) fn branch_on(&mut self, node: NodeId) -> Val {
         let inputs = self.graph.inputs(node);
+        if let &[condition, then, otherwise] = inputs
+            && !self.is_debug()
+            && self.graph.op(condition) != Op::Is
+            && self.is_at_hand(then)
+            && self.is_at_hand(otherwise)
+        {
+            let [condition, then, otherwise] =
+                [condition, then, otherwise].map(|it| self.value(it).only());
+            return Val::owned(self.graph.ty(node), [self.pick(condition, then, otherwise)]);
+        }
         self.scoped(|emitter| {
             let Ways {
                 yes,

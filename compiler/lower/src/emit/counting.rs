@@ -6,7 +6,7 @@ use crate::symbol::Symbol;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use resid_graph::layout::{Leaf, Scalar};
+use resid_graph::layout::{Leaf, Scalar, Storage};
 use resid_runtime::abi::{self, Export};
 use resid_runtime::layout::{Header, free_list_offset};
 use smallvec::smallvec;
@@ -65,6 +65,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn retain(&mut self, leaf: Leaf, pointer: Value) {
+        self.sharings += usize::from(self.plan.layouts[leaf.ty].storage == Storage::List);
         self.unless_null(leaf, pointer, |emitter| {
             _ = emitter.add_to_count(pointer, 1)
         });

@@ -1,4 +1,4 @@
-//! The functions through which the runtime calls Resid code, and `spawn`, which needs one.
+//! The functions that stand between Resid code and the runtime, and the calls that use them.
 
 use super::instructions::WORD;
 use super::{Emitter, Leaves, Val};
@@ -6,7 +6,14 @@ use crate::symbol::{Routine, Symbol};
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value};
 use cranelift_codegen::isa::CallConv;
 use resid_graph::{FAILURE_VARIANT, NodeId, SUCCESS_VARIANT, TypeId};
-use resid_runtime::abi::Export;
+use resid_runtime::abi::{self, Export};
+
+fn reserve_signature() -> Signature {
+    Signature {
+        params: vec![AbiParam::new(WORD); 2],
+        ..Signature::new(CallConv::PreserveAll)
+    }
+}
 
 impl Emitter<'_, '_> {
     /// Begins a C function of so many words, which returns one.
@@ -51,6 +58,26 @@ impl Emitter<'_, '_> {
         let result = self.call_and_return(None, &[closure], ty);
         self.store_value(&result, arguments[1], 0);
         self.end_thunk(None);
+    }
+
+    /// Takes a list and a count as `ListReserve` does, and leaves the result in the runtime's buffer.
+    pub(super) fn reserve_routine(&mut self, ty: TypeId) {
+        let arguments = self.begin(reserve_signature());
+        let list = Val::owned(ty, [arguments[0]]);
+        let list = self.call_on_collection(ty, Export::ListReserve, &list, &[arguments[1]]);
+        let buffer = self.address(Symbol::Variable(abi::RESULTS));
+        self.store_value(&list, buffer, 0);
+        self.builder.ins().return_(&[]);
+        self.dead_end();
+    }
+
+    pub(super) fn call_reserve(&mut self, list: &Val, extra: Value) -> Value {
+        let routine = self.import(Symbol::Routine(Routine::Reserve(list.ty)), |_| {
+            reserve_signature()
+        });
+        self.builder.ins().call(routine, &[list.only(), extra]);
+        let buffer = self.address(Symbol::Variable(abi::RESULTS));
+        self.load_value(list.ty, buffer, 0).only()
     }
 
     /// Gives a `Result` of this type.

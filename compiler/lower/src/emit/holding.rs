@@ -5,10 +5,11 @@
 //! is large and is handed on to be updated.
 
 use super::instructions::{Area, Likelihood, WORD};
+use super::list_facts::ListFacts;
 use super::{Emitter, Leaves, Val};
 use crate::ownership::{Demand, LeafSet, Place, Point};
 use crate::symbol::Datum;
-use cranelift_codegen::ir::{InstBuilder, StackSlot, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, StackSlot, Value};
 use resid_graph::layout::{Leaf, Scalar};
 use resid_graph::{NodeId, TypeId};
 use resid_runtime::abi::Export;
@@ -17,6 +18,9 @@ use rustc_hash::FxHashMap;
 /// So many of the latest variables are searched for other references to a value that is handed on.
 const MAX_ALIAS_DISTANCE: usize = 8;
 
+/// A return that has more to clean up shares that code with others, or it could grow as the square.
+const MAX_OWN_CLEANUPS: usize = 6;
+
 #[derive(Default)]
 pub(super) struct Holdings {
     roots: FxHashMap<NodeId, Root>,
@@ -24,6 +28,8 @@ pub(super) struct Holdings {
     held: Vec<Held>,
     /// One for each of `held`. It depends on the path taken.
     states: Vec<State>,
+    /// One for each of `held`.
+    shared_exits: Vec<Option<SharedExit>>,
     pub slots: Vec<(NodeId, StackSlot)>,
 }
 
@@ -55,10 +61,19 @@ struct State {
     dead: LeafSet,
 }
 
+/// A block that takes the function's result, cleans up one thing, and goes on to the next.
+#[derive(Clone, Copy)]
+struct SharedExit {
+    block: Block,
+    kept: LeafSet,
+    next: Option<Block>,
+}
+
 /// What is held on one path.
 #[derive(Clone)]
 pub(super) struct Path {
     states: Vec<State>,
+    lists: ListFacts,
     is_reachable: bool,
 }
 
@@ -86,11 +101,17 @@ impl Emitter<'_, '_> {
     }
 
     fn push_held(&mut self, held: Held) -> usize {
+        let kept = match &held {
+            Held::Value(home) => {
+                let leaves = self.plan.layouts[home.ty()].leaves.iter().enumerate();
+                let pointers = leaves.filter(|(_, leaf)| leaf.scalar == Scalar::Pointer);
+                pointers.map(|(position, _)| 1 << position).sum()
+            }
+            Held::File(_) => 1,
+        };
         self.holdings.held.push(held);
-        self.holdings.states.push(State {
-            kept: LeafSet::MAX,
-            dead: 0,
-        });
+        self.holdings.shared_exits.push(None);
+        self.holdings.states.push(State { kept, dead: 0 });
         self.depth() - 1
     }
 
@@ -104,6 +125,7 @@ impl Emitter<'_, '_> {
     /// Forgets what is held beyond a depth, without cleaning it up.
     pub(super) fn let_go(&mut self, depth: usize) {
         self.holdings.held.truncate(depth);
+        self.holdings.shared_exits.truncate(depth);
         self.holdings.states.truncate(depth);
     }
 
@@ -120,17 +142,58 @@ impl Emitter<'_, '_> {
     pub(super) fn clean_up(&mut self, depth: usize) {
         for position in (depth..self.depth()).rev() {
             let kept = std::mem::take(&mut self.holdings.states[position].kept);
-            if kept == 0 || !self.is_reachable {
-                continue;
-            }
-            match self.holdings.held[position].clone() {
-                Held::Value(home) => self.release_leaves(&home, kept),
-                Held::File(variable) => {
-                    let file = self.peek(&Place::whole(variable, TypeId::FILE));
-                    self.call_runtime(Export::Close, &file.leaves);
-                }
+            if kept != 0 && self.is_reachable {
+                self.clean_up_one(position, kept);
             }
         }
+    }
+
+    fn clean_up_one(&mut self, position: usize, kept: LeafSet) {
+        match self.holdings.held[position].clone() {
+            Held::Value(home) => self.release_leaves(&home, kept),
+            Held::File(variable) => {
+                let file = self.peek(&Place::whole(variable, TypeId::FILE));
+                self.call_runtime(Export::Close, &file.leaves);
+            }
+        }
+    }
+
+    /// Ends the block: cleans up all that the innermost activation holds, and returns the result.
+    pub(super) fn clean_up_and_return(&mut self, depth: usize, result: &Val) {
+        let pending = (depth..self.depth()).filter(|&at| self.holdings.states[at].kept != 0);
+        let pending: Vec<_> = pending.collect();
+        if pending.len() <= MAX_OWN_CLEANUPS {
+            self.clean_up(depth);
+            return self.hand_back(result);
+        }
+        let (mut next, mut unwritten) = (None, Vec::new());
+        for position in pending {
+            let kept = std::mem::take(&mut self.holdings.states[position].kept);
+            let fitting = self.holdings.shared_exits[position]
+                .filter(|it| (it.kept, it.next) == (kept, next));
+            let exit = fitting.unwrap_or_else(|| {
+                let exit = SharedExit {
+                    block: self.block(self.registers(result.ty)),
+                    kept,
+                    next,
+                };
+                self.holdings.shared_exits[position] = Some(exit);
+                unwritten.push((position, exit));
+                exit
+            });
+            next = Some(exit.block);
+        }
+        self.jump(next.expect("something is pending"), &result.leaves);
+        self.at(self.current_function(), |emitter| {
+            for (position, exit) in unwritten {
+                let result = Val::owned(result.ty, emitter.enter(exit.block));
+                emitter.clean_up_one(position, exit.kept);
+                match exit.next {
+                    Some(next) => emitter.jump(next, &result.leaves),
+                    None => emitter.hand_back(&result),
+                }
+            }
+        });
     }
 
     fn release_leaves(&mut self, home: &Home, leaves: LeafSet) {
@@ -154,6 +217,7 @@ impl Emitter<'_, '_> {
     pub(super) fn path(&self) -> Path {
         Path {
             states: self.holdings.states.clone(),
+            lists: self.lists.clone(),
             is_reachable: self.is_reachable,
         }
     }
@@ -161,6 +225,7 @@ impl Emitter<'_, '_> {
     /// Goes back to a point at which as many things were held as now.
     pub(super) fn resume(&mut self, path: &Path) {
         self.holdings.states.clone_from(&path.states);
+        self.lists.clone_from(&path.lists);
         self.is_reachable = path.is_reachable;
     }
 

@@ -6,8 +6,8 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{F32, F64, I8, I64, I128};
 use cranelift_codegen::ir::{
     AbiParam, AliasRegionData, Block, BlockArg, ExtFuncData, ExternalName, FuncRef, GlobalValue,
-    GlobalValueData, InstBuilder, MemFlagsData, Signature, StackSlot, StackSlotData, StackSlotKind,
-    TrapCode, Type, UserExternalName, Value,
+    GlobalValueData, InstBuilder, InstructionData, MemFlagsData, Signature, StackSlot,
+    StackSlotData, StackSlotKind, TrapCode, Type, UserExternalName, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use indexmap::IndexSet;
@@ -107,6 +107,32 @@ impl<'g> Emitter<'g, '_> {
                 .builder
                 .ins()
                 .iconst(ty, (bits & ((1 << ty.bits()) - 1)) as i64),
+        }
+    }
+
+    /// `yes` if the condition is not zero, else `no`.
+    pub(super) fn pick(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        if self.type_of(yes) != I128 {
+            return self.builder.ins().select(condition, yes, no);
+        }
+        // Whole, it may be optimised to a minimum, for which Cranelift has no code at this width.
+        let (yes, no) = (
+            self.builder.ins().isplit(yes),
+            self.builder.ins().isplit(no),
+        );
+        let (low, high) = (
+            self.pick(condition, yes.0, no.0),
+            self.pick(condition, yes.1, no.1),
+        );
+        self.builder.ins().iconcat(low, high)
+    }
+
+    /// The bits of a register that is a constant.
+    pub(super) fn constant_bits(&self, value: Value) -> Option<u64> {
+        let flow = &self.builder.func.dfg;
+        match flow.insts[flow.value_def(value).inst()?] {
+            InstructionData::UnaryImm { imm, .. } => Some(imm.bits() as u64),
+            _ => None,
         }
     }
 

@@ -4,7 +4,8 @@ use super::instructions::WORD;
 use super::{Emitter, Val};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
-use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, Value, ValueDef};
+use cranelift_codegen::ir::{InstBuilder, Value};
+use resid_graph::TypeId;
 use resid_runtime::abi::{Export, Operation};
 
 impl Emitter<'_, '_> {
@@ -14,7 +15,10 @@ impl Emitter<'_, '_> {
         if let Some(export) = self.helper(operation, a) {
             return self.ask_runtime(export, &[x, y]);
         }
+        let cannot_overflow = a.ty == TypeId::INT && self.is_small(x) && self.is_small(y);
         match operation {
+            Add if cannot_overflow => self.builder.ins().iadd(x, y),
+            Subtract if cannot_overflow => self.builder.ins().isub(x, y),
             Add | Subtract | Multiply => {
                 let (result, overflows) = self.overflowing(operation, a, b);
                 self.fail_if(overflows, Export::FailOverflow, &[]);
@@ -26,10 +30,10 @@ impl Emitter<'_, '_> {
                 // Only dividing by -1 can overflow, and that is negation.
                 let negates = self.equals(y, -1);
                 let one = self.bits(self.type_of(x), 1);
-                let divisor = self.builder.ins().select(negates, one, y);
+                let divisor = self.pick(negates, one, y);
                 let quotient = self.builder.ins().sdiv(x, divisor);
                 let negated = self.builder.ins().ineg(x);
-                self.builder.ins().select(negates, negated, quotient)
+                self.pick(negates, negated, quotient)
             }
             WrappingDiv => self.builder.ins().udiv(x, y),
             WrappingAdd => self.builder.ins().iadd(x, y),
@@ -82,19 +86,10 @@ impl Emitter<'_, '_> {
         self.compare_with(IntCC::Equal, value, number.cast_unsigned())
     }
 
-    /// The bits of a register that is a constant.
-    fn constant_bits(&self, value: Value) -> Option<u64> {
-        let flow = &self.builder.func.dfg;
-        let ValueDef::Result(instruction, _) = flow.value_def(value) else {
-            return None;
-        };
-        match flow.insts[instruction] {
-            InstructionData::UnaryImm {
-                opcode: Opcode::Iconst,
-                imm,
-            } => Some(imm.bits() as u64),
-            _ => None,
-        }
+    /// Whether an `Int` is so far from its limits that adding another such cannot overflow.
+    fn is_small(&self, value: Value) -> bool {
+        let is_small_constant = |bits| i32::try_from(bits as i64).is_ok();
+        self.lists.is_index(value) || self.constant_bits(value).is_some_and(is_small_constant)
     }
 
     /// The wrapped result, and whether it overflowed.
@@ -133,7 +128,7 @@ impl Emitter<'_, '_> {
                 },
             )
         };
-        self.builder.ins().select(overflows, limit, result)
+        self.pick(overflows, limit, result)
     }
 
     /// -1 for a negative number, else 0.
@@ -203,6 +198,6 @@ impl Emitter<'_, '_> {
         } else {
             self.bits(register, 0)
         };
-        self.builder.ins().select(fits, shifted, emptied)
+        self.pick(fits, shifted, emptied)
     }
 }

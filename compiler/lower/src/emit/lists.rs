@@ -9,6 +9,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use resid_graph::{Builtin, Check, NodeId, TypeId};
 use resid_runtime::abi::Export;
 use resid_runtime::layout::List;
+use smallvec::smallvec;
 use std::mem::offset_of;
 
 impl Emitter<'_, '_> {
@@ -17,16 +18,27 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn list_len(&mut self, list: &Val) -> Value {
-        self.load(Area::Lists, WORD, list.only(), offset_of!(List, len))
+        let known = self.lists.of(list.only()).len;
+        let len = known
+            .unwrap_or_else(|| self.load(Area::Lists, WORD, list.only(), offset_of!(List, len)));
+        *self.lists.of(list.only()).len.insert(len)
+    }
+
+    fn list_data(&mut self, list: &Val) -> Value {
+        let known = self.lists.of(list.only()).data;
+        let data = known
+            .unwrap_or_else(|| self.load(Area::Lists, WORD, list.only(), offset_of!(List, data)));
+        *self.lists.of(list.only()).data.insert(data)
     }
 
     fn set_list_len(&mut self, list: &Val, len: Value) {
         self.store(Area::Lists, len, list.only(), offset_of!(List, len));
+        self.lists.of(list.only()).len = Some(len);
     }
 
     fn element_address(&mut self, list: &Val, index: Value) -> Value {
         let stride = self.plan.layouts[self.element_type(list.ty)].size;
-        let data = self.load(Area::Lists, WORD, list.only(), offset_of!(List, data));
+        let data = self.list_data(list);
         let distance = match stride.is_power_of_two() {
             true => self
                 .builder
@@ -44,8 +56,22 @@ impl Emitter<'_, '_> {
     }
 
     fn check_bounds(&mut self, node: NodeId, list: &Val, index: Value) {
+        let constant = self.constant_bits(index);
+        let facts = self.lists.of(list.only());
+        if facts.has_index(index) || constant.is_some_and(|index| index < facts.least_len) {
+            return;
+        }
+        let len = self.list_len(list);
+        self.fail_unless_below(node, index, len);
+        let facts = self.lists.of(list.only());
+        match constant {
+            Some(index) => facts.least_len = index.saturating_add(1),
+            None => facts.add_index(index),
+        }
+    }
+
+    pub(super) fn fail_unless_below(&mut self, node: NodeId, index: Value, len: Value) {
         if !self.graph.is_discharged(node, Check::Bounds) {
-            let len = self.list_len(list);
             let is_outside = self
                 .builder
                 .ins()
@@ -128,6 +154,7 @@ impl Emitter<'_, '_> {
         collection: &Val,
         further: &[Value],
     ) -> Val {
+        self.sharings += 1;
         let arguments = [
             &[collection.only(), self.descriptor(collection.ty)],
             further,
@@ -140,32 +167,44 @@ impl Emitter<'_, '_> {
     fn reserve_if(&mut self, condition: Value, list: &Val, extra: i64) -> Val {
         let reserved = self.amend(condition, Likelihood::Rare, &list.leaves, |emitter| {
             let extra = emitter.word(extra);
-            emitter
-                .call_on_collection(list.ty, Export::ListReserve, list, &[extra])
-                .leaves
+            smallvec![emitter.call_reserve(list, extra)]
         });
+        let mut facts = self.lists.of(list.only()).clone();
+        (facts.data, facts.unshared_at) = (None, Some(self.sharings));
+        *self.lists.of(reserved[0]) = facts;
         Val::owned(list.ty, reserved)
     }
 
-    fn replace_element(&mut self, list: &Val, index: Value, element: &Val) -> Val {
-        let is_shared = self.is_shared(list.only());
-        let list = self.reserve_if(is_shared, list, 0);
+    fn is_known_unshared(&mut self, list: &Val) -> bool {
+        self.lists.of(list.only()).unshared_at == Some(self.sharings)
+    }
+
+    pub(super) fn replace_element(&mut self, list: &Val, index: Value, element: &Val) -> Val {
+        let mut list = list.clone();
+        if !self.is_known_unshared(&list) {
+            let is_shared = self.is_shared(list.only());
+            list = self.reserve_if(is_shared, &list, 0);
+        }
         let address = self.element_address(&list, index);
-        let old = self.load_value(element.ty, address, 0);
+        if self.plan.is_counted(element.ty) {
+            let old = self.load_value(element.ty, address, 0);
+            self.discard(&Val {
+                is_owned: true,
+                ..old
+            });
+        }
         self.store_value(element, address, 0);
-        self.discard(&Val {
-            is_owned: true,
-            ..old
-        });
         list
     }
 
-    fn push_element(&mut self, list: &Val, element: &Val) -> Val {
+    pub(super) fn push_element(&mut self, list: &Val, element: &Val) -> Val {
         let len = self.list_len(list);
         let capacity = self.load(Area::Lists, WORD, list.only(), offset_of!(List, capacity));
-        let is_full = self.builder.ins().icmp(IntCC::Equal, len, capacity);
-        let is_shared = self.is_shared(list.only());
-        let needs_room = self.builder.ins().bor(is_full, is_shared);
+        let mut needs_room = self.builder.ins().icmp(IntCC::Equal, len, capacity);
+        if !self.is_known_unshared(list) {
+            let is_shared = self.is_shared(list.only());
+            needs_room = self.builder.ins().bor(needs_room, is_shared);
+        }
         let list = self.reserve_if(needs_room, list, 1);
         let address = self.element_address(&list, len);
         self.store_value(element, address, 0);

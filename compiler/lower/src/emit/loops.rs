@@ -6,7 +6,7 @@
 use super::choices::Ways;
 use super::holding::Path;
 use super::instructions::WORD;
-use super::{Emitter, Val};
+use super::{Emitter, Leaves, Val};
 use crate::ownership::Point;
 use cranelift_codegen::ir::{Block, InstBuilder};
 use resid_graph::{AnchorKind, BinaryOp, NodeId, TypeId};
@@ -26,6 +26,12 @@ impl Emitter<'_, '_> {
         self.clean_up(depth);
         self.jump(if is_break { exit } else { next }, &[]);
         self.dead_end();
+    }
+
+    /// Goes on in a block that later code jumps back to, and gives its parameters.
+    pub(super) fn enter_loop(&mut self, head: Block) -> Leaves {
+        self.sharings += 1;
+        self.enter(head)
     }
 
     fn new_loop(&mut self) -> Loop {
@@ -62,7 +68,7 @@ impl Emitter<'_, '_> {
     pub(super) fn while_loop(&mut self, node: NodeId) {
         let (current, outside, head) = (self.new_loop(), self.path(), self.block([]));
         self.jump(head, &[]);
-        self.enter(head);
+        self.enter_loop(head);
         let Ways {
             yes,
             no,
@@ -144,7 +150,7 @@ impl Emitter<'_, '_> {
         self.jump(head, &counter.leaves);
 
         // A wide counter is an object, which leaving the function must release.
-        let counter = Val::owned(counter.ty, self.enter(head));
+        let counter = Val::owned(counter.ty, self.enter_loop(head));
         self.holding(&counter, |emitter| {
             let (current, outside) = (emitter.new_loop(), emitter.path());
             let value = emitter.at(binder, |emitter| element(emitter, &counter));

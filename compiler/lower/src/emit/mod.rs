@@ -15,6 +15,8 @@ mod glue;
 mod holding;
 mod instructions;
 mod integers;
+mod late_updates;
+mod list_facts;
 mod lists;
 mod loops;
 mod maps;
@@ -33,6 +35,7 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use holding::{Holdings, Taking};
 use instructions::Imports;
+use list_facts::ListFacts;
 use loops::Loop;
 use resid_graph::{AnchorKind, Graph, NodeId, Op, TypeId};
 use rustc_hash::FxHashMap;
@@ -63,6 +66,8 @@ pub(crate) fn routine<'g>(
         imports: Imports::default(),
         holdings: Holdings::default(),
         is_reachable: true,
+        lists: ListFacts::default(),
+        sharings: 0,
         activations: Vec::new(),
         inlined_nodes: 0,
         loops: Vec::new(),
@@ -74,6 +79,7 @@ pub(crate) fn routine<'g>(
         Routine::Entry(function) => emitter.entry_thunk(function),
         Routine::Callback(function) => emitter.callback_thunk(function),
         Routine::Region(result) => emitter.region_thunk(result),
+        Routine::Reserve(list) => emitter.reserve_routine(list),
     }
     emitter.finish_blocks();
     emitter.builder.finalize(target.frontend_config());
@@ -122,6 +128,9 @@ struct Emitter<'g, 'f> {
     imports: Imports<'g>,
     holdings: Holdings,
     is_reachable: bool,
+    lists: ListFacts,
+    /// Counts the places so far at which a list may have gained a reference.
+    sharings: usize,
     /// The function being compiled, and those being inlined into it.
     activations: Vec<Activation<'g>>,
     inlined_nodes: usize,

@@ -180,10 +180,7 @@ impl Emitter<'_, '_> {
     /// `first` if `left < right`, else `second`; not owned.
     fn choose_by_order(&mut self, [left, right]: [&Val; 2], [first, second]: [&Val; 2]) -> Val {
         let is_less = self.compare(BinaryOp::Less, left, right);
-        let chosen = self
-            .builder
-            .ins()
-            .select(is_less, first.only(), second.only());
+        let chosen = self.pick(is_less, first.only(), second.only());
         Val {
             is_owned: false,
             ..Val::owned(first.ty, [chosen])

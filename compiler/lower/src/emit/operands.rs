@@ -47,9 +47,16 @@ impl Emitter<'_, '_> {
         taking: Taking,
     ) -> Operands {
         let mut operands = Operands::default();
-        let depth = self.depth();
+        let (depth, mut late_updates) = (self.depth(), Vec::new());
         for (position, (&input, (access, _))) in inputs.iter().zip(accesses).enumerate() {
-            let value = self.compute(input, access);
+            let late = (taking == Taking::OnLeaving).then(|| self.begin_late_update(input));
+            let value = match late.flatten() {
+                Some(late) => {
+                    late_updates.push((position, late));
+                    Val::void()
+                }
+                None => self.compute(input, access),
+            };
             self.hold(&value);
             if position == 1 && accesses[0].1 == Demand::Update {
                 self.keys.insert(node, value.clone());
@@ -58,6 +65,9 @@ impl Emitter<'_, '_> {
         }
         self.let_go(depth);
         self.keys.remove(&node);
+        for (position, late) in &late_updates {
+            operands.values[*position] = self.end_late_update(late);
+        }
 
         for ((&input, access), value) in inputs.iter().zip(accesses).zip(&mut operands.values) {
             match access {
