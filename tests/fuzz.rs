@@ -165,6 +165,7 @@ fn command_line() -> impl Strategy<Value = String> {
         1 => soup(),
         1 => expression(),
     ];
+    let names = command_names();
     let uses = vec![
         "print",
         "print",
@@ -175,28 +176,33 @@ fn command_line() -> impl Strategy<Value = String> {
         "condition 1",
     ];
     prop_oneof![
-        8 => (select(command_names()), arguments).prop_map(|(name, arguments)| format!("{name} {arguments}")),
+        4 => select(names.clone()),
+        6 => (select(names), arguments).prop_map(|(name, arguments)| format!("{name} {arguments}")),
         6 => (select(uses), expression()).prop_map(|(name, text)| format!("{name} {text}")),
         1 => soup().prop_map(|text| format!("print {text}")),
         1 => "[b-df-pt-z!-/][ -~é\t]{0,12}",
-        1 => Just("run".to_owned()),
     ]
 }
 
+/// A few commands at a fresh stop, in a compile-time frame or a real one.
+fn visit() -> impl Strategy<Value = String> {
+    let stop = marked_line(DEBUGGED, "@stop");
+    let lines = prop::collection::vec(command_line(), 0..16);
+    (select(vec!["s == \"sé\"", "s == \"té\""]), lines).prop_map(move |(condition, lines)| {
+        format!(
+            "delete\nbreak {stop} if {condition}\nrun\n{}\n",
+            lines.join("\n")
+        )
+    })
+}
+
 /// After any commands, the debugger is still there and the program still gives its result.
-fn assert_debugger_survives(lines: &[String], is_folded: bool) {
+fn assert_debugger_survives(commands: &str) {
     let build = Scratch::built(DEBUGGED, &[]);
     let status = build.app().run().status;
-    let skip = if is_folded { 0 } else { 3 };
-    let start = format!(
-        "break {}\nignore 1 {skip}\nrun",
-        marked_line(DEBUGGED, "@stop")
-    );
-    let input = format!("{start}\n{}\ndelete\nrun\n", lines.join("\n"));
-    let run = build
-        .tool("resid-debug")
-        .arg("app")
-        .run_with_input(input.as_bytes());
+    let input = format!("{commands}delete\nrun\n");
+    let mut debugger = build.tool("resid-debug");
+    let run = debugger.arg("app").run_with_input(input.as_bytes());
     let ending = format!("Program exited with code {status}\n(resid) \n");
     assert!(
         run.status == 0 && run.stdout.ends_with(&ending),
@@ -209,8 +215,8 @@ proptest! {
     #![proptest_config(config(10))]
 
     #[test]
-    fn debugger_commands(lines in prop::collection::vec(command_line(), 0..120), is_folded: bool) {
-        assert_debugger_survives(&lines, is_folded);
+    fn debugger_commands(visits in prop::collection::vec(visit(), 1..12)) {
+        assert_debugger_survives(&visits.concat());
     }
 }
 
