@@ -12,9 +12,14 @@ import shutil
 import subprocess
 from typing import Callable, NamedTuple, Protocol
 
+from . import display
+from .values import Value
+
 HELP = "Ask the graph of a Resid program why its values are what they are."
 HASH_SYMBOL = "resid_graph_hash"
 HASH_SIZE = 32
+# In `why-here` a value shares its row with its reason and place.
+_ROW_LENGTH = 80
 
 NO_TARGET = "no program is loaded; open a debug build of a Resid program first"
 NO_PROCESS = "the program is not stopped; set a breakpoint and run it, or open a core file"
@@ -34,8 +39,8 @@ class Frame(NamedTuple):
     function: str
     # As the linker gave it. In a caller, it lies within the call.
     pc: int
-    # The summary of a variable, if one of that name is available.
-    variable: Callable[[str], str | None]
+    # A variable, if one of that name is available.
+    variable: Callable[[str], Value | None]
 
 
 class Host(Protocol):
@@ -79,15 +84,27 @@ def _why_here(host: Host, words: list[str]) -> str | None:
     place = ["--pc", hex(frame.pc), *words]
     inputs = json.loads(_ask(host, [*place, "--json"]))["inputs"]
     names = sorted({each["variable"] for each in inputs if each.get("variable")})
-    values = ((name, frame.variable(name)) for name in names)
-    # No argument can hold a NUL, which damaged text might.
-    live = [f"--value={name}={text}".replace("\0", "\\0") for name, text in values if text]
+    live = [option for name in names for option in _live_value(frame, name, _ROW_LENGTH)]
     heading = f"in {frame.function}, the nearest Resid frame:\n" if frame.distance else ""
     return heading + _ask(host, [*place, *live])
 
 
 def _why(host: Host, words: list[str]) -> str | None:
-    return _ask(host, [], *words) if len(words) == 1 else None
+    if len(words) != 1:
+        return None
+    name = words[0]
+    try:
+        frame = host.frame()
+    except Failure:
+        return _ask(host, [], name)
+    live = _live_value(frame, name, display.SUMMARY_LENGTH)
+    return _ask(host, ["--pc", hex(frame.pc), f"--variable={name}", *live])
+
+
+def _live_value(frame: Frame, name: str, room: int) -> list[str]:
+    """The option that tells `resid-why` a variable's value, if the frame has it."""
+    value = frame.variable(name)
+    return [f"--value={name}={display.summary(value, room)}"] if value else []
 
 
 def _node(host: Host, words: list[str]) -> str | None:
@@ -108,7 +125,7 @@ COMMANDS = [
         "Show the folded values and the run-time inputs that this statement relies on.",
         _why_here,
     ),
-    Command("why", "NAME", "Show what the compiler knew of everything with this name.", _why),
+    Command("why", "NAME", "Explain a variable in scope, or else all that has this name.", _why),
     Command("node", "ID", "Show a node of the graph, and what it derives from.", _node),
     Command("info", "", "Check the graph against the program, and count what had to wait.", _info),
 ]

@@ -21,6 +21,9 @@ _LEAST_LEAF = 40
 _MOST_LIMBS = 4096
 _MOST_EXPONENT = 2_000_000
 _CUT = "..."
+# Control characters are spelled out, so that a value keeps to its line and cannot steer a terminal.
+_ESCAPES = {code: f"\\u{{{code:x}}}" for code in (*range(0x20), *range(0x7F, 0xA0))}
+_ESCAPES.update({ord("\n"): "\\n", ord("\r"): "\\r", ord("\t"): "\\t"})
 _COLLECTIONS = ("list", "set", "map")
 
 
@@ -133,7 +136,8 @@ def _text(value: Value, room: int) -> str:
     cut = _CUT if len(data) < value.length else ""
     if value.layout.kind == "str":
         # A cut may fall inside the last character.
-        return f'"{data.decode(errors="ignore" if cut else "replace")}"{cut}'
+        text = data.decode(errors="ignore" if cut else "replace")
+        return f'"{text.translate(_ESCAPES)}"{cut}'
     return f'b"{"".join(map(_byte_text, data))}"{cut}'
 
 

@@ -6,10 +6,10 @@ import struct
 
 import gdb
 
-from . import commands, display
+from . import commands
 from .commands import Failure, Frame
 from .gdb_formatters import read_memory, resid_value
-from .values import Unreadable
+from .values import Unreadable, Value
 
 # Where an ELF file's header holds the address of `_start`.
 _ENTRY = struct.Struct("<24xQ")
@@ -71,12 +71,11 @@ class _Host:
                 raise Failure(commands.NO_FRAME)
             frame, distance = older, distance + 1
 
-        def variable(name: str) -> str | None:
+        def variable(name: str) -> Value | None:
             try:
-                value = resid_value(frame.read_var(name))
+                return resid_value(frame.read_var(name))
             except (ValueError, gdb.error):
                 return None
-            return display.summary(value) if value else None
 
         is_caller = frame.newer() is not None
         return Frame(distance, function, frame.pc() - self._load_bias() - is_caller, variable)

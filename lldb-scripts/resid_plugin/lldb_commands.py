@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import lldb
 
-from . import commands, display
+from . import commands
 from .commands import Failure, Frame
 from .lldb_formatters import resid_value
+from .values import Value
 
 
 def register(debugger: lldb.SBDebugger, module: str) -> None:
@@ -77,9 +78,8 @@ class _Host:
             if not frame:
                 raise Failure(commands.NO_FRAME)
 
-        def variable(name: str) -> str | None:
-            value = resid_value(frame.FindVariable(name))
-            return display.summary(value) if value else None
+        def variable(name: str) -> Value | None:
+            return resid_value(frame.FindVariable(name))
 
         is_caller = frame.GetFrameID() > 0
         pc = frame.GetPCAddress().GetFileAddress() - is_caller

@@ -195,10 +195,13 @@ fn a_copy_is_explained_with_its_baked_in_argument() {
     let fixture = Fixture::named("dwarf/copies");
     let build = fixture.build(&[]);
     let stop = fixture.break_at("@scaled");
-    let expected = own_answer(&build, &[&stop, "run", "continue", "why-here --all"]);
-    assert!(expected.contains("420"), "{expected}");
+    let questions = ["why-here --all", "why step", "why rate"];
+    let expected = questions.map(|it| own_answer(&build, &[&stop, "run", "continue", it]));
+    assert!(expected[0].contains("420") && expected[1].starts_with("step = 420"));
     for host in Host::BOTH {
         let commands = [&*stop, "run", "continue", "MARK", "resid why-here --all"];
-        assert_eq!(session(host, &build, &commands)[0], expected, "{host:?}");
+        let more = ["MARK", "resid why step", "MARK", "resid why rate"];
+        let shown = session(host, &build, &[&commands[..], &more].concat());
+        assert_eq!(shown, expected, "{host:?}");
     }
 }

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::here::why_here;
 use crate::notes::{self, Note, NoteKind, Totals};
 use crate::output::finish;
-use crate::query::{no_nodes_at, node_at};
+use crate::query::{self, no_nodes_at, node_at};
 use crate::report::{Answer, Limits, Reporter};
 use crate::select::{QueryError, Spot, file_named, node_named, nodes_at, nodes_named};
 use crate::target::{Build, Target, TargetError};
@@ -68,6 +68,9 @@ pub struct Why {
     /// The live value of a variable, for the answer to --pc
     #[arg(long, value_name = "NAME=TEXT", requires = "pc", value_parser = live_value)]
     value: Vec<(String, String)>,
+    /// With --pc, explain this variable as it is there instead
+    #[arg(long, value_name = "NAME", requires = "pc", conflicts_with = "json")]
+    variable: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -150,11 +153,20 @@ impl Why {
     fn at_address(&self, target: &Target, address: u64) -> Result<String, Error> {
         let (index, offset) = target.locate(address)?.ok_or(Error::NoCodeAt(address))?;
         let code = target.graph.code(index);
-        let answer = why_here(&target.graph, code.function, node_at(code, offset));
-        let answer = answer.with_values(|name| {
+        let (graph, node) = (&target.graph, node_at(code, offset));
+        let live = |name: &str| {
             let given = self.value.iter().find(|(given, _)| given == name);
             given.map(|(_, text)| text.clone())
-        });
+        };
+        if let Some(name) = &self.variable {
+            let mut variables = graph.variables_in_scope(code.function, node).into_iter();
+            let Some(variable) = variables.rfind(|&it| graph.name_text(it) == name) else {
+                return Ok(query::sym(graph, name)?);
+            };
+            let value = live(name).map(|text| format!("{name} = {text}\n"));
+            return Ok(value.unwrap_or_default() + &query::variable(graph, variable));
+        }
+        let answer = why_here(graph, code.function, node).with_values(live);
         Ok(if self.json {
             json_text(&answer)
         } else {
