@@ -28,6 +28,9 @@ Int probe(Int at, List(Int) edges, List(Float) floats) {
     Float x = floats[at % floats.len()];
     Pair pair = Pair {.low = wrapping_i16(b), .ratio = floats[(at + 3) % floats.len()]};
     Bool flag = at % 3 == 0;
+    Int(128) long = i128(a) * (at % 3);
+    UInt(128) vast = u128(wide) + byte;
+    Float(32) single = f32(x / 3.0);
     Int folded = 6 * 7;
     Tree tree = Tree {.size = b, .pairs = [pair, pair], .rest = None};
     return probe(at + 1, edges, floats); // @probe
@@ -44,6 +47,7 @@ const SIGNED: &[&str] = &[
     "b",
     "tiny",
     "half",
+    "long",
     "pair.low",
     "folded",
     "edges.len()",
@@ -52,8 +56,16 @@ const SIGNED: &[&str] = &[
     "tree.size",
     "tree.pairs[at % 3].low",
 ];
-const UNSIGNED: &[&str] = &["wide", "byte", "word"];
-const FLOATS: &[&str] = &["x", "pair.ratio", "floats[at]", "2.5", "0.0"];
+const UNSIGNED: &[&str] = &["wide", "byte", "word", "vast"];
+const FLOATS: &[&str] = &[
+    "x",
+    "single",
+    "f32(b)",
+    "pair.ratio",
+    "floats[at]",
+    "2.5",
+    "0.0",
+];
 const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "&", "|", "^"];
 
@@ -100,15 +112,19 @@ impl Generator {
 
     fn number(&mut self, family: Family, depth: u32) -> String {
         let (leaves, casts, operators) = match family {
-            Family::Signed => (SIGNED, &["i8", "i16", "i32", "i64"][..], ARITHMETIC),
-            Family::Unsigned => (UNSIGNED, &["u8", "u16", "u32", "u64"][..], ARITHMETIC),
-            Family::Float => (FLOATS, &["f64"][..], &ARITHMETIC[..5]),
+            Family::Signed => (SIGNED, &["i128", "i8", "i16", "i32", "i64"][..], ARITHMETIC),
+            Family::Unsigned => (
+                UNSIGNED,
+                &["u128", "u8", "u16", "u32", "u64"][..],
+                ARITHMETIC,
+            ),
+            Family::Float => (FLOATS, &["f32", "f64"][..], &ARITHMETIC[..5]),
         };
         let Some(inner) = depth.checked_sub(1) else {
             return self.pick(leaves).to_owned();
         };
         let operand = self.number(family, inner);
-        match (self.0.u8(..10), family) {
+        match (self.0.u8(..13), family) {
             (0, _) => format!("(-{operand})"),
             (1, _) => {
                 let from = self.family();
@@ -125,6 +141,14 @@ impl Generator {
             (4, Family::Signed | Family::Unsigned) => {
                 let count = self.pick(&["3", "at", "b", "byte"]);
                 format!("({operand} {} {count})", self.pick(&["<<", ">>"]))
+            }
+            (6, _) => format!("abs({operand})"),
+            (7, _) => {
+                let (cast, other) = (self.pick(casts), self.number(family, inner));
+                format!(
+                    "{}({cast}({operand}), {cast}({other}))",
+                    self.pick(&["min", "max"])
+                )
             }
             (5, _) => format!("({operand} {} {})", self.pick(operators), self.0.u8(..4)),
             _ => format!(

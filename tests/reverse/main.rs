@@ -7,6 +7,7 @@ mod processes;
 mod values;
 mod walk;
 
+use resid_engine::{Debugger, Entry, Interrupter, Launch};
 use resid_test_support::{Scratch, marked_line};
 
 /// A built program, in whose commands `@name` stands for the line that is marked `// @name`.
@@ -31,6 +32,14 @@ impl Program {
             Self::new(source),
             Self::with_flags(source, &["--no-reduce"]),
         ]
+    }
+
+    /// The program under the engine, before its first instruction.
+    fn launch(&self, interrupter: Interrupter) -> Debugger {
+        let binary = self.scratch.join("app");
+        let mut debugger = Debugger::open(&binary, Entry::Main, resid::build, interrupter).unwrap();
+        debugger.launch(&Launch::default()).unwrap();
+        debugger
     }
 
     fn expand(&self, text: &str) -> String {

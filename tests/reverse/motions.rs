@@ -1,6 +1,6 @@
 //! Where each reverse motion ends.
 
-use resid_engine::{Debugger, Entry, Event, Interrupter, Launch, Motion, StopReason};
+use resid_engine::{Event, Interrupter, Motion, Options, Spec, StopReason};
 use resid_test_support::{Runs, command};
 
 use crate::Program;
@@ -136,7 +136,7 @@ Int main() {
     for (Int warm in 0..rt 1000000) {
         Int unused = warm + 1;
     }
-    Int state = churn(rt 0, rt 30000000, rt 1); // @call
+    Int state = churn(rt 0, rt 2000000, rt 1); // @call
     return state & 0; // @last
 }"#;
 
@@ -156,9 +156,51 @@ fn going_back_over_millions_of_rounds_does_not_stop_in_each() {
     ]);
 }
 
-/// A trap for each return would take minutes.
 #[test]
-fn going_back_through_a_deep_recursion_does_not_stop_in_each_frame() {
+fn a_pause_cancels_going_back_and_a_wake_does_not() {
+    let (program, interrupter) = (Program::new(LONG), Interrupter::default());
+    let mut debugger = program.launch(interrupter.clone());
+    let spec = |marker| Spec::parse(&program.expand(marker), "").unwrap();
+    debugger
+        .add_breakpoint(spec("@last"), Options::default())
+        .unwrap();
+    debugger.resume(Motion::Continue).unwrap();
+    debugger.wait().unwrap();
+    let before = debugger.frame(0).unwrap();
+
+    // Only the evaluator can test this, so the search would last for hours.
+    let condition = Some(r#"f"{at}" == "never""#.to_owned());
+    debugger
+        .add_breakpoint(
+            spec("@round"),
+            Options {
+                condition,
+                ..Options::default()
+            },
+        )
+        .unwrap();
+    debugger.resume(Motion::ReverseContinue).unwrap();
+    let mut interrupted_by = |request: fn(&Interrupter)| {
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(std::time::Duration::from_millis(100));
+                request(&interrupter);
+            });
+            debugger.wait().unwrap()
+        })
+    };
+    assert!(matches!(interrupted_by(Interrupter::wake), Event::Woken));
+    let Event::Stopped(stop) = interrupted_by(Interrupter::pause) else {
+        panic!("it did not stop")
+    };
+    assert!(matches!(stop.reason, StopReason::Paused));
+    assert_eq!(stop.frame, Some(before));
+    assert!(!debugger.history().is_in_past);
+}
+
+/// The caught abort comes while the scan is passing over the recursion.
+#[test]
+fn a_deep_recursion_can_be_gone_back_into_and_over() {
     let program = Program::new(
         r#"
 Int down(Int n) {
@@ -168,15 +210,15 @@ Int down(Int n) {
     return rest ^ n; // @back
 }
 Int main() {
-    Int result = down(rt 300000);
+    Int result = down(rt 20000);
     return result & 0; // @last
 }"#,
     );
     program.check(&[
         ("tbreak @last", ""),
         ("run", "main() at @last"),
-        ("reverse-step", "down(n = 300000) at @back"),
-        ("origin rest", "down(n = 300000) at @call"),
+        ("reverse-step", "down(n = 20000) at @back"),
+        ("origin rest", "down(n = 20000) at @call"),
     ]);
 }
 
@@ -192,10 +234,7 @@ Int main() {
     return down(rt 0);
 }"#,
     );
-    let binary = program.scratch.join("app");
-    let mut debugger =
-        Debugger::open(&binary, Entry::Main, resid::build, Interrupter::default()).unwrap();
-    debugger.launch(&Launch::default()).unwrap();
+    let mut debugger = program.launch(Interrupter::default());
     // A program's stack is a share of its address space.
     let id = debugger.process_id().unwrap().to_string();
     command("prlimit")

@@ -3,7 +3,7 @@
 use resid_graph::{NodeId, Op};
 
 use super::{Session, Subject};
-use crate::data::Place;
+
 use crate::expression::Expression;
 use crate::replay::Retrospect;
 use crate::run::{Position, Running};
@@ -141,8 +141,8 @@ impl Debugger {
         }
         for &(index, line) in &moved {
             let (variable, place) = &mut values[index];
-            if let Some(value) = self.retrospect(frame)?.recover(function, *variable, line)? {
-                *place = Place::Known(value);
+            if let Some(intact) = self.retrospect(frame)?.recover(function, *variable, line)? {
+                *place = intact;
             }
         }
         Ok((!moved.is_empty()).then_some(FoldedFrame {

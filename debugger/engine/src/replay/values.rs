@@ -1,12 +1,13 @@
 //! Reads values out of the past without moving the user: the arguments of a loop's earlier rounds,
 //! and values that have since been moved.
 
-use resid_graph::{NodeId, Value};
+use resid_graph::NodeId;
 
 use super::here::Here;
 use super::search::Start;
 use super::travel::{Replayed, Setback, Traveller};
 use super::wanted::{Found, Stops, Wanted};
+use crate::data::Place;
 use crate::program::Program;
 use crate::run::{Position, Running};
 use crate::stack::Activation;
@@ -68,7 +69,7 @@ impl Retrospect<'_> {
         function: NodeId,
         variable: NodeId,
         line: u32,
-    ) -> Result<Option<Value>> {
+    ) -> Result<Option<Place>> {
         self.replay(|traveller, here| {
             let function = traveller.program.graph.checked(function);
             let (mut start, mut line) = (here.start.clone(), line);
@@ -81,7 +82,7 @@ impl Retrospect<'_> {
                 match traveller
                     .read_at(&found, |reader, frame| read_intact(reader, frame, variable))?
                 {
-                    Ok(value) => return Ok(value),
+                    Ok(place) => return Ok(Some(place)),
                     Err(moved_at) => (start, line) = (Start::before(&found), moved_at),
                 }
             }
@@ -148,11 +149,14 @@ fn describe_round(reader: &Reader, frame: Activation) -> Round {
     }
 }
 
-/// The variable's value, if the frame can give it; or the line that had already moved it.
-fn read_intact(reader: &Reader, frame: Activation, variable: NodeId) -> Result<Option<Value>, u32> {
+/// The variable's value or why it cannot be had; or else the line that had already moved it.
+fn read_intact(reader: &Reader, frame: Activation, variable: NodeId) -> Result<Place, u32> {
     let datum = frame.lookup(reader.program())(variable);
     match reader.moved_at(&datum) {
         Some(line) => Err(line),
-        None => Ok(reader.load_whole(&datum).ok()),
+        None => Ok(match reader.load_whole(&datum) {
+            Ok(value) => Place::Known(value),
+            Err(reason) => Place::Unavailable(format!("moved; before that, {reason}")),
+        }),
     }
 }

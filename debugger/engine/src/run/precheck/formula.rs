@@ -6,17 +6,34 @@
 use std::mem::offset_of;
 
 use resid_graph::layout::Layouts;
-use resid_graph::{BinaryOp, Builtin, Code, Graph, IntType, NodeId, Op, TypeId, UnaryOp, Value};
+use resid_graph::{
+    BinaryOp, Builtin, Code, Graph, IntType, NodeId, Op, Type, TypeId, UnaryOp, Value,
+};
 use resid_runtime::layout::{List, Map};
 
 /// A larger condition is left to the evaluator. This also bounds the scratch space of its code.
 pub(crate) const MOST_NODES: usize = 200;
+/// `abs`, `min` and `max` compute their operands more than once, so they take only small ones.
+const MOST_REPEATED_NODES: usize = 10;
 
 /// What a 64-bit word holds. Integers are extended from their width, and `Bool` is unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scalar {
+    /// One of 128 bits is a doubt wherever it does not fit the word.
     Integer(IntType),
     Float,
+    /// A `Float(32)`, widened.
+    Single,
+}
+
+impl Scalar {
+    pub fn is_float(self) -> bool {
+        !matches!(self, Self::Integer(_))
+    }
+
+    fn is_wide(self) -> bool {
+        matches!(self, Self::Integer(IntType { bits: 128, .. }))
+    }
 }
 
 const BOOL: Scalar = Scalar::Integer(IntType {
@@ -71,11 +88,12 @@ impl Site<'_> {
         match self.graph.ty(node) {
             TypeId::BOOL => Some(BOOL),
             TypeId::FLOAT => Some(Scalar::Float),
+            ty if self.graph.types[ty] == Type::Float(32) => Some(Scalar::Single),
             ty => self
                 .graph
                 .types
                 .integer(ty)
-                .filter(|int| matches!(int.bits, 8 | 16 | 32 | 64))
+                .filter(|int| matches!(int.bits, 8 | 16 | 32 | 64 | 128))
                 .map(Scalar::Integer),
         }
     }
@@ -94,10 +112,10 @@ impl Site<'_> {
             ))
         };
         Some(match (graph.op(node), scalar) {
-            (Op::Const, _) => constant(graph.value(node)?)?,
+            (Op::Const, _) => constant(graph.value(node)?, scalar)?,
             (Op::Local | Op::Field(_) | Op::Builtin(Builtin::ListIndex), _) => {
                 match self.storage(node)? {
-                    Storage::Known(value) => constant(&value)?,
+                    Storage::Known(value) => constant(&value, scalar)?,
                     Storage::At(base, offset) => Formula::Load(base.into(), offset, scalar),
                 }
             }
@@ -105,7 +123,12 @@ impl Site<'_> {
             (Op::Builtin(Builtin::MapLen), _) => self.length(inputs[0], offset_of!(Map, len))?,
             (Op::Pass, _) => input(0)?,
             (Op::Unary(UnaryOp::Not), _) => flip(1)?,
-            (Op::Unary(UnaryOp::Negate), Scalar::Float) => flip((-0f64).to_bits())?,
+            (
+                Op::Unary(UnaryOp::Complement)
+                | Op::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight),
+                _,
+            ) if scalar.is_wide() => return None,
+            (Op::Unary(UnaryOp::Negate), _) if scalar.is_float() => flip((-0f64).to_bits())?,
             (Op::Unary(UnaryOp::Negate), _) => Binary(
                 BinaryOp::Subtract,
                 scalar,
@@ -116,7 +139,8 @@ impl Site<'_> {
             } else {
                 u64::MAX >> (64 - int.bits)
             })?,
-            (Op::Binary(BinaryOp::Remainder), Scalar::Float) => return None,
+            (Op::Binary(BinaryOp::Remainder), _) if scalar.is_float() => return None,
+            (Op::Builtin(builtin), _) => self.selection(node, builtin, scalar)?,
             (Op::Binary(op), _) => Binary(
                 op,
                 self.scalar(inputs[0])?,
@@ -130,6 +154,46 @@ impl Site<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// The builtins that choose between values.
+    fn selection(&self, node: NodeId, builtin: Builtin, scalar: Scalar) -> Option<Formula> {
+        use Formula::{Binary, Choice, Constant};
+        if self
+            .graph
+            .descendants(node)
+            .nth(MOST_REPEATED_NODES)
+            .is_some()
+        {
+            return None;
+        }
+        let input = |index: usize| self.of(*self.graph.inputs(node).get(index)?);
+        let binary = |op, left, right| Binary(op, scalar, Box::new([left, right]));
+        let second_if = |op| {
+            Some(Choice(Box::new([
+                binary(op, input(1)?, input(0)?),
+                input(1)?,
+                input(0)?,
+            ])))
+        };
+        match builtin {
+            Builtin::Min => second_if(BinaryOp::Less),
+            Builtin::Max => second_if(BinaryOp::Greater),
+            Builtin::Abs if scalar.is_float() => {
+                let all_but_sign = Constant(u64::MAX >> 1);
+                Some(Binary(
+                    BinaryOp::BitAnd,
+                    WORD,
+                    Box::new([input(0)?, all_but_sign]),
+                ))
+            }
+            Builtin::Abs => {
+                let is_negative = binary(BinaryOp::Less, input(0)?, Constant(0));
+                let negated = binary(BinaryOp::Subtract, Constant(0), input(0)?);
+                Some(Choice(Box::new([is_negative, negated, input(0)?])))
+            }
+            _ => None,
+        }
     }
 
     fn length(&self, collection: NodeId, offset: usize) -> Option<Formula> {
@@ -201,11 +265,15 @@ impl Storage {
     }
 }
 
-fn constant(value: &Value) -> Option<Formula> {
+fn constant(value: &Value, scalar: Scalar) -> Option<Formula> {
     Some(Formula::Constant(match *value {
         Value::Bool(truth) => truth.into(),
         Value::Int(number) => number as u64,
         Value::UInt(number) => number,
+        Value::Wide(ref number) => match scalar {
+            Scalar::Integer(IntType { signed: true, .. }) => i64::try_from(&**number).ok()? as u64,
+            _ => u64::try_from(&**number).ok()?,
+        },
         Value::Float(number) => number.to_bits(),
         _ => return None,
     }))
