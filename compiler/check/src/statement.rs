@@ -238,7 +238,7 @@ impl Checker<'_> {
         } else {
             (b, start)
         };
-        if self.graph.kind(signed) == Kind::Lit && self.widens(TypeId::INT, self.ty(signed)) {
+        if self.graph.kind(signed) == Kind::Lit && self.ty(signed) == TypeId::INT {
             return unsigned;
         }
         let bits = self

@@ -1,33 +1,30 @@
-//! Instances: declaring them, and finding the one that meets a need.
+//! Reads the instances that a program declares, and checks them against their behavior and each other.
 
 use super::{Need, Predeclared};
-use crate::checker::{Checker, Context, Mode};
+use crate::checker::{Checker, Context};
 use crate::modules::Space;
 use crate::report::listed;
 use crate::types::Bindings;
-use resid_graph::{Diagnostic, Kind, NodeId, Rule, TypeId};
+use resid_graph::{Diagnostic, Kind, NodeId, Rule};
 use rustc_hash::FxHashMap;
-
-/// An instance that needs instances to this depth is taken to need itself for ever.
-const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Instances {
-    all: Vec<Instance>,
+    pub all: Vec<Instance>,
     /// Positions in `all`.
-    concrete: FxHashMap<Need, usize>,
-    generic: Vec<usize>,
-    by_behavior: FxHashMap<usize, Vec<usize>>,
+    pub concrete: FxHashMap<Need, usize>,
+    pub generic: Vec<usize>,
+    pub by_behavior: FxHashMap<usize, Vec<usize>>,
     /// The needs that are being looked into, innermost last.
-    pending: Vec<Need>,
+    pub pending: Vec<Need>,
 }
 
 #[derive(Clone)]
-struct Instance {
+pub(super) struct Instance {
     node: NodeId,
-    need: Need,
+    pub need: Need,
     /// One for each verb; none if the declaration is faulty.
-    functions: Vec<NodeId>,
+    pub functions: Vec<NodeId>,
 }
 
 impl Instances {
@@ -254,159 +251,5 @@ impl Checker<'_> {
         )
         .label(format!("expected a function like `{wanted}`"))
         .related(self.header_span(function), "declared here")
-    }
-
-    /// The first need of a function that is not met at these type arguments.
-    pub(super) fn first_unmet(&mut self, function: NodeId, bindings: &Bindings) -> Option<Need> {
-        self.signature(function).needs.iter().find_map(|need| {
-            let need = self.substitute_need(need, bindings);
-            (!self.meets(&need)).then_some(need)
-        })
-    }
-
-    /// The instance that meets a need: for each verb, its function and that one's type arguments.
-    pub(super) fn instance_for(&mut self, need: &Need) -> Option<Vec<(NodeId, Bindings)>> {
-        let instances = &self.behaviors.instances;
-        if need.predeclared() == Some(Predeclared::Show) && self.is_scalar(need.args[0]) {
-            return None;
-        }
-        let candidates: Vec<_> = instances
-            .concrete
-            .get(need)
-            .into_iter()
-            .chain(&instances.generic)
-            .copied()
-            .collect();
-        let instance = candidates.into_iter().find_map(|position| {
-            let instance = self.behaviors.instances.all[position].clone();
-            (instance.need.behavior == need.behavior
-                && self.matching(&instance.need.args, &need.args).is_some())
-            .then_some(instance)
-        })?;
-        let fitted = instance
-            .functions
-            .into_iter()
-            .enumerate()
-            .map(|(verb, function)| Some((function, self.fit(function, need, verb)?)));
-        let fitted: Vec<_> = fitted.collect::<Option<_>>()?;
-        // An instance may need itself, as a recursive function would.
-        let pending = &mut self.behaviors.instances.pending;
-        if pending.contains(need) {
-            return Some(fitted);
-        } else if pending.len() == MAX_DEPTH {
-            return None;
-        }
-        pending.push(need.clone());
-        let mut asked = Vec::new();
-        let applies = fitted.iter().all(|(function, bindings)| {
-            // Verbs mostly need the same, and asking for each would cost a power of the depth.
-            self.signature(*function).needs.iter().all(|inner| {
-                let inner = self.substitute_need(inner, bindings);
-                asked.contains(&inner) || {
-                    asked.push(inner.clone());
-                    self.meets(&inner)
-                }
-            })
-        });
-        self.behaviors.instances.pending.pop();
-        applies.then_some(fitted)
-    }
-
-    /// Whether the need is listed by the template at hand, or has an instance.
-    pub fn meets(&mut self, need: &Need) -> bool {
-        let is_listed = self.context.mode == Mode::Template && self.context.needs.contains(need);
-        is_listed || self.has_built_in(need) || self.instance_for(need).is_some()
-    }
-
-    /// Whether the built-in instance is the one that meets the need.
-    pub fn is_built_in(&mut self, need: &Need) -> bool {
-        self.has_built_in(need) && self.instance_for(need).is_none()
-    }
-
-    pub(super) fn has_built_in(&self, need: &Need) -> bool {
-        let Some((behavior, &ty)) = need.predeclared().zip(need.args.first()) else {
-            return false;
-        };
-        match behavior {
-            Predeclared::Eq => self.is_scalar(ty),
-            Predeclared::Ord => self.is_scalar(ty) && ty != TypeId::BOOL,
-            Predeclared::Show => {
-                !self.is_parameter(ty) && !self.is_builder(ty) && ty != TypeId::VOID
-            }
-            Predeclared::Serialize => !self.is_builder(ty) && ty != TypeId::VOID,
-            Predeclared::Bounded => self.is_integer(ty) || ty == TypeId::BOOL,
-            Predeclared::Hash => self.is_integer(ty) || ty == TypeId::BOOL || self.is_text(ty),
-            Predeclared::Allocator => false,
-        }
-    }
-
-    fn is_scalar(&self, ty: TypeId) -> bool {
-        self.number(ty).is_some() || ty == TypeId::BOOL || self.is_text(ty)
-    }
-
-    /// Binds the open parameters of a callee's need from the only `@needs` entry, or else the only
-    /// instance, that fits it.
-    pub fn bind_from_only_candidate(&mut self, need: &Need, bindings: &mut Bindings) {
-        let open = self.substitute_need(need, bindings);
-        if !open.args.iter().any(|&arg| self.has_hole(arg)) {
-            return;
-        }
-        let instances = &self.behaviors.instances;
-        let positions = instances
-            .by_behavior
-            .get(&need.behavior)
-            .into_iter()
-            .flatten();
-        let declared: Vec<_> = positions
-            .map(|&position| instances.all[position].need.clone())
-            .collect();
-        let mut candidates = self.context.needs.clone();
-        candidates.retain(|listed| {
-            listed.behavior == need.behavior && self.merge_all(&listed.args, &open.args)
-        });
-        candidates.dedup();
-        if candidates.is_empty() {
-            candidates.extend(declared.iter().filter_map(|declared| {
-                let known = self.matching(&declared.args, &open.args)?;
-                Some(self.substitute_need(declared, &known))
-            }));
-        }
-        if let [only] = &candidates[..] {
-            for (&pattern, &actual) in need.args.iter().zip(&only.args) {
-                self.bind(pattern, actual, bindings);
-            }
-        }
-    }
-
-    fn merge_all(&mut self, a: &[TypeId], b: &[TypeId]) -> bool {
-        a.iter().zip(b).all(|(&a, &b)| self.merge(a, b).is_some())
-    }
-
-    pub fn unmet_need(&self, node: NodeId, need: &Need) -> Diagnostic {
-        let text = self.need_text(need);
-        if need.args.iter().any(|&arg| self.traits(arg).has_parameter) {
-            return self
-                .coded(
-                    "E0226",
-                    node,
-                    format!("this needs `{text}`, which the function does not list"),
-                )
-                .hint(format!("add `@needs({text})` before the function"));
-        }
-        let verbs = &self.behaviors.all[need.behavior].verbs;
-        let form = match &verbs[..] {
-            [_] => "f".to_owned(),
-            _ => format!(
-                "{{ {} }}",
-                verbs
-                    .iter()
-                    .map(|(verb, _)| format!(".{verb} = f"))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
-        };
-        self.coded("E0226", node, format!("there is no instance `{text}`"))
-            .label(format!("this needs `{text}`"))
-            .hint(format!("declare one: `{text} = {form};`"))
     }
 }

@@ -3,6 +3,7 @@
 //! Every choice is made here, so a verb becomes a plain call, or the operation that is built in.
 
 mod instance;
+mod search;
 mod show;
 mod using;
 mod verb;

@@ -1,0 +1,76 @@
+//! Faulty programs get exactly the errors that they mark, in words that the snapshots show.
+//!
+//! In `fixtures/diagnostics`, a line that must be blamed ends in a comment with the code.
+
+use regex::Regex;
+use resid_test_support::{Fixture, Runs, Scratch, tool};
+
+/// The line and code of each error that is marked in a source.
+fn marked(source: &str) -> Vec<(usize, String)> {
+    let marker = Regex::new(r"// (E\d{4})$").unwrap();
+    let lines = (1..).zip(source.lines());
+    lines
+        .filter_map(|(number, line)| Some((number, marker.captures(line)?[1].to_owned())))
+        .collect()
+}
+
+/// The line and code of each error that the compiler printed.
+fn reported(messages: &str) -> Vec<(usize, String)> {
+    let error = Regex::new(r"(?m)^error\[(E\d{4})\].*\n *--> [^:]+:(\d+):").unwrap();
+    error
+        .captures_iter(messages)
+        .map(|found| (found[2].parse().unwrap(), found[1].to_owned()))
+        .collect()
+}
+
+fn check(name: &str) {
+    let fixture = Fixture::named(&format!("diagnostics/{name}"));
+    let scratch = Scratch::default();
+    let mut residc = tool("residc");
+    residc
+        .current_dir(fixture.folder())
+        .arg(format!("{name}.resid"));
+    let messages = residc
+        .args(["--profile", "check", "-o"])
+        .arg(scratch.join("app"))
+        .run()
+        .failure(1);
+    let source = fixture.source();
+    assert_eq!(reported(&messages), marked(&source), "{messages}");
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name, format!("{source}\n{messages}"));
+    });
+
+    let graph = scratch.graph();
+    let nodes = graph["nodes"].as_array().unwrap().iter();
+    let invalid: Vec<_> = nodes
+        .filter(|node| node["knowledge"] == "invalid")
+        .map(|node| &node["span"])
+        .collect();
+    for (line, code) in marked(&source) {
+        let covers = |span: &&serde_json::Value| {
+            (span[1].as_u64()..=span[3].as_u64()).contains(&Some(line as u64))
+        };
+        assert!(
+            invalid.iter().any(covers),
+            "no invalid node for {code} on line {line}"
+        );
+    }
+    scratch
+        .tool("resid-graph")
+        .args(["app", "--check"])
+        .run()
+        .success();
+}
+
+macro_rules! fixtures {
+    ($($name:ident)*) => {
+        $(#[test] fn $name() { check(stringify!($name)); })*
+    };
+}
+
+fixtures! {
+    behaviors builders calls capabilities compile_time endless_copies endless_type expectations
+    fixed_capacity format_specs generics large_types missing_module modules names no_main not_covered numbers
+    patterns regions sandboxes scopes syntax
+}
