@@ -1,23 +1,29 @@
 //! You debug the program that you wrote: a reduced build and a `--no-reduce` one, moved alike, show
 //! the same stops, frames and values.
 //!
-//! To stay quick, a walk leaves a line by ever longer motions once it has seen it a few times. With
-//! `RESID_EVERY_STOP=1` it steps through every stop instead, which takes minutes.
+//! To stay quick, a walk leaves a line by ever longer motions once it has seen it a few times. The
+//! thorough tests take minutes: `cargo test --test stop_for_stop -- --ignored`.
 
+#[path = "../property/generator.rs"]
+mod generator;
 mod pair;
+#[path = "../property/templates.rs"]
+mod templates;
 
 use std::collections::HashMap;
 
 use pair::Pair;
-use resid_engine::{FileId, Motion, Options, Spec};
-use resid_test_support::{Fixture, fuzz_cases, fuzz_seed};
+use resid_engine::{AbortFilter, FileId, Motion, Options, Spec};
+use resid_test_support::{Fixture, Scratch, fuzz_cases, fuzz_seed, repository};
+use templates::Language;
 
 /// The stops of the walk with random motions.
 const RANDOM_STOPS: u64 = 150;
+/// Even a thorough walk must end: the virtual machine among the fixtures has millions of stops.
+const MOST_STOPS: u64 = 20_000;
 
 /// Steps into everything, until it has been seen.
 fn walk(pair: &mut Pair) {
-    let is_exhaustive = std::env::var_os("RESID_EVERY_STOP").is_some();
     let mut visits = HashMap::new();
     let mut motion = Motion::Step;
     pair.launch();
@@ -25,7 +31,6 @@ fn walk(pair: &mut Pair) {
         let count = visits.entry(stop.place).or_insert(0);
         *count += 1;
         motion = match *count {
-            _ if is_exhaustive => Motion::Step,
             ..=2 => Motion::Step,
             3 => Motion::Next,
             4 => Motion::Until(0, None),
@@ -52,9 +57,13 @@ fn wander(pair: &mut Pair) {
     }
 }
 
-/// Stops at the second arrival at every line, and counts all arrivals.
+/// Stops at every abort and at the second arrival at every line, and counts all arrivals.
 fn break_everywhere(pair: &mut Pair) {
     for debugger in pair.debuggers() {
+        debugger.set_abort_filter(AbortFilter {
+            uncaught: true,
+            caught: true,
+        });
         let sources = debugger.sources();
         let files: Vec<(FileId, _)> = sources.into_iter().map(|it| (it.file, it.path)).collect();
         for (file, path) in files {
@@ -113,4 +122,39 @@ fn extended_programs() {
 #[test]
 fn programs_that_exercise_each_rule_of_reduction() {
     compare(Fixture::all("stepping"));
+}
+
+#[test]
+#[ignore = "thorough"]
+fn every_stop_of_every_program() {
+    for fixture in [Fixture::all("programs"), Fixture::all("stepping")].concat() {
+        let name = fixture.path.display().to_string();
+        let mut pair = Pair::of(fixture);
+        pair.launch();
+        let stops = std::iter::from_fn(|| pair.go(Motion::Step));
+        let stops = stops.take(fuzz_cases(MOST_STOPS) as usize).count();
+        println!("{name}: {stops} stops");
+    }
+}
+
+#[test]
+#[ignore = "thorough"]
+fn programs_that_cover_the_language() {
+    let folder = repository().join("fixtures/language").read_dir().unwrap();
+    let paths = folder.map(|entry| entry.unwrap().path());
+    let sources = paths.filter(|path| path.extension().is_some_and(|it| it == "resid"));
+    compare(sources.map(|path| Fixture { path }).collect());
+}
+
+#[test]
+#[ignore = "thorough"]
+fn random_programs() {
+    let scratch = Scratch::default();
+    for seed in (fuzz_seed()..).take(fuzz_cases(1) as usize) {
+        for language in [Language::Core, Language::Integers, Language::Extended] {
+            let name = format!("{}-{seed}.resid", language as u8);
+            let path = scratch.write(&name, generator::program(language, seed));
+            compare(vec![Fixture { path }]);
+        }
+    }
 }

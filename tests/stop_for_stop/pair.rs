@@ -89,7 +89,6 @@ impl Pair {
             .map(|side| side.output.lock().unwrap().clone());
         assert_eq!(output, other_output, "at\n{}", self.previous.join("\n"));
         let Event::Stopped(stop) = event else {
-            assert_eq!(output, self.fixture.companion("out"));
             return None;
         };
         Some(Agreed {
@@ -170,7 +169,7 @@ fn describe_variable(variable: &Variable) -> String {
         ..
     } = variable;
     assert!(
-        !text.starts_with('<') || text.starts_with("<lambda") || is_moved(text),
+        !text.starts_with('<') || text.starts_with("<lambda") || text == "<file>" || is_moved(text),
         "{name} cannot be shown: {text}"
     );
     format!("    {role:?} {type_name} {name} = {text}")

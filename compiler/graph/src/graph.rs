@@ -336,6 +336,11 @@ impl Graph {
         self.steps_spent.get(&node).copied()
     }
 
+    /// Every call that reduction ran or tried to run, in no order. Each `FoldedCall` derives from one.
+    pub fn attempted_calls(&self) -> impl Iterator<Item = NodeId> {
+        self.steps_spent.keys().copied()
+    }
+
     pub fn set_steps_spent(&mut self, node: NodeId, steps: u64) {
         self.steps_spent.insert(node, steps);
     }

@@ -45,6 +45,7 @@ pub(crate) struct Program {
     anchors: OnceCell<Vec<FileAddress>>,
     build_directory: OnceCell<PathBuf>,
     call_graph: OnceCell<reach::CallGraph>,
+    evaluated: OnceCell<reach::Evaluated>,
 }
 
 /// A byte of a Resid function's machine code.
@@ -94,6 +95,7 @@ impl Program {
             anchors: OnceCell::new(),
             build_directory: OnceCell::new(),
             call_graph: OnceCell::new(),
+            evaluated: OnceCell::new(),
         })
     }
 

@@ -48,8 +48,8 @@ impl CallGraph {
                 }
             }
         }
-        for &(_, show) in &graph.program.shows {
-            calls.add(Callee::AnyShow, Callee::Function(show));
+        for show in show_instances(graph) {
+            calls.add(Callee::AnyShow, show);
         }
         calls
     }
@@ -57,6 +57,39 @@ impl CallGraph {
     fn add(&mut self, caller: Callee, callee: Callee) {
         self.0.entry(callee).or_default().push(caller);
     }
+}
+
+/// All that the compiler may have run. In a large program that is little, and quickly found.
+pub(super) struct Evaluated(FxHashSet<Callee>);
+
+impl Evaluated {
+    fn of(graph: &Graph) -> Self {
+        let mut found = FxHashSet::default();
+        let callee = |node| callee_of(graph, node);
+        let mut pending: Vec<_> = graph.attempted_calls().filter_map(callee).collect();
+        while let Some(next) = pending.pop() {
+            match (found.insert(next), next) {
+                (true, Callee::Function(function)) => {
+                    pending.extend(graph.descendants(function).filter_map(callee))
+                }
+                (true, Callee::AnyShow) => pending.extend(show_instances(graph)),
+                _ => {}
+            }
+        }
+        Self(found)
+    }
+
+    fn may_include(&self, callee: Callee) -> bool {
+        self.0.contains(&callee) || self.0.contains(&Callee::AnyClosure)
+    }
+}
+
+fn show_instances(graph: &Graph) -> impl Iterator<Item = Callee> {
+    graph
+        .program
+        .shows
+        .iter()
+        .map(|&(_, show)| Callee::Function(show))
 }
 
 /// All that can lead to some functions, those included.
@@ -102,13 +135,7 @@ impl Program {
             }
         }
         if near.contains(&Callee::AnyShow) {
-            near.extend(
-                graph
-                    .program
-                    .shows
-                    .iter()
-                    .map(|&(_, show)| Callee::Function(show)),
-            );
+            near.extend(show_instances(graph));
         }
         let calls_closures = near.contains(&Callee::AnyClosure);
         let is_near = |checked| {
@@ -123,8 +150,15 @@ impl Program {
 
     /// What leads to these checked functions, as far as compile-time calls are concerned.
     pub fn reach(&self, functions: impl Iterator<Item = NodeId>) -> Reach {
-        let mut reach = Reach::default();
         let mut pending: Vec<_> = functions.map(Callee::Function).collect();
+        let evaluated = self.evaluated.get_or_init(|| Evaluated::of(&self.graph));
+        if !pending
+            .iter()
+            .any(|&function| evaluated.may_include(function))
+        {
+            return Reach(pending.into_iter().collect());
+        }
+        let mut reach = Reach::default();
         while let Some(callee) = pending.pop() {
             if reach.0.insert(callee) {
                 let calls = self.call_graph.get_or_init(|| CallGraph::of(&self.graph));
