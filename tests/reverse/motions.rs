@@ -136,7 +136,7 @@ Int main() {
     for (Int warm in 0..rt 1000000) {
         Int unused = warm + 1;
     }
-    Int state = churn(rt 0, rt 2000000, rt 1); // @call
+    Int state = churn(rt 0, rt 30000000, rt 1); // @call
     return state & 0; // @last
 }"#;
 
