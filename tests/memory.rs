@@ -30,7 +30,8 @@ fn every_fixture_frees_all_that_it_allocates() {
         fixture.companion("exit").trim() != ABORTED.to_string()
             && !fixture.source().contains("spawn")
     };
-    for fixture in Fixture::all("programs").into_iter().filter(returns) {
+    let fixtures = ["programs", "ownership"].into_iter().flat_map(Fixture::all);
+    for fixture in fixtures.filter(returns) {
         for flags in [&["--no-reduce"][..], &["--profile", "release"]] {
             let build = fixture.build(flags);
             let mut app = command(build.join("app"));

@@ -25,3 +25,8 @@ fn core() {
 fn extended() {
     check_folder("programs/extended");
 }
+
+#[test]
+fn ownership() {
+    check_folder("ownership");
+}

@@ -1,7 +1,7 @@
 //! What code generation hands to the writers of the object file, as plain data.
 //!
-//! Invariant: `Lowered::functions` begins with one entry for each operand of the residual root, in
-//! order, so `Graph::code(i)` describes `functions[i]`. Glue, which has no nodes, follows them.
+//! Invariant: in a debug build `Lowered::functions` begins with one entry for each operand of the
+//! residual root, so `Graph::code(i)` describes `functions[i]`. Glue, which has no nodes, follows.
 
 use resid_graph::NodeId;
 use resid_runtime::abi::Part;

@@ -158,6 +158,15 @@ impl<'g> Plan<'g> {
         variables.filter(move |&variable| graph.value(variable).is_none())
     }
 
+    /// The node that has the value of this one, if that is known: its variable, or itself.
+    pub fn known_holder(&self, node: NodeId) -> NodeId {
+        let variable = self
+            .graph
+            .def(node)
+            .filter(|_| self.graph.op(node) == Op::Local);
+        variable.unwrap_or(node)
+    }
+
     /// Whether a debugger shows this variable, which so keeps its value to the end of its scope.
     pub fn is_shown(&self, root: NodeId) -> bool {
         self.options.debug && self.graph.op(root).is_variable() && !self.graph.is_hidden(root)

@@ -17,6 +17,12 @@ const NOP: [u8; Anchor::SIZE as usize] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
 /// The opcode of a call comes before the field that is relocated.
 const CALL_OPCODE_SIZE: u32 = 1;
 
+/// As long as a `setcc` and a `test` that have prefixes; without, they are as long as `NOP`.
+const LONG_NOP: [u8; 7] = [0x0f, 0x1f, 0x80, 0, 0, 0, 0];
+
+/// Outside debug builds, the location of a branch on an overflow flag that nothing else reads.
+pub(crate) const OVERFLOW_BRANCH: NodeId = NodeId(u32::MAX - 1);
+
 /// How many results a function can leave in general registers, and also in those for floats.
 pub(crate) const RESULT_REGISTERS: u32 = 6;
 
@@ -123,7 +129,35 @@ pub(crate) fn assemble<'g>(
                 .push((relocation.offset, symbol, relocation.addend)),
         }
     }
+    for range in assembled
+        .ranges
+        .iter()
+        .filter(|it| it.node == OVERFLOW_BRANCH)
+    {
+        branch_on_flag(&mut assembled.bytes, range.start as usize);
+    }
     Ok(assembled)
+}
+
+/// Cranelift checks for overflow with `seto r; test r, r; jnz`. This makes that `nop; jo`, given the
+/// offset of the `test`. Code of any other shape stays as it is.
+fn branch_on_flag(code: &mut [u8], test: usize) {
+    let (before, after) = code.split_at(test);
+    let (nop, set_size, condition, jump): (&[u8], _, _, _) = match (before, after) {
+        (
+            &[.., 0x0f, set @ (0x90 | 0x92), 0xc0..=0xc3],
+            &[0x84, _, 0x0f, jump @ (0x84 | 0x85), ..],
+        ) => (&NOP, 3, set, jump),
+        (
+            &[.., 0x40 | 0x41, 0x0f, set @ (0x90 | 0x92), 0xc0..=0xc7],
+            &[0x40 | 0x45, 0x84, _, 0x0f, jump @ (0x84 | 0x85), ..],
+        ) => (&LONG_NOP, 4, set, jump),
+        _ => return,
+    };
+    let start = test - set_size;
+    code[start..][..nop.len()].copy_from_slice(nop);
+    // The low four bits of both opcodes are the condition, whose lowest bit negates it.
+    code[start + nop.len() + 1] = 0x80 | (condition & 0x0f) | u8::from(jump == 0x84);
 }
 
 /// The location that Cranelift keeps for the code of a node.

@@ -2,6 +2,7 @@
 
 use super::instructions::WORD;
 use super::{Emitter, Val};
+use crate::x86_64::OVERFLOW_BRANCH;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -21,7 +22,13 @@ impl Emitter<'_, '_> {
             Subtract if cannot_overflow => self.builder.ins().isub(x, y),
             Add | Subtract | Multiply => {
                 let (result, overflows) = self.overflowing(operation, a, b);
-                self.fail_if(overflows, Export::FailOverflow, &[]);
+                let fail =
+                    |emitter: &mut Self| emitter.fail_if(overflows, Export::FailOverflow, &[]);
+                if self.is_debug() {
+                    fail(self)
+                } else {
+                    self.at(OVERFLOW_BRANCH, fail)
+                }
                 result
             }
             SaturatingAdd | SaturatingSub | SaturatingMul => self.saturating(operation, a, b),

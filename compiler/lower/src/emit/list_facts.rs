@@ -1,7 +1,7 @@
 //! What the code so far has found out about the lists in registers, so that it need not ask twice.
 //!
-//! Invariant: a register names one state of a list, since an update that changes the length or moves
-//! the elements gives a new register. So only being unshared can stop holding.
+//! Invariant: a list changes only where its sole owner hands it to an update, after which other code
+//! has it in a new register. So on any one path only being unshared can stop holding unnoticed.
 
 use cranelift_codegen::ir::Value;
 use smallvec::SmallVec;
@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 /// Only the latest lists are remembered, and the latest indices of each.
 const MAX_LISTS: usize = 6;
 const MAX_INDICES: usize = 4;
+const MAX_CONTENTS: usize = 24;
 
 /// The findings that hold on every way to the current instruction.
 #[derive(Clone, Default)]
@@ -20,10 +21,19 @@ pub(super) struct Facts {
     pub len: Option<Value>,
     pub data: Option<Value>,
     /// The length is at least this.
-    pub least_len: u64,
+    least_len: u64,
     /// It is unshared for as long as `Emitter::sharings` has this value.
     pub unshared_at: Option<usize>,
-    indices: SmallVec<[Value; MAX_INDICES]>,
+    indices: SmallVec<[Index; MAX_INDICES]>,
+    /// The registers that equal a leaf of an element, each after its index and its offset.
+    contents: Vec<(Index, u32, Value)>,
+}
+
+/// A position in a list. Equal ones are surely the same, and others may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Index {
+    Constant(u64),
+    Register(Value),
 }
 
 impl ListFacts {
@@ -41,19 +51,52 @@ impl ListFacts {
 
     /// Whether the register is in the bounds of some list, and so far from the limits of `Int`.
     pub fn is_index(&self, number: Value) -> bool {
-        self.0.iter().any(|entry| entry.1.has_index(number))
+        self.0
+            .iter()
+            .any(|entry| entry.1.has_index(Index::Register(number)))
     }
 }
 
 impl Facts {
-    pub fn has_index(&self, index: Value) -> bool {
-        self.indices.contains(&index)
+    /// Whether the index is known to be in bounds.
+    pub fn has_index(&self, index: Index) -> bool {
+        match index {
+            Index::Constant(position) => position < self.least_len,
+            Index::Register(_) => self.indices.contains(&index),
+        }
     }
 
-    pub fn add_index(&mut self, index: Value) {
+    pub fn add_index(&mut self, index: Index) {
+        if let Index::Constant(position) = index {
+            self.least_len = self.least_len.max(position.saturating_add(1));
+            return;
+        }
         if self.indices.len() == MAX_INDICES {
             self.indices.remove(0);
         }
         self.indices.push(index);
+    }
+
+    /// The register that has a leaf of an element, if one does.
+    pub fn leaf(&self, index: Index, offset: u32) -> Option<Value> {
+        let found = self
+            .contents
+            .iter()
+            .find(|it| (it.0, it.1) == (index, offset));
+        found.map(|it| it.2)
+    }
+
+    pub fn note_load(&mut self, index: Index, offset: u32, leaf: Value) {
+        if self.contents.len() == MAX_CONTENTS {
+            self.contents.remove(0);
+        }
+        self.contents.push((index, offset, leaf));
+    }
+
+    pub fn note_store(&mut self, index: Index, offset: u32, leaf: Value) {
+        let differs =
+            |other| matches!((index, other), (Index::Constant(a), Index::Constant(b)) if a != b);
+        self.contents.retain(|it| it.1 != offset || differs(it.0));
+        self.note_load(index, offset, leaf);
     }
 }

@@ -1,6 +1,7 @@
 //! Lists. Reading, `with` and `push` are inline; the rest is the runtime's.
 
-use super::instructions::{Area, Likelihood, WORD};
+use super::instructions::{Area, Likelihood, WORD, register};
+use super::list_facts::Index;
 use super::{Emitter, Val};
 use crate::symbol::{Routine, Symbol};
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -51,22 +52,41 @@ impl Emitter<'_, '_> {
 
     /// The element at an index that is in bounds. It stays the list's.
     pub(super) fn list_element(&mut self, list: &Val, index: Value) -> Val {
+        let (ty, position) = (self.element_type(list.ty), self.position(index));
         let address = self.element_address(list, index);
-        self.load_value(self.element_type(list.ty), address, 0)
+        // Moving a part out of an element changes it behind the back of the facts.
+        if self.plan.is_counted(ty) {
+            return self.load_value(ty, address, 0);
+        }
+        let leaves = self.plan.layouts[ty].leaves.iter().map(|leaf| {
+            let known = self.lists.of(list.only()).leaf(position, leaf.offset);
+            known.unwrap_or_else(|| {
+                let loaded = self.load(
+                    Area::Other,
+                    register(leaf.scalar),
+                    address,
+                    leaf.offset as usize,
+                );
+                self.lists
+                    .of(list.only())
+                    .note_load(position, leaf.offset, loaded);
+                loaded
+            })
+        });
+        Val::owned(ty, leaves)
+    }
+
+    fn position(&self, index: Value) -> Index {
+        self.constant_bits(index)
+            .map_or(Index::Register(index), Index::Constant)
     }
 
     fn check_bounds(&mut self, node: NodeId, list: &Val, index: Value) {
-        let constant = self.constant_bits(index);
-        let facts = self.lists.of(list.only());
-        if facts.has_index(index) || constant.is_some_and(|index| index < facts.least_len) {
-            return;
-        }
-        let len = self.list_len(list);
-        self.fail_unless_below(node, index, len);
-        let facts = self.lists.of(list.only());
-        match constant {
-            Some(index) => facts.least_len = index.saturating_add(1),
-            None => facts.add_index(index),
+        let position = self.position(index);
+        if !self.lists.of(list.only()).has_index(position) {
+            let len = self.list_len(list);
+            self.fail_unless_below(node, index, len);
+            self.lists.of(list.only()).add_index(position);
         }
     }
 
@@ -192,8 +212,21 @@ impl Emitter<'_, '_> {
                 is_owned: true,
                 ..old
             });
+            self.store_value(element, address, 0);
+            return list;
         }
-        self.store_value(element, address, 0);
+        let position = self.position(index);
+        for (leaf, &part) in self.plan.layouts[element.ty]
+            .leaves
+            .iter()
+            .zip(&element.leaves)
+        {
+            let facts = self.lists.of(list.only());
+            if facts.leaf(position, leaf.offset) != Some(part) {
+                facts.note_store(position, leaf.offset, part);
+                self.store(Area::Other, part, address, leaf.offset as usize);
+            }
+        }
         list
     }
 

@@ -22,6 +22,7 @@ mod loops;
 mod maps;
 mod numbers;
 mod operands;
+mod patterns;
 mod text;
 
 use crate::constant::{self, KnownLeaf};
@@ -218,7 +219,7 @@ impl<'g> Emitter<'g, '_> {
         let graph = self.graph;
         let (op, inputs, ty) = (graph.op(node), graph.inputs(node), graph.ty(node));
         match op {
-            Op::Local => self.known(graph.def(node).expect("a local has a variable")),
+            Op::Local => self.known(self.plan.known_holder(node)),
             Op::Pass | Op::Runtime | Op::FieldInit(_) => Val {
                 ty,
                 ..self.value(inputs[0])

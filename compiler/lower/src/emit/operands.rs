@@ -2,7 +2,7 @@
 
 use super::holding::Taking;
 use super::{Emitter, Val};
-use crate::ownership::{Access, Demand, Place, Point};
+use crate::ownership::{Access, Demand, Key, Place, Point};
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::I8;
 use resid_graph::layout::Storage;
@@ -139,9 +139,10 @@ impl Emitter<'_, '_> {
         let Some(place) = Place::read_by(plan, inputs[0]).filter(|it| !self.is_lasting(it)) else {
             return;
         };
-        let key = match Place::read_by(plan, inputs[1]) {
-            Some(key) => self.peek(&key),
-            None => self.keys[&update].clone(),
+        let key = match Key::of(plan, update) {
+            Key::Stored(key) => self.peek(&key),
+            Key::Known(_) => self.known(plan.known_holder(inputs[1])),
+            Key::Computed => self.keys[&update].clone(),
         };
         let vacate = |emitter: &mut Self| {
             let arguments = [

@@ -3,7 +3,7 @@
 use super::Place;
 use super::place::MAX_STEPS;
 use crate::plan::Plan;
-use resid_graph::NodeId;
+use resid_graph::{NodeId, Value};
 use smallvec::SmallVec;
 
 /// Only so many collections at once are watched for the replacement of a value.
@@ -66,8 +66,30 @@ pub(super) struct Replacement {
     /// The `ListWith`, `MapInsert` or `MapRemove`.
     pub update: NodeId,
     pub collection: Cell,
-    /// Where the key is, unless it is computed.
-    pub key: Option<Place>,
+    pub key: Key,
+}
+
+/// How the key of an update can be had before the update's turn.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Key {
+    Stored(Place),
+    Known(Value),
+    /// Only once it has been computed.
+    Computed,
+}
+
+impl Key {
+    pub fn of(plan: &Plan, update: NodeId) -> Self {
+        let key = plan.graph.inputs(update)[1];
+        match (
+            Place::read_by(plan, key),
+            plan.graph.value(plan.known_holder(key)),
+        ) {
+            (Some(place), _) => Self::Stored(place),
+            (None, Some(value)) => Self::Known(value.clone()),
+            (None, None) => Self::Computed,
+        }
+    }
 }
 
 /// The cells that are live.
@@ -112,7 +134,7 @@ impl LiveSet {
         let end = self.cells.partition_point(|cell| cell.root <= root);
         self.cells.drain(start..end);
         self.replacements.retain(|it| {
-            it.collection.root != root && it.key.as_ref().is_none_or(|key| key.root != root)
+            it.collection.root != root && !matches!(&it.key, Key::Stored(key) if key.root == root)
         });
     }
 
@@ -121,7 +143,7 @@ impl LiveSet {
         let agrees = |set: &Self, wanted: &Replacement| {
             set.replacements.iter().any(|it| {
                 let has_key =
-                    it.update == wanted.update || (it.key.is_some() && it.key == wanted.key);
+                    it.update == wanted.update || (it.key != Key::Computed && it.key == wanted.key);
                 it.collection == wanted.collection && has_key
             })
         };

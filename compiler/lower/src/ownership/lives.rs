@@ -3,7 +3,7 @@
 //! Invariant: the walk mirrors the order in which `emit` reads places, so that wherever paths join
 //! each has moved or released the same references.
 
-use super::live_set::{Cell, LiveSet, Replacement};
+use super::live_set::{Cell, Key, LiveSet, Replacement};
 use super::{Access, Demand, Place};
 use crate::plan::Plan;
 use resid_graph::{Builtin, Graph, NodeId, Op, SUCCESS_VARIANT};
@@ -355,7 +355,7 @@ impl Walk<'_> {
             if inputs.get(1) == Some(&input) {
                 // Before this point, a key that is computed is not known.
                 let replacements = &mut self.live.replacements;
-                replacements.retain(|it| it.update != node || it.key.is_some());
+                replacements.retain(|it| it.update != node || it.key != Key::Computed);
             }
             match access {
                 Access::Computed => self.node(input),
@@ -384,7 +384,7 @@ impl Walk<'_> {
             self.live.watch(Replacement {
                 update: node,
                 collection: Cell::all_of(plan, collection)[0].1,
-                key: Place::read_by(plan, inputs[1]),
+                key: Key::of(plan, node),
             });
         }
     }

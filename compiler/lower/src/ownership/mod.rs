@@ -17,5 +17,6 @@ mod place;
 
 pub(crate) use access::Access;
 pub(crate) use demand::{Demand, Demands};
+pub(crate) use live_set::Key;
 pub(crate) use lives::{LeafSet, Lives, Point};
 pub(crate) use place::Place;

@@ -135,6 +135,7 @@ impl ListRef {
     }
 
     /// The elements at these positions, or none if there is nothing in them to count.
+    #[inline]
     fn counted(self, positions: Range<usize>) -> impl Iterator<Item = Stored> {
         let positions = if self.ty.element().pointers.len == 0 {
             0..0
@@ -187,14 +188,18 @@ impl ListRef {
     }
 
     fn copy(self, positions: Range<usize>, capacity: usize) -> Self {
-        let copy = Self {
-            object: OwnedList::with_capacity(capacity, self.stride()).0,
-            ..self
-        };
-        let copy = copy.extend(self, positions);
-        // SAFETY: the method consumes this reference.
-        unsafe { release::release(self.object.cast(), self.ty) };
-        copy
+        let object = OwnedList::with_capacity(capacity, self.stride()).0;
+        self.counted(positions.clone()).for_each(Stored::retain);
+        // SAFETY: the copy is new and has room, and the method consumes this reference.
+        unsafe {
+            let size = positions.len() * self.stride();
+            (*object)
+                .data
+                .copy_from_nonoverlapping(self.address(positions.start), size);
+            (*object).len = positions.len();
+            release::release(self.object.cast(), self.ty);
+        }
+        Self { object, ..self }
     }
 
     fn grow(mut self, capacity: usize) -> Self {
@@ -278,6 +283,7 @@ impl ListRef {
     }
 
     /// Keeps only these positions.
+    #[inline]
     pub fn slice(self, kept: Range<usize>) -> Self {
         if kept.len() == self.len() {
             return self;
@@ -285,7 +291,8 @@ impl ListRef {
         // A small part does not hold on to a large block.
         let wasteful = self.block_size() > MAX_SMALL_SIZE.max(4 * kept.len() * self.stride());
         if self.fields().header.count != 1 || wasteful {
-            return self.copy(kept.clone(), kept.len());
+            // The spare place serves a stack, which is pushed on after a pop.
+            return self.copy(kept.clone(), kept.len() + 1);
         }
         let dropped = self
             .counted(0..kept.start)
