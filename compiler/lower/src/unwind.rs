@@ -121,17 +121,19 @@ impl Rows<'_> {
         self.add(end, Offset(X86_64::RA, 8 - self.depth));
     }
 
-    /// Finds epilogues by their bytes, since tables among the code defeat a decoder. The rows of one
-    /// end a byte into its last instruction, so a look-alike inside a constant changes nothing.
+    /// Finds epilogues by their bytes, since tables among the code defeat a decoder.
     fn epilogues(&mut self) {
         let bytes = &self.function.bytes;
+        let mut done = 0;
         for (start, window) in bytes.windows(LEAVE_FRAME.len()).enumerate() {
             if window != LEAVE_FRAME {
                 continue;
             }
             let left = start + LEAVE_FRAME.len();
-            if let Some(exit) = Exit::decode(&bytes[left..]) {
+            // A look-alike inside a constant may overlap a real one, and rows must stay in order.
+            if let Some(exit) = Exit::decode(&bytes[left..]).filter(|_| left >= done) {
                 self.epilogue(left, exit);
+                done = left + exit.offset + exit.size;
             }
         }
     }
@@ -148,8 +150,9 @@ impl Rows<'_> {
             self.add(jump, CfaOffset(return_address - exit.shrink));
             self.add(jump, Offset(X86_64::RA, exit.shrink - return_address));
         }
-        if jump + 1 < self.function.bytes.len() {
-            self.add(jump + 1, RestoreState);
+        // lldb overlooks a row that does not start at an instruction.
+        if jump + exit.size < self.function.bytes.len() {
+            self.add(jump + exit.size, RestoreState);
         }
     }
 }
@@ -159,58 +162,40 @@ impl Rows<'_> {
 struct Exit {
     /// The distance to the `ret` or the `jmp`.
     offset: usize,
+    /// The size of that instruction.
+    size: usize,
     /// How far a tail call first moves the return address and the stack pointer up.
     shrink: i32,
 }
 
 impl Exit {
     fn decode(bytes: &[u8]) -> Option<Self> {
-        let (offset, shrink) = match *bytes {
-            // mov r, [rsp]; mov [rsp + n], r; add rsp, n: with n in one byte, and in four.
-            [
-                _,
-                0x8b,
-                _,
-                0x24,
-                _,
-                0x89,
-                _,
-                0x24,
-                _,
-                0x48,
-                0x83,
-                0xc4,
-                n,
-                ..,
-            ] => (13, n.into()),
-            [
-                _,
-                0x8b,
-                _,
-                0x24,
-                _,
-                0x89,
-                _,
-                0x24,
-                _,
-                _,
-                _,
-                _,
-                0x48,
-                0x81,
-                0xc4,
-                a,
-                b,
-                c,
-                d,
-                ..,
-            ] => (19, i32::from_le_bytes([a, b, c, d])),
-            _ => (0, 0),
+        let (offset, shrink) = Self::shrinking(bytes).unwrap_or((0, 0));
+        let size = match bytes[offset..] {
+            [0xc3, ..] => 1,
+            [0xff, 0xe0..=0xe7, ..] => 2,
+            [0xc2, ..] | [0x41, 0xff, 0xe0..=0xe7, ..] => 3,
+            [0xe9, ..] => 5,
+            _ => return None,
         };
-        let leaves = matches!(
-            bytes[offset..],
-            [0xc3 | 0xc2 | 0xe9, ..] | [0xff, 0xe0..=0xe7, ..] | [0x41, 0xff, 0xe0..=0xe7, ..]
-        );
-        leaves.then_some(Self { offset, shrink })
+        Some(Self {
+            offset,
+            size,
+            shrink,
+        })
+    }
+
+    /// The size of `mov r, [rsp]; mov [rsp + n], r; add rsp, n`, and `n`, which has one byte or four.
+    fn shrinking(bytes: &[u8]) -> Option<(usize, i32)> {
+        let [_, 0x8b, _, 0x24, _, 0x89, _, 0x24, rest @ ..] = bytes else {
+            return None;
+        };
+        match *rest {
+            [_, 0x48, 0x83, 0xc4, n, ..] => Some((13, n.into())),
+            [_, _, _, _, 0x48, 0x81, 0xc4, a, b, c, d, ..] => {
+                Some((19, i32::from_le_bytes([a, b, c, d])))
+            }
+            _ => None,
+        }
     }
 }
