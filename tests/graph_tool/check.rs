@@ -1,6 +1,6 @@
 //! The invariants hold for every fixture, and the checker notices when each one is broken.
 
-use resid_graph::{Derive, Graph, Kind, NodeId, Op, Problem, Reason, Rule, State};
+use resid_graph::{Derive, Graph, NodeId, Op, Problem, Reason, Rule, State};
 use resid_graph::{graph_path, violations};
 use resid_test_support::{Fixture, Scratch};
 
