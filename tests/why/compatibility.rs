@@ -42,12 +42,12 @@ fn format_1_gives_the_answers_that_it_always_gave() {
         ("function.json", "resid-why", &["pad"]),
         ("binding.json", "resid-why", &["total"]),
     ];
+    // A diagnostic's URI holds the path of the checkout.
+    let uri = regex::Regex::new(r#""file://[^"]*/"#).unwrap();
     for (file, name, arguments) in questions {
         let mut command = tool(name);
         command.current_dir(folder()).args(["format1", "--json"]);
         let answer = command.args(arguments).run().success();
-        // A diagnostic's URI holds the path of the checkout.
-        let uri = regex::Regex::new(r#""file://[^"]*/"#).unwrap();
         let now = serde_json::from_str(&uri.replace_all(&answer, "\"file:///")).unwrap();
         let then = serde_json::from_slice(&std::fs::read(folder().join(file)).unwrap()).unwrap();
         assert_keeps(&now, &then, file);
