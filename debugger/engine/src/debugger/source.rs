@@ -118,10 +118,10 @@ impl Debugger {
             .collect();
         let mut folded = Vec::new();
         while let Some(node) = pending.pop() {
-            let is_expression = !graph.op(node).is_variable()
-                && !graph.op(node).is_function()
-                && graph.ty(node) != TypeId::VOID;
-            if is_expression && graph.value(node).is_some() {
+            // A pattern or an arm can be known too, and an open range has an end that nobody wrote.
+            let is_folded = graph.op(node).is_constant()
+                && graph.derive(node).is_some_and(|it| it.rule.is_reduction());
+            if is_folded && graph.ty(node) != TypeId::VOID {
                 folded.extend(self.folded_value(node).filter(|found| {
                     found.location.file == file && lines.contains(&found.location.line)
                 }));
@@ -169,6 +169,7 @@ impl Debugger {
             Kind::Lit | Kind::EmptyB | Kind::Lambda => true,
             Kind::Un
             | Kind::Paren
+            | Kind::BExpr
             | Kind::List
             | Kind::Set
             | Kind::Map

@@ -197,6 +197,8 @@ impl Process {
         }
         if self.tie != Tie::None {
             let _ = kill(self.pid, SIGKILL);
+            // A process that is held on its way out takes no more signals, not even this one.
+            let _ = ptrace::cont(self.pid, None);
             while let Ok(Report::Signal(_) | Report::Event(_)) = wait_for(self.pid) {
                 let _ = ptrace::cont(self.pid, None);
             }
