@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use resid_engine::Interrupter;
 use serde::Deserialize;
@@ -23,6 +23,12 @@ pub enum Message {
     Reply(Reply),
     /// The client has gone, or a signal has told us to.
     Closed,
+}
+
+impl Message {
+    pub fn is_request(&self, commands: &[&str]) -> bool {
+        matches!(self, Self::Request(request) if commands.contains(&request.command.as_str()))
+    }
 }
 
 /// A request, or a frame that should have been one. Either gets one response.
@@ -44,7 +50,7 @@ pub struct Reply {
 /// The session's end of the queue.
 pub struct Inbox {
     receiver: Receiver<Message>,
-    /// What came while a reply was awaited.
+    /// What came while another message was awaited.
     set_aside: VecDeque<Message>,
     pending: Pending,
 }
@@ -98,17 +104,21 @@ impl Inbox {
             .unwrap_or_else(|| self.receiver.recv().unwrap_or(Message::Closed))
     }
 
-    /// Waits for the answer to our request, until the deadline or until the client wants to leave.
-    pub fn wait_for_reply(&mut self, seq: i64, deadline: Instant) -> Option<Reply> {
+    /// Takes one message ahead of the others. It waits only so long, and not for a client that leaves.
+    pub fn wait_for(
+        &mut self,
+        is_wanted: impl Fn(&Message) -> bool,
+        patience: Duration,
+    ) -> Option<Message> {
+        let deadline = Instant::now() + patience;
         loop {
-            let patience = deadline.saturating_duration_since(Instant::now());
-            let message = self.receiver.recv_timeout(patience).ok()?;
-            let is_leaving = match message {
-                Message::Reply(reply) if reply.request_seq == seq => return Some(reply),
-                Message::Reply(_) => false,
-                Message::Request(ref request) => request.command == "disconnect",
-                Message::Closed => true,
-            };
+            let left = deadline.saturating_duration_since(Instant::now());
+            let message = self.receiver.recv_timeout(left).ok()?;
+            if is_wanted(&message) {
+                return Some(message);
+            }
+            let is_leaving =
+                matches!(message, Message::Closed) || message.is_request(&["disconnect"]);
             self.set_aside.push_back(message);
             if is_leaving {
                 return None;

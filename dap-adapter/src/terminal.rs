@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use dap::reverse_requests::{ReverseCommand, RunInTerminalRequestArguments};
 use dap::types::RunInTerminalRequestArgumentsKind as Kind;
@@ -18,7 +18,7 @@ use nix::sys::stat::Mode;
 use tempfile::TempDir;
 
 use crate::client::Client;
-use crate::inbox::Inbox;
+use crate::inbox::{Inbox, Message};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -54,8 +54,11 @@ impl Terminal {
                 ..RunInTerminalRequestArguments::default()
             },
         ));
-        let reply = inbox.wait_for_reply(seq, Instant::now() + PATIENCE);
-        let reply = reply.ok_or_else(|| io::Error::other("the editor did not answer"))?;
+        let is_reply =
+            |message: &Message| matches!(message, Message::Reply(it) if it.request_seq == seq);
+        let Some(Message::Reply(reply)) = inbox.wait_for(is_reply, PATIENCE) else {
+            return Err(io::Error::other("the editor did not answer"));
+        };
         if !reply.success {
             return Err(io::Error::other(
                 reply.message.as_deref().unwrap_or("the editor refused"),

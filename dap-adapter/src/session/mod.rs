@@ -14,6 +14,8 @@ mod stack;
 mod variables;
 mod why;
 
+use std::time::Duration;
+
 use resid_cli::Interpreter;
 use resid_engine::{AbortFilter, Build, Debugger, Interrupter, Location, State};
 use serde::Serialize;
@@ -30,6 +32,8 @@ use crate::units::Units;
 
 /// A Resid program has one thread.
 const THREAD: i64 = 1;
+/// How long the first breakpoints wait for a `launch` that may be on its way.
+const LAUNCH_GRACE: Duration = Duration::from_millis(300);
 
 pub struct Session {
     client: Client,
@@ -42,6 +46,7 @@ pub struct Session {
     units: Units,
     can_open_terminal: bool,
     is_initialized: bool,
+    has_awaited_launch: bool,
     is_configured: bool,
     is_disconnected: bool,
     phase: Phase,
@@ -85,6 +90,7 @@ impl Session {
             units: Units::default(),
             can_open_terminal: false,
             is_initialized: false,
+            has_awaited_launch: false,
             is_configured: false,
             is_disconnected: false,
             phase: Phase::Held,
@@ -108,14 +114,37 @@ impl Session {
                 _ => Some(self.inbox.wait()),
             };
             match message {
-                Some(Message::Request(request)) => self.serve(request),
+                Some(Message::Request(request)) => {
+                    self.let_launch_overtake(&request);
+                    self.serve(request);
+                }
                 Some(Message::Reply(_)) => {}
                 Some(Message::Closed) => return,
-                None => self.follow_program(),
+                None => {
+                    self.follow_program();
+                    self.send_deferred();
+                }
             }
-            for event in self.deferred.drain(..) {
-                self.client.event(event);
-            }
+        }
+    }
+
+    /// Some clients send `launch` just behind their first breakpoints, and take the first answer on
+    /// those as final. Others hold it back until they have that answer, so the wait is short.
+    fn let_launch_overtake(&mut self, request: &Request) {
+        if self.debugger.is_none()
+            && request.command == "setBreakpoints"
+            && !std::mem::replace(&mut self.has_awaited_launch, true)
+            && let Some(Message::Request(start)) = self
+                .inbox
+                .wait_for(|next| next.is_request(&["launch", "attach"]), LAUNCH_GRACE)
+        {
+            self.serve(start);
+        }
+    }
+
+    fn send_deferred(&mut self) {
+        for event in self.deferred.drain(..) {
+            self.client.event(event);
         }
     }
 
@@ -133,6 +162,7 @@ impl Session {
             .and_then(|()| self.dispatch(&command, arguments?));
         self.client
             .respond(seq, &command, self.inbox.finish(seq, outcome));
+        self.send_deferred();
     }
 
     fn dispatch(&mut self, command: &str, arguments: Value) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import type { DebugProtocol as Dap } from "@vscode/debugprotocol";
 import { Adapter, THREAD, frame } from "../support/adapter";
 import { validate } from "../support/schema";
 import { Program } from "../support/tools";
@@ -59,6 +60,18 @@ test("a client may count from 0, split a frame anywhere, and send empty argument
   assert.ok((await adapter.responseTo(0)).success && (await adapter.responseTo(1)).success);
 });
 
+test("breakpoints sent just ahead of launch are verified in their own response", async (t) => {
+  const adapter = await Adapter.initialized(t);
+  const breakpoints = { source: { path: price.source }, lines: [price.line("total")] };
+  const requests = [
+    request(100, "setBreakpoints", breakpoints),
+    request(101, "launch", { program: price.binary }),
+  ];
+  adapter.process.stdin.write(Buffer.concat(requests));
+  const { body } = (await adapter.responseTo(100)) as Dap.SetBreakpointsResponse;
+  assert.equal(body.breakpoints[0]?.verified, true);
+});
+
 test("a damaged frame gets an error response, and the next is served", async (t) => {
   const adapter = await Adapter.initialized(t);
   const damaged = [
@@ -80,7 +93,7 @@ test("cancel ends an evaluation, and drops a request that is still queued", asyn
   const adapter = await Adapter.stoppedAt(t, world, "read", { args: ["read"] });
   adapter.process.stdin.write(
     Buffer.concat([
-      request(100, "evaluate", { expression: "spin(0)", context: "watch" }),
+      request(100, "evaluate", { expression: "climb(0)", context: "watch" }),
       request(101, "stackTrace", THREAD),
       request(102, "cancel", { requestId: 101 }),
       request(103, "cancel", { requestId: 100 }),

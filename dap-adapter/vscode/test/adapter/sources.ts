@@ -58,7 +58,7 @@ test("editor and compiler may use different links, and answers use the editor's"
   }) as [Program, Program];
   const adapter = await Adapter.stoppedAt(t, edited, "total", { program: compiled.binary });
   assert.equal((await adapter.frames())[0]?.source?.path, edited.source);
-  const { body } = (await adapter.send("loadedSources")) as Dap.LoadedSourcesResponse;
+  const { body } = await adapter.send<Dap.LoadedSourcesResponse>("loadedSources");
   assert.deepEqual(body.sources, [{ name: "price.resid", path: edited.source }]);
 });
 

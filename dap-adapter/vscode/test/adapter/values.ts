@@ -192,3 +192,10 @@ test("resid/foldedValues lists the folded expressions of some lines", async (t) 
     ],
   );
 });
+
+test("patterns and open ranges are not folded values", async (t) => {
+  const adapter = await Adapter.stoppedAt(t, values, "end");
+  const line = values.line("patterns");
+  const lines = { source: { path: values.source }, line, endLine: line };
+  assert.deepEqual((await adapter.send("resid/foldedValues", lines)).body, { values: [] });
+});

@@ -33,7 +33,7 @@ export class Adapter extends DebugClient {
     this.process.stdout.on("data", (data: Buffer) => this.record(data));
     this.process.stderr.on("data", (data: Buffer) => (this.stderr += data.toString()));
     this.connect(this.process.stdout, this.process.stdin);
-    test.after(() => this.finish(), { timeout: PATIENCE });
+    test.after(() => this.finish());
   }
 
   /** Fails at once if the adapter dies, where the test client would wait for ever. */
@@ -199,7 +199,9 @@ export class Adapter extends DebugClient {
 
   private async finish(): Promise<void> {
     this.process.stdin.end();
+    const hung = setTimeout(() => this.process.kill("SIGABRT"), PATIENCE);
     const [code, signal] = (await this.closed) as [number | null, string | null];
+    clearTimeout(hung);
     assert.equal(this.stderr, "");
     assert.ok(
       code === 0 || (this.process.killed && signal === "SIGKILL"),
