@@ -4,7 +4,9 @@
 //! that acts is run. One that merely uses the result of an effect is `residual`.
 
 use crate::provider::answerable_family;
-use resid_graph::{Capabilities, Effects, Flags, Graph, Kind, NodeId, Op, Reason, State, Value};
+use resid_graph::{
+    Capabilities, Effects, Flags, Graph, Kind, NodeId, Op, Reason, State, TypeId, Value,
+};
 
 /// What the node does apart from its inputs.
 fn own_effects(graph: &Graph, node: NodeId) -> (Effects, Capabilities) {
@@ -103,6 +105,7 @@ fn waiting_reason(graph: &Graph, node: NodeId) -> Option<Reason> {
         // These compute nothing, so they are known as soon as their inputs are.
         Op::Bind | Op::FieldInit(_) | Op::Return | Op::Discard | Op::Block | Op::Select => None,
         Op::Pattern(_) | Op::Wildcard | Op::Arm | Op::Unwrap | Op::Unpack => None,
+        Op::ValueBlock if graph.ty(node) == TypeId::VOID => None,
         _ => Some(Reason::Unknown(None)),
     }
 }
