@@ -148,3 +148,13 @@ fn a_closed_pipe_ends_the_program_quietly() {
         );
     }
 }
+
+#[test]
+fn tail_calls_run_in_a_small_stack() {
+    let fixture = Fixture::named("tail_calls/mixed");
+    for flags in BUILDS {
+        // The limit shrinks the stack to less than one word for each round.
+        let run = shell(&fixture.build(flags), "ulimit -v 200000; exec ./app").run();
+        assert_eq!(run.success(), fixture.companion("out"));
+    }
+}

@@ -9,6 +9,7 @@
 mod aggregates;
 mod calls;
 mod choices;
+mod closures;
 mod convert;
 mod counting;
 mod glue;

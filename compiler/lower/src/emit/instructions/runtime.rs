@@ -3,8 +3,11 @@
 use super::{Area, WORD, block_arguments};
 use crate::emit::{Emitter, Leaves};
 use crate::symbol::Symbol;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I8, I128};
-use cranelift_codegen::ir::{AbiParam, Block, ExtFuncData, FuncRef, InstBuilder, Signature, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, ExtFuncData, FuncRef, InstBuilder, InstructionData, Signature, Value,
+};
 use cranelift_codegen::isa::CallConv;
 use resid_runtime::abi::{self, Export, Slot};
 use resid_runtime::layout::Fault;
@@ -91,19 +94,35 @@ impl<'g> Emitter<'g, '_> {
         if self.is_debug() {
             // The call's own address tells a debugger which node failed.
             let failed = self.cold_block();
-            self.fork(condition, failed, passed);
+            self.fork_to_failure(condition, failed, &[], passed);
             self.enter(failed);
             self.save_fault();
             self.call_runtime(export, arguments);
             self.cut_off();
         } else {
             let failed = self.shared_failure(export);
-            let arguments: Vec<_> = block_arguments(arguments).collect();
-            self.builder
-                .ins()
-                .brif(condition, failed, &arguments, passed, &[]);
+            self.fork_to_failure(condition, failed, arguments, passed);
         }
         self.enter(passed);
+    }
+
+    /// Cranelift allocates registers for a branch's first target after all that follows its second.
+    /// So a failure that needs values comes second, or they would stay live to the function's end.
+    fn fork_to_failure(&mut self, fails: Value, failed: Block, arguments: &[Value], passed: Block) {
+        if arguments.is_empty() && self.faulting.is_empty() {
+            return self.fork(fails, failed, passed);
+        }
+        let flow = &self.builder.func.dfg;
+        let passes = match flow.value_def(fails).inst().map(|it| flow.insts[it]) {
+            Some(InstructionData::IntCompare {
+                cond, args: [a, b], ..
+            }) => self.builder.ins().icmp(cond.complement(), a, b),
+            _ => self.builder.ins().icmp_imm_u(IntCC::Equal, fails, 0),
+        };
+        let arguments: Vec<_> = block_arguments(arguments).collect();
+        self.builder
+            .ins()
+            .brif(passes, passed, &[], failed, &arguments);
     }
 
     fn shared_failure(&mut self, export: Export) -> Block {
