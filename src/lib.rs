@@ -7,3 +7,7 @@ mod tool;
 pub use plugins::Host;
 pub use resid_driver::build_for_debugging as build;
 pub use tool::run_tool;
+
+/// A build makes millions of small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

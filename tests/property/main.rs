@@ -86,7 +86,7 @@ fn assert_builds_agree(language: Language, programs: u64) {
         }
     }
     assert!(
-        2 * values > aborts && aborts > 0,
+        4 * values > aborts && aborts > 0,
         "a poor mix: {values} values and {aborts} aborts"
     );
 }

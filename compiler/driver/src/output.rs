@@ -5,10 +5,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use resid_graph::{Graph, graph_path};
-use resid_lower::Lowered;
+use resid_lower::{Linkable, Lowered};
 use tempfile::TempDir;
 
 use crate::error::Error;
@@ -46,10 +47,13 @@ pub(crate) fn write(
     };
     interrupt::deferred(|| {
         let stage = Stage::new(&folder).map_err(Error::writing(output))?;
-        let hash = with_graph.then(|| stage.save_graph(graph)).transpose();
+        let (hash, linkable) = side_by_side(
+            || with_graph.then(|| stage.save_graph(graph)).transpose(),
+            || program.map(|program| linkable(program, graph)).transpose(),
+        );
         let hash = hash.map_err(Error::writing(graph_path(output)))?;
-        if let Some(program) = program {
-            stage.link(program, graph, hash)?;
+        if let Some(linkable) = linkable? {
+            linkable.link(hash, &stage.binary())?;
         }
         interrupt::check()?;
         let placed = match (is_device, program) {
@@ -67,8 +71,28 @@ pub(crate) fn link_unnamed(graph: &Graph, program: &Lowered) -> Result<File, Err
     interrupt::deferred(|| {
         let folder = std::env::temp_dir();
         let stage = Stage::new(&folder).map_err(Error::writing(folder))?;
-        stage.link(program, graph, None)?;
+        linkable(program, graph)?.link(None, &stage.binary())?;
         File::open(stage.binary()).map_err(Error::Start)
+    })
+}
+
+fn linkable(program: &Lowered, graph: &Graph) -> Result<Linkable, Error> {
+    let build_dir = std::env::current_dir().map_err(Error::NoCurrentFolder)?;
+    Ok(program.linkable(graph, &build_dir))
+}
+
+/// Does two jobs at once.
+fn side_by_side<A, B: Send>(
+    first: impl FnOnce() -> A,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(|| resid_graph::on_large_stack(second));
+        let first = first();
+        (
+            first,
+            second.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        )
     })
 }
 
@@ -98,11 +122,6 @@ impl Stage {
         let hash = graph.encode_to(&mut file)?;
         file.flush()?;
         Ok(hash)
-    }
-
-    fn link(&self, program: &Lowered, graph: &Graph, hash: Option<[u8; 32]>) -> Result<(), Error> {
-        let build_dir = std::env::current_dir().map_err(Error::NoCurrentFolder)?;
-        Ok(program.link(graph, hash, &build_dir, &self.binary())?)
     }
 
     /// Two files cannot be renamed at once, so the old graph is kept until the binary is in place.

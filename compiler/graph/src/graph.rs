@@ -82,6 +82,7 @@ impl Graph {
         self.names.get_index_of(text).map(Name::new)
     }
 
+    #[inline]
     pub fn text(&self, name: Name) -> &str {
         &self.names[name.index()]
     }
@@ -163,6 +164,7 @@ macro_rules! field {
         }
 
         #[doc = concat!("Changes what `", stringify!($field), "` gives.")]
+        #[inline]
         pub fn $setter(&mut self, node: NodeId, $field: $ty) {
             // Changing a saved node unpacks the file, so it is not done for nothing.
             if self.$field(node) != $field {
@@ -198,6 +200,7 @@ impl Graph {
     field!(capabilities, set_capabilities: Capabilities);
 
     /// The number of nodes.
+    #[inline]
     pub fn len(&self) -> usize {
         self.nodes_in_file + self.rows.len()
     }
@@ -237,6 +240,7 @@ impl Graph {
     }
 
     /// The node's name, or `""`.
+    #[inline]
     pub fn name_text(&self, node: NodeId) -> &str {
         self.name(node).map_or("", |name| self.text(name))
     }
@@ -245,10 +249,12 @@ impl Graph {
         self.row_mut(node).flags.0 |= flags.0;
     }
 
+    #[inline]
     pub fn is_stop(&self, node: NodeId) -> bool {
         self.flags(node).contains(Flags::STOP)
     }
 
+    #[inline]
     pub fn is_tail_call(&self, node: NodeId) -> bool {
         self.flags(node).contains(Flags::TAIL)
     }

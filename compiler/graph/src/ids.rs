@@ -11,11 +11,13 @@ macro_rules! index_type {
 
         impl $name {
             /// The id of the entry at this position of its table.
+            #[inline]
             pub fn new(index: usize) -> Self {
                 Self(u32::try_from(index).expect("the limits on input keep tables far smaller"))
             }
 
             /// The position in its table.
+            #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
             }

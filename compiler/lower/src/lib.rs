@@ -1,7 +1,7 @@
 //! Lowers the residual program of a graph to machine code and DWARF, and links it.
 //!
 //! [`lower`] makes the code and gives the graph its lowered edges, so that the graph can be saved
-//! and hashed; `Lowered::link` then writes the program.
+//! and hashed; [`Linkable::link`] then writes the program.
 
 mod artifact;
 mod constant;
@@ -19,7 +19,7 @@ mod unwind;
 mod x86_64;
 
 pub use artifact::Lowered;
-pub use link::LinkError;
+pub use link::{LinkError, Linkable};
 
 use resid_graph::Graph;
 

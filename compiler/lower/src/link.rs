@@ -36,20 +36,28 @@ pub enum LinkError {
     Scratch { folder: PathBuf, cause: io::Error },
 }
 
+/// A program that lacks only its graph's hash, so that it can be made while the graph is saved.
+pub struct Linkable {
+    object: crate::object::Writer,
+    runtime: Vec<&'static [u8]>,
+}
+
 impl Lowered {
-    /// Writes the executable to `output`, a relative or absolute path.
-    ///
-    /// A debug build carries the hash of its graph file, and names `build_dir`, which is absolute,
-    /// as the folder that relative source paths start from.
-    pub fn link(
-        &self,
-        graph: &Graph,
-        graph_hash: Option<[u8; 32]>,
-        build_dir: &Path,
-        output: &Path,
-    ) -> Result<(), LinkError> {
-        let program = crate::object::write(self, graph, graph_hash, build_dir);
-        let mut objects = resid_runtime::objects(&self.parts);
+    /// Lays out code, data and DWARF. A debug build names `build_dir`, which is absolute, as the
+    /// folder that relative source paths start from.
+    pub fn linkable(&self, graph: &Graph, build_dir: &Path) -> Linkable {
+        Linkable {
+            object: crate::object::write(self, graph, build_dir),
+            runtime: resid_runtime::objects(&self.parts),
+        }
+    }
+}
+
+impl Linkable {
+    /// Writes the executable to `output`. A debug build carries the hash of its graph file.
+    pub fn link(self, graph_hash: Option<[u8; 32]>, output: &Path) -> Result<(), LinkError> {
+        let program = self.object.finish(graph_hash);
+        let mut objects = self.runtime;
         objects.insert(0, &program);
 
         let scratch_error = |cause| LinkError::Scratch {

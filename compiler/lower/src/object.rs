@@ -36,16 +36,11 @@ impl Base {
     }
 }
 
-/// The object file's bytes.
-pub(crate) fn write(
-    lowered: &Lowered,
-    graph: &Graph,
-    graph_hash: Option<[u8; 32]>,
-    build_dir: &Path,
-) -> Vec<u8> {
+/// The object file, but for the hash of the graph.
+pub(crate) fn write(lowered: &Lowered, graph: &Graph, build_dir: &Path) -> Writer {
     let mut writer = Writer::new();
     writer.add_functions(lowered);
-    writer.add_data(lowered, graph_hash);
+    writer.add_data(lowered);
     writer.add_relocations(lowered);
     writer.add_unwind_table(lowered);
     if lowered.debug {
@@ -54,10 +49,10 @@ pub(crate) fn write(
         unit.write(&mut sections).expect("the unit is well formed");
         writer.add_dwarf(&sections);
     }
-    writer.object.write().expect("the object is well formed")
+    writer
 }
 
-struct Writer {
+pub(crate) struct Writer {
     object: Object<'static>,
     code: SectionId,
     data: SectionId,
@@ -99,19 +94,25 @@ impl Writer {
         }
     }
 
-    fn add_data(&mut self, lowered: &Lowered, graph_hash: Option<[u8; 32]>) {
+    fn add_data(&mut self, lowered: &Lowered) {
         let section = SymbolSection::Section(self.data);
         self.object
             .append_section_data(self.data, &lowered.data.bytes, ALIGNMENT);
         let (start, size) = (lowered.data.program.into(), size_of::<layout::Program>());
         self.object
             .add_symbol(symbol(abi::PROGRAM, section, start, size));
+    }
+
+    /// The object file's bytes.
+    pub fn finish(mut self, graph_hash: Option<[u8; 32]>) -> Vec<u8> {
         // In writable data, so that a core file holds the hash of the program that left it.
         if let Some(hash) = graph_hash {
+            let section = SymbolSection::Section(self.data);
             let start = self.object.append_section_data(self.data, &hash, ALIGNMENT);
             self.object
                 .add_symbol(symbol(HASH_SYMBOL, section, start, hash.len()));
         }
+        self.object.write().expect("the object is well formed")
     }
 
     fn add_relocations(&mut self, lowered: &Lowered) {
