@@ -1,0 +1,67 @@
+"""The compiler's own speed: builds, evaluation at compile time, and queries to its graph."""
+
+import json
+from collections.abc import Iterator
+
+from .figure import Figure
+from .generate import generate
+from .measure import BENCHES, Stopwatch, run
+from .tools import gcc, residc
+
+MEGABYTES_AT_10_000 = 600
+
+
+def builds(watch: Stopwatch) -> Iterator[Figure]:
+    ours, theirs = {}, {}
+    for count in [50, 1000, 10_000]:
+        resid, c = generate(count)
+        ours[count], theirs[count] = watch.medians(
+            residc(resid, "ours"), gcc(c, "theirs", "-O0", "-g")
+        )
+        Stopwatch(1).twins(["./ours"], ["./theirs"])
+        yield Figure(
+            f"Debug build of {count:,} functions",
+            ours[count].seconds,
+            "gcc -O0 -g",
+            theirs[count].seconds,
+            limit=1 / 4 if count == 1000 else None,
+        )
+    large, peer = ours[10_000], theirs[10_000]
+    yield Figure("Growth to 10,000 functions", large.seconds, "our 1,000", ours[1000].seconds, 12)
+    yield Figure(
+        f"Memory at 10,000 functions (target: {MEGABYTES_AT_10_000} MB)",
+        large.megabytes,
+        "gcc -O0 -g",
+        peer.megabytes,
+        limit=MEGABYTES_AT_10_000 / peer.megabytes,
+        unit="MB",
+    )
+
+
+def query(watch: Stopwatch) -> Iterator[Figure]:
+    resid, _ = generate(10_000)
+    place = f"{resid}:{len(resid.read_text(encoding='utf-8').splitlines()) // 2}"
+    build, by_place, by_name = watch.medians(
+        residc(resid, "app"), ["resid-why", "app", "--at", place], ["resid-why", "app", "step_77"]
+    )
+    nodes = json.loads(run(["resid-why", "app", "--summary", "--json"]).output)["nodes"]
+    yield Figure(
+        f"resid-why on {nodes / 1e6:.1f} million nodes",
+        max(by_place.seconds, by_name.seconds),
+        "our build",
+        build.seconds,
+        limit=1 / 10,
+    )
+
+
+def evaluation(watch: Stopwatch) -> Iterator[Figure]:
+    """Each compiler does a whole build, which fails unless it has evaluated the call."""
+    source = BENCHES / "programs" / "evaluation"
+    ours, cpp, rust = watch.medians(
+        residc(source.with_suffix(".resid"), "ours"),
+        ["g++", "-fconstexpr-ops-limit=4000000000", str(source.with_suffix(".cpp")), "-o", "cpp"],
+        ["rustc", str(source.with_suffix(".rs")), "-o", "rust"],
+    )
+    Stopwatch(1).twins(["./ours"], ["./cpp"], ["./rust"])
+    for peer, theirs in [("g++ constexpr", cpp), ("rustc const fn", rust)]:
+        yield Figure("Evaluation at compile time", ours.seconds, peer, theirs.seconds, 1 / 5)
