@@ -17,8 +17,8 @@ const NOP: [u8; Anchor::SIZE as usize] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
 /// The opcode of a call comes before the field that is relocated.
 const CALL_OPCODE_SIZE: u32 = 1;
 
-/// As long as a `setcc` and a `test` that have prefixes; without, they are as long as `NOP`.
-const LONG_NOP: [u8; 7] = [0x0f, 0x1f, 0x80, 0, 0, 0, 0];
+/// A prefix that changes nothing about a jump, and unlike a nop is no instruction to execute.
+const IDLE_PREFIX: u8 = 0x2e;
 
 /// Outside debug builds, the location of a branch on an overflow flag that nothing else reads.
 pub(crate) const OVERFLOW_BRANCH: NodeId = NodeId(u32::MAX - 1);
@@ -139,25 +139,31 @@ pub(crate) fn assemble<'g>(
     Ok(assembled)
 }
 
-/// Cranelift checks for overflow with `seto r; test r, r; jnz`. This makes that `nop; jo`, given the
+/// Cranelift checks for overflow with `seto r; test r, r; jnz`. This makes that one long `jo`, given the
 /// offset of the `test`. Code of any other shape stays as it is.
 fn branch_on_flag(code: &mut [u8], test: usize) {
-    let (before, after) = code.split_at(test);
-    let (nop, set_size, condition, jump): (&[u8], _, _, _) = match (before, after) {
-        (
-            &[.., 0x0f, set @ (0x90 | 0x92), 0xc0..=0xc3],
-            &[0x84, _, 0x0f, jump @ (0x84 | 0x85), ..],
-        ) => (&NOP, 3, set, jump),
-        (
-            &[.., 0x40 | 0x41, 0x0f, set @ (0x90 | 0x92), 0xc0..=0xc7],
-            &[0x40 | 0x45, 0x84, _, 0x0f, jump @ (0x84 | 0x85), ..],
-        ) => (&LONG_NOP, 4, set, jump),
+    const SETO: u8 = 0x90;
+    const SETB: u8 = 0x92;
+    const JZ: u8 = 0x84;
+    const JNZ: u8 = 0x85;
+    const SET_SIZE: usize = 3;
+    const TEST_SIZE: usize = 2;
+
+    // With a REX prefix on both, or on neither.
+    let (rex, set, jump) = match code.split_at(test) {
+        (&[.., 0x0f, set, 0xc0..=0xc3], &[0x84, _, 0x0f, jump, ..]) => (0, set, jump),
+        (&[.., 0x40 | 0x41, 0x0f, set, _], &[0x40 | 0x45, 0x84, _, 0x0f, jump, ..]) => {
+            (1, set, jump)
+        }
         _ => return,
     };
-    let start = test - set_size;
-    code[start..][..nop.len()].copy_from_slice(nop);
-    // The low four bits of both opcodes are the condition, whose lowest bit negates it.
-    code[start + nop.len() + 1] = 0x80 | (condition & 0x0f) | u8::from(jump == 0x84);
+    let (is_set, is_jump) = (matches!(set, SETO | SETB), matches!(jump, JZ | JNZ));
+    if is_set && is_jump {
+        let (start, end) = (test - SET_SIZE - rex, test + TEST_SIZE + rex);
+        code[start..end].fill(IDLE_PREFIX);
+        // The low four bits of these opcodes are the condition, whose lowest bit negates it.
+        code[end + 1] = (jump & 0xf0) | (set & 0x0f) | u8::from(jump == JZ);
+    }
 }
 
 /// The location that Cranelift keeps for the code of a node.
