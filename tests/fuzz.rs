@@ -1,17 +1,14 @@
 //! Garbled programs and commands get a message, never a panic or a hang.
-//!
-//! Runs are seeded. For a longer one, set `RESID_FUZZ_ROUNDS=100`; `RESID_FUZZ_SEED` picks other cases.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
-use resid_test_support::{Fixture, Runs, Scratch, marked_line, tool};
+use resid_test_support::{Fixture, Runs, Scratch, fuzz_cases, fuzz_seed, marked_line, tool};
 
-fn config(cases: u32) -> Config {
-    let setting = |name| std::env::var(name).map_or(1, |value| value.parse::<u32>().unwrap());
+fn config(cases: u64) -> Config {
     Config {
-        cases: cases * setting("RESID_FUZZ_ROUNDS"),
-        rng_seed: RngSeed::Fixed(setting("RESID_FUZZ_SEED").into()),
+        cases: fuzz_cases(cases) as u32,
+        rng_seed: RngSeed::Fixed(fuzz_seed()),
         max_shrink_iters: 50,
         failure_persistence: None,
         ..Config::default()

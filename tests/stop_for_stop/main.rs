@@ -125,7 +125,7 @@ fn programs_that_exercise_each_rule_of_reduction() {
 }
 
 #[test]
-#[ignore = "thorough"]
+#[ignore = "takes minutes; see CONTRIBUTING.md"]
 fn every_stop_of_every_program() {
     for fixture in [Fixture::all("programs"), Fixture::all("stepping")].concat() {
         let name = fixture.path.display().to_string();
@@ -138,7 +138,7 @@ fn every_stop_of_every_program() {
 }
 
 #[test]
-#[ignore = "thorough"]
+#[ignore = "takes minutes; see CONTRIBUTING.md"]
 fn programs_that_cover_the_language() {
     let folder = repository().join("fixtures/language").read_dir().unwrap();
     let paths = folder.map(|entry| entry.unwrap().path());
@@ -147,7 +147,7 @@ fn programs_that_cover_the_language() {
 }
 
 #[test]
-#[ignore = "thorough"]
+#[ignore = "takes minutes; see CONTRIBUTING.md"]
 fn random_programs() {
     let scratch = Scratch::default();
     for seed in (fuzz_seed()..).take(fuzz_cases(1) as usize) {
