@@ -1,87 +1,90 @@
-//! Updates of a list that wait for the jump whose argument they are.
+//! Updates of a collection that wait for the other inputs of the operation that they feed.
 //!
-//! In a debug build a small list stays visible in its variable, so updating it makes a copy. But in
-//! `return fill(xs.with(i, 0), i + 1)` nothing can see `xs` once the other arguments are known. So the
-//! index is checked in its turn, and the element is stored last, in place.
+//! Their indices are checked in their turn, and their elements are stored last, in place. That spares
+//! a copy where a later input still reads the old collection. It also does in a debug build, where a
+//! small list stays visible in its variable: in `return fill(xs.with(i, 0), i + 1)` nothing can see
+//! `xs` once the other arguments are known.
 
 use super::holding::Taking;
 use super::{Emitter, Val};
-use crate::ownership::Place;
+use crate::ownership::{Access, Updates};
 use cranelift_codegen::ir::InstBuilder;
 use resid_graph::{Builtin, NodeId, Op};
 
-/// No longer chain of updates waits.
-const MAX_UPDATES: usize = 8;
-
-/// A list in a variable, and what is yet to be done to it.
+/// Updates that are yet to be stored, with the further inputs of each.
 pub(super) struct LateUpdate {
-    reader: NodeId,
-    place: Place,
-    /// Each node, innermost first, with its element and, unless that is appended, its index.
-    steps: Vec<(NodeId, Val, Option<Val>)>,
+    updates: Updates,
+    arguments: Vec<Vec<Val>>,
 }
 
 impl Emitter<'_, '_> {
-    /// Does all that can stop or abort in an argument of a jump, if the rest of it can wait.
-    pub(super) fn begin_late_update(&mut self, argument: NodeId) -> Option<LateUpdate> {
-        let (plan, graph) = (self.plan, self.graph);
-        let is_update = |&node: &NodeId| {
-            matches!(
-                graph.op(node),
-                Op::Builtin(Builtin::ListWith | Builtin::ListPush)
-            )
+    /// Does all that can stop or abort in an input, and holds its elements, if the rest is to wait.
+    pub(super) fn begin_late_update(
+        &mut self,
+        input: NodeId,
+        access: &Access,
+        taking: Taking,
+    ) -> Option<LateUpdate> {
+        let updates = match access {
+            Access::Late(updates) => updates.clone(),
+            _ if taking == Taking::OnLeaving => self.updates_of_shown_list(input)?,
+            _ => return None,
         };
-        let inwards =
-            std::iter::successors(Some(argument), |&node| graph.inputs(node).first().copied());
-        let updates: Vec<_> = inwards.take(MAX_UPDATES).take_while(is_update).collect();
-        let reader = graph.inputs(*updates.last()?)[0];
-        let place = Place::read_by(plan, reader).filter(|place| {
-            plan.is_shown(place.root)
-                && !place.is_indirect()
-                && !plan.is_counted(graph.types.part(place.ty, 0, 0))
-                && self.lives().last_read(reader) != 0
-        })?;
-        if updates.iter().any(|&node| graph.is_stop(node)) || graph.is_stop(reader) {
-            return None;
+        let mut appended = 0;
+        let mut arguments = Vec::new();
+        for &step in &updates.steps {
+            arguments.push(self.at(step, |it| it.prepare_step(step, &updates, appended)));
+            appended += i64::from(self.graph.op(step) == Op::Builtin(Builtin::ListPush));
         }
-        let mut late = LateUpdate {
-            reader,
-            place,
-            steps: Vec::new(),
-        };
-        for &node in updates.iter().rev() {
-            self.at(node, |emitter| emitter.prepare_step(node, &mut late));
-        }
-        Some(late)
+        Some(LateUpdate { updates, arguments })
     }
 
-    fn prepare_step(&mut self, node: NodeId, late: &mut LateUpdate) {
-        let inputs = &self.graph.inputs(node)[1..];
-        let mut values: Vec<_> = inputs.iter().map(|&input| self.value(input)).collect();
-        if let [index, _] = &values[..] {
-            let list = self.peek(&late.place);
-            let appended = late.steps.iter().filter(|step| step.2.is_none()).count();
+    fn updates_of_shown_list(&self, argument: NodeId) -> Option<Updates> {
+        let (plan, graph) = (self.plan, self.graph);
+        Updates::ending_in(plan, argument).filter(|it| {
+            plan.is_shown(it.place.root)
+                && !it.place.is_indirect()
+                && graph.op(it.steps[0]) != Op::Builtin(Builtin::MapInsert)
+                && !plan.is_counted(graph.types.part(it.place.ty, 0, 0))
+                && self.lives().last_read(it.reader) != 0
+        })
+    }
+
+    fn prepare_step(&mut self, step: NodeId, updates: &Updates, appended: i64) -> Vec<Val> {
+        let mut values = Vec::new();
+        for &input in &self.graph.inputs(step)[1..] {
+            let value = self.owned_value(input);
+            self.hold(&value);
+            values.push(value);
+        }
+        if self.graph.op(step) == Op::Builtin(Builtin::ListWith) {
+            let list = self.peek(&updates.place);
             let mut len = self.list_len(&list);
             if appended > 0 {
-                len = self.builder.ins().iadd_imm_u(len, appended as i64);
+                len = self.builder.ins().iadd_imm_u(len, appended);
             }
-            self.faulting = [list].into_iter().chain(values.iter().cloned()).collect();
-            self.fail_unless_below(node, index.only(), len);
+            if self.is_debug() {
+                self.faulting = [list].into_iter().chain(values.iter().cloned()).collect();
+            }
+            self.fail_unless_below(step, values[0].only(), len);
             self.faulting.clear();
         }
-        let element = values.pop().expect("an update has an element");
-        late.steps.push((node, element, values.pop()));
+        values
     }
 
-    pub(super) fn end_late_update(&mut self, late: &LateUpdate) -> Val {
-        let list = self.take(late.reader, &late.place, Taking::OnLeaving);
-        let mut list = self.own(list);
-        for (node, element, index) in &late.steps {
-            list = self.at(*node, |emitter| match index {
-                Some(index) => emitter.replace_element(&list, index.only(), element),
-                None => emitter.push_element(&list, element),
+    pub(super) fn end_late_update(&mut self, late: &LateUpdate, taking: Taking) -> Val {
+        let LateUpdate { updates, arguments } = late;
+        let collection = self.take(updates.reader, &updates.place, taking);
+        let mut collection = self.own(collection);
+        for (&step, values) in updates.steps.iter().zip(arguments) {
+            collection = self.at(step, |emitter| match emitter.graph.op(step) {
+                Op::Builtin(Builtin::ListWith) => {
+                    emitter.replace_element(&collection, values[0].only(), &values[1])
+                }
+                Op::Builtin(Builtin::ListPush) => emitter.push_element(&collection, &values[0]),
+                _ => emitter.insert(&collection, &values[0], values.get(1)),
             });
         }
-        list
+        collection
     }
 }

@@ -27,7 +27,7 @@ impl Emitter<'_, '_> {
         map
     }
 
-    fn insert(&mut self, map: &Val, key: &Val, value: Option<&Val>) -> Val {
+    pub(super) fn insert(&mut self, map: &Val, key: &Val, value: Option<&Val>) -> Val {
         let key = self.spill(0, key);
         let value = match value {
             Some(value) => self.spill(1, value),

@@ -49,8 +49,7 @@ impl Emitter<'_, '_> {
         let mut operands = Operands::default();
         let (depth, mut late_updates) = (self.depth(), Vec::new());
         for (position, (&input, (access, _))) in inputs.iter().zip(accesses).enumerate() {
-            let late = (taking == Taking::OnLeaving).then(|| self.begin_late_update(input));
-            let value = match late.flatten() {
+            let value = match self.begin_late_update(input, access, taking) {
                 Some(late) => {
                     late_updates.push((position, late));
                     Val::void()
@@ -66,7 +65,7 @@ impl Emitter<'_, '_> {
         self.let_go(depth);
         self.keys.remove(&node);
         for (position, late) in &late_updates {
-            operands.values[*position] = self.end_late_update(late);
+            operands.values[*position] = self.end_late_update(late, taking);
         }
 
         for ((&input, access), value) in inputs.iter().zip(accesses).zip(&mut operands.values) {
@@ -99,6 +98,7 @@ impl Emitter<'_, '_> {
     fn compute(&mut self, input: NodeId, access: &Access) -> Val {
         match access {
             Access::Computed => self.value(input),
+            Access::Late(_) => unreachable!("a late update is computed in two parts"),
             Access::Element(_) => self.element(input),
             Access::Stored(_) => {
                 self.stop(input);
@@ -139,10 +139,9 @@ impl Emitter<'_, '_> {
         let Some(place) = Place::read_by(plan, inputs[0]).filter(|it| !self.is_lasting(it)) else {
             return;
         };
-        let key = match Key::of(plan, update) {
-            Key::Stored(key) => self.peek(&key),
-            Key::Known(_) => self.known(plan.known_holder(inputs[1])),
+        let key = match Key::of(plan, inputs[1]) {
             Key::Computed => self.keys[&update].clone(),
+            key => self.early_key(inputs[1], &key),
         };
         let vacate = |emitter: &mut Self| {
             let arguments = [
@@ -161,6 +160,30 @@ impl Emitter<'_, '_> {
             }
             None => vacate(self),
         }
+    }
+
+    /// Works out a key ahead of its turn, without stopping or aborting.
+    fn early_key(&mut self, node: NodeId, key: &Key) -> Val {
+        let (op, operands) = match key {
+            Key::Stored(place) => return self.peek(place),
+            Key::Known(_) => return self.known(self.plan.known_holder(node)),
+            Key::Arithmetic(op, operands) => (op, operands),
+            Key::Computed => unreachable!("this key cannot be had early"),
+        };
+        let inputs = self.graph.inputs(node);
+        let [left, right] = [0, 1].map(|at| self.early_key(inputs[at], &operands[at]).only());
+        let number = match op {
+            BinaryOp::Add => self.builder.ins().iadd(left, right),
+            BinaryOp::Subtract => self.builder.ins().isub(left, right),
+            BinaryOp::Multiply => self.builder.ins().imul(left, right),
+            BinaryOp::Divide => self.builder.ins().sdiv(left, right),
+            _ => {
+                let one = self.word(1);
+                let divisor = self.builder.ins().select(right, right, one);
+                self.builder.ins().srem(left, divisor)
+            }
+        };
+        Val::owned(self.graph.ty(node), [number])
     }
 
     pub(super) fn operation(&mut self, node: NodeId) -> Val {

@@ -1,16 +1,19 @@
 //! How an operation gets at each of its inputs.
 //!
 //! Invariant: an input that only names a place is read when the operation runs, after all other
-//! inputs. So in `xs.with(i, xs[i] + 1)` the first `xs` is the last use.
+//! inputs. So in `xs.with(i, xs[i] + 1)` the first `xs` is the last use. Likewise an input that
+//! updates a place waits for those that still read it, as in `xs.with(i, xs[j]).with(j, xs[i])`.
 
 use super::demand::direct_demand;
-use super::{Demand, Place};
+use super::{Demand, Place, Updates};
 use crate::plan::Plan;
 use resid_graph::{Builtin, NodeId, Op};
 use smallvec::SmallVec;
 
 /// So many levels of an expression are searched for elements, or for anything that could free one.
 const MAX_DEPTH: usize = 6;
+/// So many nodes of the later inputs are searched for a read of a collection that is updated.
+const MAX_SEARCHED: usize = 200;
 
 /// The way to one input.
 #[derive(Clone, Debug)]
@@ -21,6 +24,8 @@ pub(crate) enum Access {
     Stored(Place),
     /// It is an element inside the place, or a field of one, and is used without being counted.
     Element(Place),
+    /// It updates a place that a later input reads, and so is finished after all the others.
+    Late(Updates),
 }
 
 impl Plan<'_> {
@@ -51,7 +56,24 @@ impl Plan<'_> {
             *access = self.access(input, is_quiet);
             is_quiet = is_quiet && input != inputs[0] && self.is_quiet(input, MAX_DEPTH);
         }
+        for (position, &input) in inputs.iter().enumerate() {
+            // The key of an update is needed in its turn, to drop the value that it replaces.
+            let is_key = position == 1 && matches!(self.graph.op(node), Op::Builtin(_));
+            if let Some(updates) = Updates::ending_in(self, input)
+                && !is_key
+                && self.is_read_by_any(&updates.place, &inputs[position + 1..])
+            {
+                accesses[position].0 = Access::Late(updates);
+            }
+        }
         accesses
+    }
+
+    fn is_read_by_any(&self, place: &Place, inputs: &[NodeId]) -> bool {
+        let nodes = inputs.iter().flat_map(|&it| self.graph.descendants(it));
+        nodes
+            .take(MAX_SEARCHED)
+            .any(|node| Place::read_by(self, node).as_ref() == Some(place))
     }
 
     /// The way to one value, which may be an element if nothing is updated while it is in use.

@@ -1,9 +1,9 @@
 //! The parts of variables that will be read again after some point.
 
-use super::Place;
 use super::place::MAX_STEPS;
+use super::{Key, Place};
 use crate::plan::Plan;
-use resid_graph::{NodeId, Value};
+use resid_graph::NodeId;
 use smallvec::SmallVec;
 
 /// Only so many collections at once are watched for the replacement of a value.
@@ -69,29 +69,6 @@ pub(super) struct Replacement {
     pub key: Key,
 }
 
-/// How the key of an update can be had before the update's turn.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Key {
-    Stored(Place),
-    Known(Value),
-    /// Only once it has been computed.
-    Computed,
-}
-
-impl Key {
-    pub fn of(plan: &Plan, update: NodeId) -> Self {
-        let key = plan.graph.inputs(update)[1];
-        match (
-            Place::read_by(plan, key),
-            plan.graph.value(plan.known_holder(key)),
-        ) {
-            (Some(place), _) => Self::Stored(place),
-            (None, Some(value)) => Self::Known(value.clone()),
-            (None, None) => Self::Computed,
-        }
-    }
-}
-
 /// The cells that are live.
 #[derive(Clone, Default)]
 pub(super) struct LiveSet {
@@ -133,9 +110,8 @@ impl LiveSet {
         let start = self.cells.partition_point(|cell| cell.root < root);
         let end = self.cells.partition_point(|cell| cell.root <= root);
         self.cells.drain(start..end);
-        self.replacements.retain(|it| {
-            it.collection.root != root && !matches!(&it.key, Key::Stored(key) if key.root == root)
-        });
+        self.replacements
+            .retain(|it| it.collection.root != root && !it.key.reads(root));
     }
 
     /// Adds what is live on another path.

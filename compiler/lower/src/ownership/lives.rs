@@ -3,8 +3,8 @@
 //! Invariant: the walk mirrors the order in which `emit` reads places, so that wherever paths join
 //! each has moved or released the same references.
 
-use super::live_set::{Cell, Key, LiveSet, Replacement};
-use super::{Access, Demand, Place};
+use super::live_set::{Cell, LiveSet, Replacement};
+use super::{Access, Demand, Key, Place};
 use crate::plan::Plan;
 use resid_graph::{Builtin, Graph, NodeId, Op, SUCCESS_VARIANT};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -351,6 +351,11 @@ impl Walk<'_> {
             }
         }
         self.watch_replacement(node, accesses);
+        for (_, (access, _)) in backwards() {
+            if let Access::Late(updates) = access {
+                self.read(updates.reader, &updates.place);
+            }
+        }
         for (input, (access, _)) in backwards() {
             if inputs.get(1) == Some(&input) {
                 // Before this point, a key that is computed is not known.
@@ -360,6 +365,11 @@ impl Walk<'_> {
             match access {
                 Access::Computed => self.node(input),
                 Access::Element(_) => self.indices(input),
+                Access::Late(updates) => {
+                    for &step in updates.steps.iter().rev() {
+                        self.nodes(&self.graph.inputs(step)[1..]);
+                    }
+                }
                 Access::Stored(_) => {}
             }
         }
@@ -384,7 +394,7 @@ impl Walk<'_> {
             self.live.watch(Replacement {
                 update: node,
                 collection: Cell::all_of(plan, collection)[0].1,
-                key: Key::of(plan, node),
+                key: Key::of(plan, inputs[1]),
             });
         }
     }

@@ -7,16 +7,20 @@
 //!
 //! - [`Demands`] says what becomes of each value, and so which parameters are owned.
 //! - [`Place`] names a variable or a part of one, and [`Access`] how an operation gets at its input.
+//! - [`Updates`] can wait until the inputs after them have read the old collection.
 //! - [`Lives`] says which reads are the last, and where a reference dies unread.
 
 mod access;
 mod demand;
+mod key;
 mod live_set;
 mod lives;
 mod place;
+mod updates;
 
 pub(crate) use access::Access;
 pub(crate) use demand::{Demand, Demands};
-pub(crate) use live_set::Key;
+pub(crate) use key::Key;
 pub(crate) use lives::{LeafSet, Lives, Point};
 pub(crate) use place::Place;
+pub(crate) use updates::Updates;
