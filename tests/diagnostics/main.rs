@@ -63,6 +63,18 @@ fn check(name: &str) {
         .success();
 }
 
+#[test]
+fn a_broken_sandbox_is_reported_before_the_missing_grant() {
+    let source = "Int count() { return args.count(); }
+        sandbox () { Int inside() { return count(); } }
+        Int main() { return 0; }";
+    let messages = Scratch::default().compile(source, &[]).failure(1);
+    assert_eq!(
+        reported(&messages),
+        [(2, "E0211".into()), (1, "E0219".into())]
+    );
+}
+
 macro_rules! fixtures {
     ($($name:ident)*) => {
         $(#[test] fn $name() { check(stringify!($name)); })*

@@ -115,7 +115,10 @@ impl Checker<'_> {
 
     pub fn into_errors(self) -> Vec<Diagnostic> {
         let mut errors = self.errors.list;
-        errors.sort_by_key(|error| error.span);
+        // A call that breaks a sandbox often lacks a grant too, and the language puts that last.
+        let breaks_sandbox =
+            (errors.iter()).any(|error| matches!(error.code, "E0211" | "E0212" | "E0218"));
+        errors.sort_by_key(|error| (breaks_sandbox && error.code == "E0219", error.span));
         errors
     }
 }

@@ -14,6 +14,9 @@ impl Checker<'_> {
             Some(Literal::Int(digits)) => {
                 return self.integer_constant(node, -BigInt::from(digits), expected);
             }
+            Some(Literal::Char(letter)) => {
+                return self.integer_constant(node, -BigInt::from(u32::from(letter)), expected);
+            }
             Some(Literal::Float(_)) => self.expression(written, expected),
             _ => self.closed(written),
         };

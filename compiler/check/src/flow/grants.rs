@@ -73,8 +73,15 @@ impl Checker<'_> {
                 .extend(ceiling.map(|ceiling| (declaration, ceiling)));
         }
         for node in self.graph.ids() {
-            if self.graph.kind(node) == Kind::Spawn && self.graph.derive(node).is_none() {
-                self.add_list(&mut grants, node, self.operand(node, 0));
+            match self.graph.kind(node) {
+                Kind::Spawn if self.graph.derive(node).is_none() => {
+                    self.add_list(&mut grants, node, self.operand(node, 0));
+                }
+                // No declaration has led to it, but its list may be faulty.
+                Kind::Sandbox if !sandboxes.contains_key(&node) => {
+                    self.read_list(self.operand(node, 0));
+                }
+                _ => {}
             }
         }
         grants
