@@ -3,6 +3,7 @@
 use object::{Object, ObjectSymbol};
 use resid_test_support::{Fixture, Scratch, marked_line};
 use serde_json::json;
+use std::collections::BTreeSet;
 
 use crate::{PRICE, named};
 
@@ -90,4 +91,36 @@ fn nodes_say_what_the_compiler_knew() {
         json!({ "kind": "unknown", "dep": count["id"] })
     );
     assert_eq!(units["location"]["symbol"], "main");
+}
+
+#[test]
+fn generic_copies_and_replaced_instances_say_where_they_came_from() {
+    let source = r#"type Tile = { Int edge; };
+        Str tile_text(Tile tile) { return "tile"; }
+        Show(Tile) = tile_text; // @instance
+        Int backwards(Int a, Int b) { return b - a; }
+        T same(T value) { return value; } // @generic
+        Int main() {
+            println(f"{same(Tile {.edge = rt 1})}");
+            return compare(rt 1, 1, using = backwards); // @using
+        }"#;
+    let scratch = Scratch::default();
+    scratch.compile(source, &["--profile", "check"]).success();
+    let graph = scratch.graph();
+    let origin_lines = |rule: &str| -> BTreeSet<usize> {
+        let nodes = graph["nodes"].as_array().unwrap();
+        let edges = nodes.iter().map(|node| &node["derive"]);
+        let origins = edges
+            .filter(|edge| edge["rule"] == rule)
+            .map(|edge| &nodes[edge["from"].as_u64().unwrap() as usize]);
+        origins
+            .map(|node| node["span"][1].as_u64().unwrap() as usize)
+            .collect()
+    };
+    let line = |marker| marked_line(source, marker);
+    assert_eq!(origin_lines("instantiate"), [line("@generic")].into());
+    assert_eq!(
+        origin_lines("replaces"),
+        [line("@instance"), line("@using")].into()
+    );
 }
