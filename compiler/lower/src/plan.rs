@@ -13,6 +13,10 @@ use std::sync::OnceLock;
 const SMALL_FUNCTION: usize = 80;
 /// The same for a function that only one place calls.
 const PRIVATE_FUNCTION: usize = 600;
+/// The functions of a program share so many inlined nodes, so that a large one still builds quickly.
+const INLINED_PER_PROGRAM: usize = 400_000;
+/// The least and the most of that share for one function.
+const INLINED_PER_FUNCTION: (usize, usize) = (160, 1500);
 
 /// Beyond so many nodes, optimising takes time out of all proportion.
 const HUGE_FUNCTION: usize = 10_000;
@@ -107,6 +111,12 @@ impl<'g> Plan<'g> {
 
     fn inlines(&self) -> bool {
         !self.options.debug && self.options.opt_level >= 2
+    }
+
+    /// How many nodes may be inlined into one function.
+    pub fn inlining_budget(&self) -> usize {
+        let (least, most) = INLINED_PER_FUNCTION;
+        (INLINED_PER_PROGRAM / self.functions.len()).clamp(least, most)
     }
 
     /// The number of nodes that inlining the function adds, if that is worth doing.

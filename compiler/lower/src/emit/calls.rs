@@ -19,9 +19,6 @@ use resid_runtime::abi::{self, Export};
 use resid_runtime::layout::{Closure, Control};
 use std::mem::offset_of;
 
-/// So many nodes may be inlined into one function.
-const INLINING_BUDGET: usize = 1500;
-
 /// A function whose body is being written.
 pub(super) struct Activation<'g> {
     function: NodeId,
@@ -339,7 +336,9 @@ impl Emitter<'_, '_> {
             .inlining_cost(function)
             .map(|cost| self.inlined_nodes + cost);
         match total {
-            Some(total @ ..=INLINING_BUDGET) if !is_active && self.is_reachable => {
+            Some(total)
+                if total <= self.plan.inlining_budget() && !is_active && self.is_reachable =>
+            {
                 self.inlined_nodes = total;
                 true
             }
