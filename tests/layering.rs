@@ -40,7 +40,7 @@ fn each_crate_uses_only_the_layers_below_it() {
         ("syntax", "runtime graph"),
         ("check", "runtime graph syntax"),
         ("eval", "runtime graph"),
-        ("reduce", "graph eval"),
+        ("reduce", "runtime graph eval"),
         ("lower", "runtime graph"),
         ("driver", "runtime graph syntax check reduce lower"),
         ("explain", "runtime graph"),

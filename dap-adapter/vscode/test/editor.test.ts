@@ -51,18 +51,15 @@ const steps: Record<string, () => Promise<void>> = {
   },
 
   async "Why here opens to a derivation"() {
-    await editor.row(VARIABLES, "Why here").click();
-    await editor
-      .row(VARIABLES, /^100 \+ rate/)
-      .locator(".monaco-tl-twistie")
-      .click();
-    await editor
-      .row(VARIABLES, /^rate.*known/)
-      .locator(".monaco-tl-twistie")
-      .click();
-    await editor.page
-      .locator(`${VARIABLES} [aria-level="4"]`, { hasText: "tax_rate(3)" })
-      .waitFor();
+    // The view shows the variables of a stop a moment after the call stack.
+    await editor.row(VARIABLES, /price\s*=\s*250/).waitFor();
+    // `rate` is also listed at the top, so rows are told apart by their depth.
+    const row = (level: number, hasText: RegExp) =>
+      editor.page.locator(`${VARIABLES} [aria-level="${level}"]`, { hasText });
+    await editor.expand(row(1, /Why here/));
+    await editor.expand(row(2, /^100 \+ rate/));
+    await editor.expand(row(3, /^rate.*known/));
+    await row(4, /tax_rate\(3\)/).waitFor();
     await editor.page.mouse.move(1000, 700);
     await editor.screenshot("why-here");
   },

@@ -101,6 +101,18 @@ export class Editor {
     return this.page.locator(`${view} .monaco-list-row`, { hasText: text }).first();
   }
 
+  /** Opens a row of a tree. Rows move as children arrive, so a click can miss. */
+  async expand(row: Locator): Promise<void> {
+    await until("the row to open", async () => {
+      if ((await row.getAttribute("aria-expanded")) === "true") {
+        return true;
+      }
+      await row.locator(".monaco-tl-twistie").click();
+      await this.page.waitForTimeout(500);
+      return false;
+    });
+  }
+
   /** The line of code that has this text. */
   code(text: RegExp): Locator {
     return this.page.locator(".editor-instance .view-line", { hasText: text });
