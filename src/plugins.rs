@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use resid_cli::{Arguments, Step};
-use resid_graph::Entry;
 
 macro_rules! embedded {
     ($($path:literal),* $(,)?) => {
@@ -169,8 +168,7 @@ fn binary(target: &Path, arguments: &Arguments) -> Result<PathBuf, Error> {
     };
     let source = std::path::absolute(target).unwrap_or_default();
     let output = cache_folder("build", &[source.as_os_str().as_bytes()])?.join(name);
-    let entry = arguments.test.clone().map_or(Entry::Main, Entry::Test);
-    let notes = crate::build(target, &output, entry).map_err(Error::Build)?;
+    let notes = crate::build(target, &output, arguments.entry()).map_err(Error::Build)?;
     notes.lines().for_each(|note| eprintln!("{note}"));
     Ok(output)
 }

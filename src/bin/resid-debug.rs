@@ -1,5 +1,6 @@
 //! The debugger: its prompt, its adapter for editors, and the way into lldb and gdb.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -36,18 +37,23 @@ struct ResidDebug {
     /// Print the path of a debugger's plugin, to load it yourself
     #[arg(long = "script", value_name = "DEBUGGER", exclusive = true)]
     plugin: Option<Host>,
+    #[arg(long = resid::BUILD_OPTION, hide = true, requires = "target")]
+    build_to: Option<PathBuf>,
 }
 
 impl ResidDebug {
     fn run(self) -> ExitCode {
+        if let (Some(source), Some(output)) = (&self.prompt.target, &self.build_to) {
+            return resid::serve_build(source, output, self.prompt.entry());
+        }
         if self.dap {
-            return resid_dap::serve(resid::build);
+            return resid_dap::serve(resid::build_interruptibly);
         }
         match self.plugin {
             Some(host) => host.print_script(),
             None if self.lldb => Host::Lldb.launch(&self.prompt),
             None if self.gdb => Host::Gdb.launch(&self.prompt),
-            None => self.prompt.run(resid::build),
+            None => self.prompt.run(resid::build_interruptibly),
         }
     }
 }

@@ -59,6 +59,8 @@ fn scripts_run_in_order_and_the_last_command_gives_the_status() {
         &build.debug(&["echo on", "nonsense"]).failure(1),
         "no command",
     );
+    let without_input = debug(&build, &["app", "-ex", "node 999999"]);
+    assert_has(&without_input.failure(1), "999999");
     assert_eq!(build.debug(&["quit 3", "echo never"]).failure(3), "");
     assert_has(&build.debug(&["run"]).success(), "exited with code 7");
 }

@@ -138,6 +138,25 @@ fn ctrl_c_cuts_a_long_command_short() {
 }
 
 #[test]
+fn ctrl_c_or_a_signal_ends_a_build_that_would_never_end() {
+    let build = Scratch::default();
+    build.write("app.resid", SHOP);
+    let mut terminal = open(&build, &["app.resid"]);
+    let endless = "@fold Int spin(Int n) { return spin(n + 1); } Int main() { return spin(0); }";
+    build.write("app.resid", endless);
+    terminal.press("run\r");
+    terminal.expect("reducing (");
+    terminal.press(CTRL_C);
+    assert_has(&terminal.expect(PROMPT), "the build was interrupted");
+    assert_has(&enter(&mut terminal, "p square(3)"), "square(3) = 9");
+
+    terminal.press("run\r");
+    terminal.expect("reducing (");
+    kill(Pid::from_raw(terminal.process_id() as i32), Signal::SIGTERM).unwrap();
+    assert_eq!(terminal.status(), 128 + Signal::SIGTERM as i32);
+}
+
+#[test]
 fn a_signal_that_ends_the_debugger_frees_an_attached_program_and_restores_the_terminal() {
     use std::io::{BufRead, BufReader, Write};
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
-use resid_engine::Build;
+use resid_engine::{Build, Entry};
 
 /// gdb writes these long options with one dash.
 const GDB_OPTIONS: [&str; 6] = ["-ex", "-batch", "-args", "-core", "-quiet", "-nx"];
@@ -47,6 +47,11 @@ impl Arguments {
             Some((target, arguments)) => Some((target.into(), arguments)),
             None => Some((self.target.clone()?, &[])),
         }
+    }
+
+    /// `main`, or the chosen test block.
+    pub fn entry(&self) -> Entry {
+        self.test.clone().map_or(Entry::Main, Entry::Test)
     }
 
     /// Runs the commands and then the prompt. `build` compiles a target that is a `.resid` file.

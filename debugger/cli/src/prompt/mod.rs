@@ -90,7 +90,13 @@ impl Prompt {
             }
         }
         if !arguments.batch {
-            has_failed = !self.attempt(|prompt| prompt.interact(&mut input, arguments.quiet));
+            let is_heard = self.attempt(|prompt| {
+                let was_used = prompt.interact(&mut input, arguments.quiet)?;
+                // With no input at all, the options were the whole session, as under `--batch`.
+                has_failed &= !was_used;
+                Ok(())
+            });
+            has_failed |= !is_heard;
         }
         self.attempt(Self::release);
         self.ending().unwrap_or(has_failed.into())
@@ -112,12 +118,13 @@ impl Prompt {
         false
     }
 
-    fn interact(&mut self, input: &mut Input, is_quiet: bool) -> Result {
+    /// Runs the user's commands, and says whether there were any.
+    fn interact(&mut self, input: &mut Input, is_quiet: bool) -> Result<bool> {
         if input.is_terminal() && !is_quiet && self.ending().is_none() {
             let greeting = "`help` lists the commands; `why-here` explains a stop.";
             self.screen.line(paint(FAINT, greeting))?;
         }
-        let mut repeated = String::new();
+        let (mut repeated, mut was_used) = (String::new(), false);
         while self.ending().is_none() {
             let (debugger, frame) = (&mut self.debugger, self.view.frame);
             let complete = |typed: &str| crate::complete::complete(debugger.as_mut(), frame, typed);
@@ -131,9 +138,9 @@ impl Prompt {
                 line
             };
             self.attempt(|prompt| prompt.execute(&line));
-            repeated = repetition(&line);
+            (repeated, was_used) = (repetition(&line), true);
         }
-        Ok(())
+        Ok(was_used)
     }
 
     fn execute(&mut self, line: &str) -> Result {

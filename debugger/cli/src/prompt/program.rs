@@ -24,10 +24,7 @@ impl Prompt {
     pub(super) fn open_from(&mut self, arguments: &Arguments) -> Result {
         if let Some((target, program_arguments)) = arguments.program() {
             self.launch.arguments = program_arguments.to_vec();
-            self.open(
-                &target,
-                arguments.test.clone().map_or(Entry::Main, Entry::Test),
-            )?;
+            self.open(&target, arguments.entry())?;
         }
         match (arguments.pid, &arguments.core) {
             (Some(pid), _) => self.attach_to(pid),
