@@ -115,6 +115,16 @@ fn a_full_disk() {
 }
 
 #[test]
+fn a_full_disk_keeps_the_old_listing() {
+    let scratch = outdated();
+    scratch.write("app.resid", HELLO.replace("hello", &"long".repeat(500)));
+    scratch.write("left", "the old listing");
+    let line = "trap '' XFSZ; ulimit -f 1; exec \"$@\" --dump-reduced left";
+    let errors = failed_rebuild(&scratch, line, 1);
+    assert!(errors.contains("cannot write left: File too"), "{errors}");
+}
+
+#[test]
 fn an_unwritable_folder() {
     let scratch = outdated();
     let set_mode =

@@ -66,6 +66,19 @@ pub(crate) fn write(
     })
 }
 
+/// Writes a file whole or not at all. A link or a device, such as /dev/stdout, is written through.
+pub(crate) fn write_text(path: &Path, text: &str) -> Result<(), Error> {
+    let written = match (path.symlink_metadata(), path.parent()) {
+        (Ok(metadata), _) if !metadata.is_file() => fs::write(path, text),
+        (_, folder) => interrupt::deferred(|| {
+            let stage = Stage::new(&Path::new(".").join(folder.unwrap_or(path)))?;
+            fs::write(stage.text(), text)?;
+            fs::rename(stage.text(), path)
+        }),
+    };
+    written.map_err(Error::writing(path))
+}
+
 /// Links a program that has no name, so that nothing is left of it once it is closed.
 pub(crate) fn link_unnamed(graph: &Graph, program: &Lowered) -> Result<File, Error> {
     interrupt::deferred(|| {
@@ -115,6 +128,10 @@ impl Stage {
 
     fn graph(&self) -> PathBuf {
         self.0.path().join("graph")
+    }
+
+    fn text(&self) -> PathBuf {
+        self.0.path().join("text")
     }
 
     fn save_graph(&self, graph: &Graph) -> io::Result<[u8; 32]> {

@@ -137,8 +137,7 @@ impl Build {
     fn dump(&self, program: &Loaded) -> Result<(), Error> {
         match &self.dump_reduced {
             Some(path) if program.files.contains(path) => Err(Error::OverSource(path.clone())),
-            Some(path) => std::fs::write(path, resid_graph::unparse(&program.graph))
-                .map_err(Error::writing(path)),
+            Some(path) => output::write_text(path, &resid_graph::unparse(&program.graph)),
             None => Ok(()),
         }
     }
