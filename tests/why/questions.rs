@@ -44,6 +44,28 @@ fn a_name_gives_its_value_its_derivation_and_its_uses() {
 }
 
 #[test]
+fn a_label_is_asked_by_name_or_by_place() {
+    let build = Build::checked(PROGRAM);
+    assert_eq!(build.text(&["--label", "word"]), build.text(&["word"]));
+    let place = build.place("@base");
+    assert_eq!(
+        build.text(&["--label", &place]),
+        build.text(&["--at", &place])
+    );
+}
+
+#[test]
+fn a_value_keeps_to_its_line() {
+    let build = Build::checked(r#"Int main() { Str s = "a\n" + "\x1b"; print(s); return 0; }"#);
+    let answer = build.text(&["s"]);
+    assert_has(&answer, &[r#"bind s: Str known = "a\n\u{1b}" @"#]);
+    assert!(
+        !answer.contains('\x1b') && !answer.contains("a\n"),
+        "{answer}"
+    );
+}
+
+#[test]
 fn each_copy_is_listed_apart_with_its_baked_in_arguments() {
     let build = Build::checked(PROGRAM);
     let copies = [

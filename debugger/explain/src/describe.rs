@@ -10,7 +10,7 @@ use serde::Serialize;
 /// About the most characters that are shown of a node's source.
 const EXCERPT_CHARS: usize = 72;
 /// About the most bytes that are shown of a value.
-pub(crate) const VALUE_BYTES: usize = 120;
+const VALUE_BYTES: usize = 120;
 
 /// Where a node starts. It prints as `FILE:LINE:COL`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -73,7 +73,24 @@ pub(crate) fn clipped(text: &str, limit: usize) -> String {
 /// A node's value, as an f-string would nest it. A statement that gives nothing has none.
 pub(crate) fn value_text(graph: &Graph, node: NodeId) -> Option<String> {
     let value = graph.value(node).filter(|&value| *value != Value::Void)?;
-    Some(value.show(graph, value_type(graph, node), VALUE_BYTES))
+    Some(brief(graph, value, value_type(graph, node)))
+}
+
+/// The start of a value, on one line.
+pub(crate) fn brief(graph: &Graph, value: &Value, ty: TypeId) -> String {
+    escaped(&value.show(graph, ty, VALUE_BYTES))
+}
+
+/// Spells out control characters, so that a value keeps to its line and cannot control the terminal.
+pub fn escaped(value: &str) -> String {
+    let mut text = String::with_capacity(value.len());
+    for letter in value.chars() {
+        match letter.is_control() {
+            true => text.extend(letter.escape_default()),
+            false => text.push(letter),
+        }
+    }
+    text
 }
 
 /// The type of a node's value. A `return` is `Void` itself, and holds the value that it gives.

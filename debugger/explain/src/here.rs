@@ -204,7 +204,8 @@ impl WhyHere {
     /// Adds the live value of each variable, which `value_of` gives by name.
     pub fn with_values(mut self, mut value_of: impl FnMut(&str) -> Option<String>) -> Self {
         for input in &mut self.inputs {
-            input.value = input.variable.as_deref().and_then(&mut value_of);
+            let value = input.variable.as_deref().and_then(&mut value_of);
+            input.value = value.as_deref().map(crate::escaped);
         }
         self
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::bodies::{Bodies, construct, folding, parts};
-use crate::describe::{Place, VALUE_BYTES, excerpt};
+use crate::describe::{Place, brief, excerpt};
 use crate::table::cell;
 
 /// What stands for a rule when the value is written out in the source.
@@ -42,7 +42,7 @@ impl Known {
         let variable = variable_read(graph, node);
         Some(Self {
             node,
-            value: graph.value(node)?.show(graph, graph.ty(node), VALUE_BYTES),
+            value: brief(graph, graph.value(node)?, graph.ty(node)),
             type_name: graph.types.text(graph.ty(node)),
             text: variable.map_or_else(|| excerpt(graph, node), |it| graph.name_text(it).into()),
             rule: derive.map_or(LITERAL, |derive| derive.rule.name()),

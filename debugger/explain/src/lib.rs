@@ -20,7 +20,7 @@ mod target;
 mod why_tool;
 
 pub use cause::{Step, waits_for};
-pub use describe::{Place, node_line};
+pub use describe::{Place, escaped, node_line};
 pub use graph_tool::GraphTool;
 pub use here::{Input, Subject, WhyHere, why_here};
 pub use known::{Known, derived_from};

@@ -29,7 +29,7 @@ Examples:
 /// Says what the Resid compiler folded, by which rule and from what, and why the rest waits
 #[derive(Parser)]
 #[command(name = "resid-why", version, after_help = EXAMPLES, arg_required_else_help = true)]
-#[command(group(ArgGroup::new("selector").args(["name", "at", "node", "pc", "summary"])))]
+#[command(group(ArgGroup::new("selector").args(["name", "at", "label", "node", "pc", "summary"])))]
 pub struct Why {
     /// A build's output path, or a .resid file, which is built first
     target: PathBuf,
@@ -38,6 +38,9 @@ pub struct Why {
     /// Explain the nodes that start at this place
     #[arg(long, value_name = "FILE:LINE[:COL]")]
     at: Option<Spot>,
+    /// Say whether a value stems from the program or from outside: the same as NAME or --at
+    #[arg(long, value_name = "NAME|FILE:LINE", conflicts_with_all = ["kind", "file"])]
+    label: Option<String>,
     /// Explain one node
     #[arg(long, value_name = "ID", value_parser = crate::select::node_number)]
     node: Option<u32>,
@@ -100,10 +103,12 @@ impl Why {
             target.expect_hash(hash)?;
         }
         let graph = &target.graph;
-        if let Some(name) = &self.name {
+        let labelled_spot = self.label.as_ref().and_then(|label| label.parse().ok());
+        let labelled_name = self.label.as_ref().filter(|_| labelled_spot.is_none());
+        if let Some(name) = self.name.as_ref().or(labelled_name) {
             let nodes = self.named(graph, name)?;
             Ok(self.show(&self.reporter(graph).on_declarations(&nodes)))
-        } else if let Some(spot) = &self.at {
+        } else if let Some(spot) = self.at.as_ref().or(labelled_spot.as_ref()) {
             let nodes = nodes_at(graph, spot)?;
             if nodes.is_empty() && !self.json {
                 return Ok(no_nodes_at(spot));

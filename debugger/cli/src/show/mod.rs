@@ -5,6 +5,7 @@ mod source;
 mod stop;
 
 use resid_engine::{Debugger, Frame, Role, Style, Variable};
+use resid_explain::escaped;
 
 use crate::screen::{FUNCTION, NAME, NOTE, PLACE, paint};
 
@@ -27,18 +28,6 @@ pub(crate) fn variable(variable: &Variable) -> String {
 
 pub(crate) fn named(name: &str, value: &str) -> String {
     format!("{} = {}", paint(NAME, name), escaped(value))
-}
-
-/// Spells out control characters, so that a value keeps to its line and cannot control the terminal.
-fn escaped(value: &str) -> String {
-    let mut text = String::with_capacity(value.len());
-    for letter in value.chars() {
-        match letter.is_control() {
-            true => text.extend(letter.escape_default()),
-            false => text.push(letter),
-        }
-    }
-    text
 }
 
 /// `function(name = value, ...) at FILE:LINE`.
@@ -64,8 +53,10 @@ pub(crate) fn frame(debugger: &Debugger, frame: &Frame) -> String {
 
 /// The start of some source text, on one line.
 pub(crate) fn excerpt(text: &str) -> String {
-    let mut words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1);
-    let mut letters = words.by_ref().flat_map(str::chars).map(visible);
+    let pieces = text.split(['\n', '\t']).map(str::trim);
+    let pieces = pieces.filter(|piece| !piece.is_empty());
+    let joined = pieces.flat_map(|piece| [" ", piece]).skip(1);
+    let mut letters = joined.flat_map(str::chars).map(visible);
     let start: String = letters.by_ref().take(EXCERPT_LETTERS).collect();
     match letters.next() {
         Some(_) => start + "...",

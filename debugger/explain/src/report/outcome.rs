@@ -8,7 +8,7 @@ use super::{Depth, Link, Reporter};
 use crate::advice::explanation;
 use crate::bodies::{construct, folding, is_copy};
 use crate::cause::Cause;
-use crate::describe::{Described, VALUE_BYTES, counted, value_text};
+use crate::describe::{Described, brief, counted, value_text};
 use crate::here::status;
 use crate::known::{Known, folded_how, reliance};
 
@@ -212,7 +212,7 @@ fn rewrites(graph: &Graph, node: NodeId) -> impl Iterator<Item = String> {
 
 fn provider_call(graph: &Graph, provenance: &Provenance) -> String {
     let arguments = provenance.arguments.iter();
-    let arguments = arguments.map(|argument| argument.show(graph, TypeId::STR, VALUE_BYTES));
+    let arguments = arguments.map(|argument| brief(graph, argument, TypeId::STR));
     let arguments = Vec::from_iter(arguments).join(", ");
     format!("{}({arguments})", provenance.verb.name())
 }

@@ -114,7 +114,7 @@ fn value_beside(graph: &Graph, node: NodeId) -> Option<String> {
     let value = graph
         .value(node)
         .filter(|_| !is_silent && ty != TypeId::VOID)?;
-    let text = value.show(graph, ty, LONGEST_VALUE).replace('\n', "\\n");
+    let text = crate::escaped(&value.show(graph, ty, LONGEST_VALUE));
     Some(match text.char_indices().nth(LONGEST_VALUE) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
         None => text,
