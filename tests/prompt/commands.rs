@@ -41,6 +41,24 @@ fn breakpoints() {
 }
 
 #[test]
+fn locations_may_be_relative_and_log_holes_formatted() {
+    let commands =
+        "start\nrecord\ntb +2\nc\nb -2\nb *$pc\nlogpoint @due {fee:hex}|{fee > 1 ? 2 : 3}\nc";
+    let session = transcript(SHOP, commands);
+    let expected = [
+        "Breakpoint 1, main() at app.resid:@given",
+        "Breakpoint 2 at app.resid:@fee,",
+        "Breakpoint 3 at ADDRESS, app.resid:@given,",
+        "\n90|2\n",
+    ];
+    let given = marked_line(SHOP, "Int given").to_string();
+    for line in expected {
+        assert_has(&session, &with_lines(SHOP, &line.replace("@given", &given)));
+    }
+    assert!(!session.contains("error"), "{session}");
+}
+
+#[test]
 fn stepping_and_frames() {
     let session = transcript(
         SHOP,

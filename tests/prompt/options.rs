@@ -34,6 +34,9 @@ fn arguments_reach_the_program_exactly() {
     assert!(typed.starts_with(arguments), "{typed}");
     let written = std::fs::read_to_string(build.join("out")).unwrap();
     assert_eq!(written, format!("{arguments}typed\n"));
+    for line in ["run >> out", "run a 2>&1"] {
+        assert_has(&build.debug(&[line]).failure(1), "is not supported");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use resid_engine::{Bound, Breakpoint, Options, Spec};
 
-use super::{Context, words};
+use super::{Context, machine, words};
 use crate::error::{Error, Result};
 use crate::screen::{FAINT, FUNCTION, HEADING, NOTE, PLACE, Screen, counted, paint};
 
@@ -224,8 +224,16 @@ pub(super) fn watch(_: &mut Screen, _: &str) -> Result {
 
 impl Context<'_> {
     /// A bare line is in the file that is on view: the last one listed, or else the frame's.
-    pub(super) fn location(&self, text: &str) -> Result<Spec> {
+    pub(super) fn location(&mut self, text: &str) -> Result<Spec> {
         let text = words::unquoted(words::required("a location", text)?);
+        if text.starts_with('*') {
+            return Ok(Spec::Address(machine::address(self, text)?));
+        }
+        if let (true, Ok(distance)) = (text.starts_with(['+', '-']), text.parse()) {
+            let here = self.debugger.frame(self.view.frame)?.location;
+            let line = here.line.saturating_add_signed(distance).max(1);
+            return self.location(&format!("{}:{line}", here.file_name));
+        }
         Ok(match self.listed() {
             Some((file, _)) => Spec::parse(text, self.debugger.source(file).name)?,
             None => self.debugger.parse_location(self.view.frame, text)?,
@@ -233,7 +241,7 @@ impl Context<'_> {
     }
 
     /// Without text, the line of the selected frame.
-    pub(super) fn location_or_here(&self, text: &str) -> Result<Spec> {
+    pub(super) fn location_or_here(&mut self, text: &str) -> Result<Spec> {
         match self.debugger.frame(self.view.frame) {
             Ok(frame) if text.is_empty() => self.location(&frame.location.to_string()),
             _ => self.location(text),

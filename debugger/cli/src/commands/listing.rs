@@ -41,7 +41,7 @@ impl Context<'_> {
     }
 }
 
-fn choose_lines(context: &Context, arguments: &str) -> Result<Lines> {
+fn choose_lines(context: &mut Context, arguments: &str) -> Result<Lines> {
     match (arguments, context.listed()) {
         ("" | "+", Some((file, lines))) => Ok((file, page_from(lines.end() + 1))),
         ("-", Some((_, lines))) if *lines.start() == 1 => {
@@ -64,7 +64,7 @@ fn choose_lines(context: &Context, arguments: &str) -> Result<Lines> {
     }
 }
 
-fn range(context: &Context, first: &str, last: &str) -> Result<Lines> {
+fn range(context: &mut Context, first: &str, last: &str) -> Result<Lines> {
     let (file, first) = line_of(context, first)?;
     if last.is_empty() {
         return Ok((file, page_from(first)));
@@ -87,9 +87,10 @@ fn start_of(location: &Location) -> (FileId, u32) {
     (location.file, location.line)
 }
 
-fn line_of(context: &Context, text: &str) -> Result<(FileId, u32)> {
+fn line_of(context: &mut Context, text: &str) -> Result<(FileId, u32)> {
+    let location = context.location(text)?;
     let debugger = &*context.debugger;
-    match context.location(text)? {
+    match location {
         Spec::Line { file, line, .. } => Ok((debugger.find_source(&file)?, line)),
         Spec::Function(name) => Ok(start_of(&debugger.function_location(&name)?)),
         Spec::Address(address) => {

@@ -207,6 +207,17 @@ fn find(first: &str, word: &str) -> Result<&'static Command> {
 }
 
 fn advice(first: &str, word: &str) -> String {
+    let instead = match (first, word) {
+        ("", "commands" | "dprintf") => "`logpoint` prints at a line, and `display` at every stop",
+        ("", "printf" | "output") => "`print` takes an f-string, as in `print f\"{n:hex}\"`",
+        ("", "catch") => "aborts stop the program by themselves; see `help set stop-on-abort`",
+        ("", "jump" | "return") => "a program cannot be changed, but `reverse-next` goes back",
+        _ => return nearest_name(first, word),
+    };
+    instead.to_owned()
+}
+
+fn nearest_name(first: &str, word: &str) -> String {
     let likeness = |command: &Command| strsim::jaro_winkler(word, command.words().1);
     let nearest = family(first).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     match nearest.filter(|command| likeness(command) >= LIKENESS) {

@@ -90,7 +90,7 @@ static STEPPING: [Command; 9] = [
         .repeats(Same),
 ];
 
-static BACKWARDS: [Command; 8] = [
+static BACKWARDS: [Command; 9] = [
     command("reverse-continue", "", Move(backwards::resume))
         .says("go back to the last breakpoint hit")
         .short(&["rc"])
@@ -121,6 +121,8 @@ static BACKWARDS: [Command; 8] = [
         Inspect(backwards::set_limit),
     )
     .says("bound that memory, as in `256M` or `2G`"),
+    command("record", "[full]", Say(settings::ignored))
+        .says("accepted for gdb's scripts; every run is recorded"),
 ];
 
 static BREAKPOINTS: [Command; 11] = [

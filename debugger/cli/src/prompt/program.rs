@@ -183,6 +183,9 @@ impl Prompt {
     }
 }
 
+/// A shell's other redirections, which must not pass for arguments or for names of files.
+const OTHER_REDIRECTIONS: [&str; 8] = [">>", ">&", "<<", "<&", "0<", "1>", "2>", "&>"];
+
 /// The program's arguments and redirections, quoted as for a shell. Nothing is expanded.
 #[derive(Default)]
 struct Invocation {
@@ -195,6 +198,10 @@ impl Invocation {
     fn parse(mut text: &str) -> Result<Self> {
         let mut invocation = Self::default();
         while !text.is_empty() {
+            if OTHER_REDIRECTIONS.iter().any(|it| text.starts_with(it)) {
+                let wanted = "supported; quote it to pass it as an argument";
+                return Err(words::expected(wanted, words::split_first(text).0));
+            }
             let redirection = text.chars().next().filter(|first| "<>".contains(*first));
             if redirection.is_some() {
                 text = words::required("a file", text[1..].trim_start())?;

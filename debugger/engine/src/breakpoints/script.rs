@@ -109,15 +109,21 @@ fn compile_message(
                 "`{{{after}` is never closed\nhelp: write `{{{{` for a plain brace"
             ))
         })?;
-        pieces.push(Piece::Hole(Expression::compile(
-            program,
-            &after[..end],
-            stop,
-        )?));
+        pieces.push(Piece::Hole(compile_hole(program, stop, &after[..end])?));
         rest = &after[end + 1..];
     }
     pieces.push(literal(rest));
     Ok(pieces)
+}
+
+/// A hole with a format spec, such as `n:hex`, is no expression, and is left to an f-string.
+fn compile_hole(program: &mut Program, stop: Option<SourceStop>, hole: &str) -> Result<Expression> {
+    match Expression::compile(program, hole, stop) {
+        Err(_) if hole.contains(':') => {
+            Expression::compile(program, &format!("f\"{{{hole}}}\""), stop)
+        }
+        compiled => compiled,
+    }
 }
 
 fn closing_brace(text: &str) -> Option<usize> {
