@@ -12,6 +12,7 @@ def _load_resid() -> None:
 
     from resid_plugin import gdb_commands, gdb_formatters
 
+    gdb_commands.allow_any_letter()
     gdb_commands.register()
     gdb_formatters.register()
 

@@ -135,9 +135,11 @@ def _ask(host: Host, options: list[str], *names: str) -> str:
     """What `resid-why` prints about the host's program."""
     options = ["--hash", host.graph_hash().hex(), *options]
     tool = _resid_why()
+    words = [tool, *options, "--", host.binary(), *names]
     try:
         run = subprocess.run(
-            [tool, *options, "--", host.binary(), *names],
+            # In the C locale, Python itself would encode them as ASCII.
+            [word.encode("utf-8", "surrogateescape") for word in words],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -15,6 +15,12 @@ from .values import Unreadable, Value
 _ENTRY = struct.Struct("<24xQ")
 
 
+def allow_any_letter() -> None:
+    """In the C locale gdb takes names, paths and text to be ASCII, and fails on any other letter."""
+    if "ANSI_X3.4-1968" in str(gdb.execute("show host-charset", to_string=True)):
+        gdb.execute("set charset UTF-8")
+
+
 def register() -> None:
     """Adds the commands, in place of any earlier ones."""
     _Prefix()

@@ -69,6 +69,30 @@ fn a_source_file_is_built_and_debugged_with_the_plugin() {
 }
 
 #[test]
+fn accents_tabs_and_other_line_ends_work_in_the_c_locale() {
+    let scratch = Scratch::default();
+    let source = SOURCE.replace("words", "wörter").replace("\n ", "\n\t");
+    let saved = format!("\u{feff}{}", source.replace('\n', "\r\n"));
+    scratch.write("dé jà/mön app.resid", saved);
+    for host in Host::BOTH {
+        let mut command = resid_debug(&scratch);
+        command.env("LC_ALL", "C").env("HOME", scratch.path());
+        command.args([host.pick("--gdb", "--lldb"), "--batch"]);
+        if host == Host::Lldb {
+            command.args(["-ex", "settings set target.disable-aslr false"]);
+        }
+        let locals = host.pick("info locals", "v");
+        for line in ["b main", "run", "next", locals, "resid why-here"] {
+            command.args(["-ex", line]);
+        }
+        command.args(["--args", "dé jà/mön app.resid", "é"]);
+        let printed = command.run().success();
+        let shown = printed.matches(r#"wörter = ["é"]"#).count();
+        assert_eq!(shown, 2, "{host:?}: {printed}");
+    }
+}
+
+#[test]
 fn what_is_missing_is_named() {
     let scratch = Scratch::built(SOURCE, &[]);
     let mut bare = resid_test_support::command("env");
