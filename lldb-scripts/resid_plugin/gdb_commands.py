@@ -16,7 +16,7 @@ _ENTRY = struct.Struct("<24xQ")
 
 
 def allow_any_letter() -> None:
-    """In the C locale gdb takes names, paths and text to be ASCII, and fails on any other letter."""
+    """In the C locale gdb takes names, paths and text to be ASCII, and fails on other letters."""
     if "ANSI_X3.4-1968" in str(gdb.execute("show host-charset", to_string=True)):
         gdb.execute("set charset UTF-8")
 
