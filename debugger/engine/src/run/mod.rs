@@ -206,8 +206,9 @@ impl Runner<'_> {
         let process = &self.running.process;
         let registers = process.registers();
         let mut next = [0; x86_64::SYSTEM_CALL.len()];
-        let may_block = registers.in_system_call()
-            || (process.read(registers.pc(), &mut next).is_ok() && next == x86_64::SYSTEM_CALL);
+        let is_before_call =
+            process.read(registers.pc(), &mut next).is_ok() && next == x86_64::SYSTEM_CALL;
+        let may_block = registers.may_block(is_before_call);
         let Aim::Settle(steps) = &mut self.goal.aim else {
             return false;
         };

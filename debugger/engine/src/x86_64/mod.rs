@@ -80,6 +80,17 @@ impl Registers {
         self.0.orig_rax as i64 >= 0
     }
 
+    /// Whether it is in or just before a system call that may wait. The runtime's trap for a
+    /// checkpoint makes two that never do.
+    pub fn may_block(&self, is_before_call: bool) -> bool {
+        let number = match (self.in_system_call(), is_before_call) {
+            (true, _) => self.0.orig_rax,
+            (_, true) => self.0.rax,
+            _ => return false,
+        };
+        !matches!(number as i64, nix::libc::SYS_getpid | nix::libc::SYS_kill)
+    }
+
     /// These registers, set up for a `syscall` instruction at `pc`.
     pub fn for_system_call(mut self, pc: u64, number: i64, arguments: [u64; 6]) -> Self {
         let r = &mut self.0;
