@@ -105,11 +105,18 @@ fn continue_while(session: &mut Session, state: char, action: impl FnOnce() + Se
 }
 
 #[test]
-fn a_pause_stops_a_busy_loop_and_a_blocked_call_at_once() {
+fn a_pause_stops_a_busy_loop_at_a_statement_and_a_blocked_call_at_once() {
     for (source, state, function) in [(SPINNING, 'R', "spin"), (SLEEPING, 'S', "main")] {
         let mut session = Session::new(source);
         session.run_to("@start");
         session.go(Motion::Next);
+        if source == SPINNING {
+            // The first allocation takes more instructions than a pause will run.
+            let round = session.break_at("@spin");
+            session.go_to(Motion::Continue, "@spin");
+            session.go_to(Motion::Continue, "@spin");
+            session.debugger.remove_breakpoint(round).unwrap();
+        }
         let (pid, interrupter) = (session.pid(), session.interrupter.clone());
         let ways: [&(dyn Fn() + Sync); 2] =
             [&|| interrupter.pause(), &|| send(pid, Signal::SIGINT)];
@@ -119,9 +126,10 @@ fn a_pause_stops_a_busy_loop_and_a_blocked_call_at_once() {
             };
             assert!(matches!(stop.reason, StopReason::Paused));
             let frame = stop.frame.unwrap();
-            assert_eq!(&*frame.function, function);
-            // A busy loop may pause within a statement, but a blocked call always does.
-            assert!(state == 'R' || !frame.is_at_statement);
+            assert_eq!(
+                (&*frame.function, frame.is_at_statement),
+                (function, state == 'R')
+            );
         }
     }
 }
