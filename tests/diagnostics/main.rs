@@ -41,14 +41,9 @@ fn check(name: &str) {
         insta::assert_snapshot!(name, format!("{source}\n{messages}"));
     });
 
-    let graph = scratch.graph();
-    let nodes = graph["nodes"].as_array().unwrap().iter();
-    let invalid: Vec<_> = nodes
-        .filter(|node| node["knowledge"] == "invalid")
-        .map(|node| &node["span"])
-        .collect();
+    let invalid = scratch.invalid_spans();
     for (line, code) in marked(&source) {
-        let covers = |span: &&serde_json::Value| {
+        let covers = |span: &serde_json::Value| {
             (span[1].as_u64()..=span[3].as_u64()).contains(&Some(line as u64))
         };
         assert!(

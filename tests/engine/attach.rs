@@ -10,7 +10,7 @@ use resid_test_support::{Runs, Scratch, command, tool_path};
 
 use crate::aborts::abort_of;
 use crate::process::SPINNING;
-use crate::session::{Session, assignments, eventually, send, state_of};
+use crate::session::{Session, assignments, eventually, send, state_of, when};
 
 /// A program that runs by itself, and is killed when the test ends.
 struct Free(Child);
@@ -68,13 +68,7 @@ fn a_busy_program_is_whole_after_a_hundred_visits() {
     let mut program = Free::start(&session.scratch);
     program.read_line();
 
-    session.break_with(
-        "@check",
-        Options {
-            condition: Some("n % 7 == 3".to_owned()),
-            ..Options::default()
-        },
-    );
+    session.break_with("@check", when("n % 7 == 3"));
     for visit in 0..100 {
         session.debugger.attach(program.0.id()).unwrap();
         let motions = [Motion::Continue, Motion::Next, Motion::StepInstruction];

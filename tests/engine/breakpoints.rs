@@ -3,7 +3,7 @@
 use resid_engine::{Entry, Exit, Freshness, Motion, Options, Spec, StopReason};
 use resid_test_support::Scratch;
 
-use crate::session::{Session, in_both_builds};
+use crate::session::{Session, in_both_builds, when};
 
 const SCALING: &str = "
 Int scale(Int factor, Int n) {
@@ -19,13 +19,6 @@ Int main() {
     }
     return folded - 6;
 }";
-
-fn when(condition: &str) -> Options {
-    Options {
-        condition: Some(condition.to_owned()),
-        ..Options::default()
-    }
-}
 
 /// Runs the program to its end, and gives the value of an expression at each stop.
 fn at_each_stop(session: &mut Session, expression: &str) -> Vec<String> {

@@ -4,10 +4,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use nix::sys::signal::Signal;
-use resid_engine::{Event, Exit, Motion, State, StopReason};
+use resid_engine::{Event, Exit, Launch, Motion, State, StopReason};
 use resid_test_support::{Scratch, tool_path};
 
-use crate::session::{Session, eventually, send, state_of};
+use crate::session::{Session, eventually, send, state_of, when};
 
 pub const SPINNING: &str = "
 Int spin(Int round) {
@@ -56,38 +56,21 @@ fn arguments_environment_and_input_arrive_as_given() {
     assert_eq!(session.output(), "<>\n<a b>\n<\"$HOME\" *>\nteal line\n");
 }
 
+fn refusal(session: &mut Session, launch: &Launch) -> String {
+    session.debugger.launch(launch).unwrap_err().to_string()
+}
+
 #[test]
 fn a_launch_that_fails_says_why() {
     let mut session = Session::new(COUNTING);
     let mut launch = session.settings();
     launch.stdin = Some("no such input".into());
-    assert!(
-        session
-            .debugger
-            .launch(&launch)
-            .unwrap_err()
-            .to_string()
-            .contains("no such input")
-    );
+    assert!(refusal(&mut session, &launch).contains("no such input"));
     let (app, launch) = (session.scratch.join("app"), session.settings());
     std::fs::set_permissions(&app, PermissionsExt::from_mode(0o644)).unwrap();
-    assert!(
-        session
-            .debugger
-            .launch(&launch)
-            .unwrap_err()
-            .to_string()
-            .contains("not executable")
-    );
+    assert!(refusal(&mut session, &launch).contains("not executable"));
     std::fs::remove_file(&app).unwrap();
-    assert!(
-        session
-            .debugger
-            .launch(&launch)
-            .unwrap_err()
-            .to_string()
-            .contains("cannot open")
-    );
+    assert!(refusal(&mut session, &launch).contains("cannot open"));
     assert_eq!(session.debugger.state(), State::Idle);
 }
 
@@ -157,14 +140,7 @@ fn a_long_compile_time_run_can_be_paused() {
          Int main() { return fib(80) == 0 ? 1 : 0; }",
     );
     session.run_to("@fib");
-    let condition = Some("n < 0".to_owned());
-    session.break_with(
-        "@fib",
-        resid_engine::Options {
-            condition,
-            ..Default::default()
-        },
-    );
+    session.break_with("@fib", when("n < 0"));
     let interrupter = session.interrupter.clone();
     let Event::Stopped(stop) = continue_while(&mut session, 't', || {
         // A pause that comes before the run has begun would prove less, but is no failure.

@@ -226,3 +226,11 @@ pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(2));
     }
 }
+
+/// The options of a breakpoint that has this condition.
+pub fn when(condition: &str) -> Options {
+    Options {
+        condition: Some(condition.to_owned()),
+        ..Options::default()
+    }
+}

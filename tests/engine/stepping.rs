@@ -2,7 +2,7 @@
 
 use resid_engine::{Error, Exit, Motion, Spec, Stop, StopReason};
 
-use crate::session::{Session, in_both_builds};
+use crate::session::{Session, in_both_builds, when};
 
 const CALLS: &str = "
 Int square(Int n) {
@@ -117,14 +117,7 @@ fn a_step_can_choose_which_call_of_a_line_to_enter() {
 #[test]
 fn recursion_does_not_end_next_or_finish_early() {
     in_both_builds(RECURSION, |session| {
-        let condition = Some("n == 3".to_owned());
-        session.break_with(
-            "@call",
-            resid_engine::Options {
-                condition,
-                ..Default::default()
-            },
-        );
+        session.break_with("@call", when("n == 3"));
         session.launch();
         for _call in ["folded", "live"] {
             session.go_to(Motion::Continue, "@call");

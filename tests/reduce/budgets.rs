@@ -93,14 +93,7 @@ fn demands_fail_only_when_reducing() {
                 .failure(1)
                 .contains(code)
         );
-        let graph = scratch.graph();
-        assert!(
-            graph["nodes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|node| node["knowledge"] == "invalid")
-        );
+        assert!(!scratch.invalid_spans().is_empty());
         scratch.compile(&source, &["--no-reduce"]).success();
     }
 }

@@ -159,14 +159,7 @@ fn a_check_build_saves_the_graph_of_a_wrong_program() {
     for source in ["Int main() { return 1 +; }", "Int main() { return true; }"] {
         let scratch = Scratch::default();
         scratch.compile(source, &["--profile", "check"]).failure(1);
-        let graph = scratch.graph();
-        assert!(
-            graph["nodes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|node| node["knowledge"] == "invalid")
-        );
+        assert!(!scratch.invalid_spans().is_empty());
     }
 }
 

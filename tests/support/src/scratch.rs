@@ -77,6 +77,15 @@ impl Scratch {
             .run()
     }
 
+    /// The spans of the `invalid` nodes in the graph of `app`.
+    #[track_caller]
+    pub fn invalid_spans(&self) -> Vec<serde_json::Value> {
+        let graph = self.graph();
+        let nodes = graph["nodes"].as_array().unwrap().iter();
+        let invalid = nodes.filter(|node| node["knowledge"] == "invalid");
+        invalid.map(|node| node["span"].clone()).collect()
+    }
+
     /// The graph of `app`, from `resid-graph --json`.
     #[track_caller]
     pub fn graph(&self) -> serde_json::Value {

@@ -98,6 +98,25 @@ pub(crate) struct StopArrival {
     pub is_round: bool,
 }
 
+impl StopArrival {
+    /// The stop that a frame of the evaluator is at.
+    pub fn of(frame: resid_eval::Frame, is_round: bool) -> Self {
+        Self {
+            function: frame.function(),
+            node: frame.node(),
+            is_round,
+        }
+    }
+
+    /// Arriving at it in the evaluator, where it has no address.
+    pub fn folded(self) -> Arrival {
+        Arrival {
+            address: None,
+            stop: Some(self),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Binding {
     /// For an address, the node there, if any.

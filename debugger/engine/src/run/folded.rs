@@ -229,15 +229,7 @@ impl Observer for Watcher<'_> {
         let (false, Some(frame)) = (self.count_event(), frames.top()) else {
             return Control::Continue;
         };
-        let stop = StopArrival {
-            function: frame.function(),
-            node: frame.node(),
-            is_round,
-        };
-        let arrival = Arrival {
-            address: None,
-            stop: Some(stop),
-        };
+        let arrival = StopArrival::of(frame, is_round).folded();
         let depth = self.depth(frames.len());
         let reason = self.judge(arrival, frame).or_else(|| {
             self.goal

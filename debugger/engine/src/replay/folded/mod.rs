@@ -16,7 +16,7 @@ use super::moment::{Moment, Spot};
 use super::search::Start;
 use super::travel::{Replayed, Traveller};
 use super::wanted::{self, Caller, Found, FrameId, Wanted};
-use crate::breakpoints::{Arrival, StopArrival, Surroundings};
+use crate::breakpoints::{StopArrival, Surroundings};
 use crate::program::Program;
 use crate::run::{Folded, Position, snapshot};
 use crate::stack::Activation;
@@ -233,15 +233,8 @@ impl<'a> Pass<'a> {
                 ..
             },
         ) = (self.program, self.run);
-        let stop = StopArrival {
-            function: frame.function(),
-            node: frame.node(),
-            is_round,
-        };
-        let arrival = Arrival {
-            address: None,
-            stop: Some(stop),
-        };
+        let stop = StopArrival::of(frame, is_round);
+        let arrival = stop.folded();
         let within = wanted::within(self.path.call(), *is_tail_call);
         let mut is_included = wanted.includes(program, *caller, within, stop);
         let breakpoints = wanted
