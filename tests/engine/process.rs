@@ -93,13 +93,6 @@ fn a_pause_stops_a_busy_loop_at_a_statement_and_a_blocked_call_at_once() {
         let mut session = Session::new(source);
         session.run_to("@start");
         session.go(Motion::Next);
-        if source == SPINNING {
-            // The first allocation takes more instructions than a pause will run.
-            let round = session.break_at("@spin");
-            session.go_to(Motion::Continue, "@spin");
-            session.go_to(Motion::Continue, "@spin");
-            session.debugger.remove_breakpoint(round).unwrap();
-        }
         let (pid, interrupter) = (session.pid(), session.interrupter.clone());
         let ways: [&(dyn Fn() + Sync); 2] =
             [&|| interrupter.pause(), &|| send(pid, Signal::SIGINT)];
@@ -115,6 +108,18 @@ fn a_pause_stops_a_busy_loop_at_a_statement_and_a_blocked_call_at_once() {
             );
         }
     }
+}
+
+#[test]
+fn a_pause_runs_through_the_first_allocation_to_a_statement() {
+    let mut session = Session::new(SPINNING);
+    session.run_to("@spin");
+    session.debugger.resume(Motion::Continue).unwrap();
+    session.interrupter.pause();
+    let stop = session.wait_for_stop();
+    assert!(matches!(stop.reason, StopReason::Paused));
+    assert!(stop.frame.unwrap().is_at_statement);
+    assert_eq!(session.print("text"), "\"0\"");
 }
 
 #[test]

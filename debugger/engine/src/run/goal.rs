@@ -11,8 +11,9 @@ use crate::program::Program;
 use crate::stack::{Depth, ReturnPoint, Stack};
 use crate::{Error, Motion, Result, StopReason};
 
-/// How many instructions a pause may run, in search of the start of a statement.
-const SETTLING_STEPS: u32 = 1000;
+/// How many instructions a pause may run, in search of the start of a statement. That covers a call
+/// of `malloc` many times over, and single-stepping them all takes a fraction of a second.
+const SETTLING_STEPS: u32 = 20_000;
 
 pub(crate) struct Goal {
     pub aim: Aim,

@@ -3,7 +3,7 @@
 pub(crate) mod stub;
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
-use nix::libc::user_regs_struct;
+use nix::libc::{self, user_regs_struct};
 
 /// `int3`. The pc is one byte past it when the program stops.
 pub(crate) const TRAP: u8 = 0xCC;
@@ -11,6 +11,21 @@ pub(crate) const TRAP: u8 = 0xCC;
 pub(crate) const ANCHOR: [u8; 5] = [0x0F, 0x1F, 0x44, 0x00, 0x00];
 pub(crate) const SYSTEM_CALL: [u8; 2] = [0x0F, 0x05];
 pub(crate) const LONGEST_INSTRUCTION: usize = 15;
+
+/// The results with which the kernel marks an interrupted system call that it will make again.
+const RESTARTS: std::ops::RangeInclusive<i64> = -516..=-512;
+/// The system calls that never wait: those of the allocator, and of the trap for a checkpoint.
+const PROMPT_CALLS: [i64; 9] = [
+    libc::SYS_brk,
+    libc::SYS_getrandom,
+    libc::SYS_madvise,
+    libc::SYS_mmap,
+    libc::SYS_mprotect,
+    libc::SYS_mremap,
+    libc::SYS_munmap,
+    libc::SYS_getpid,
+    libc::SYS_kill,
+];
 
 /// DWARF's numbers for the registers that unwinding follows.
 pub(crate) const FRAME_POINTER: gimli::Register = gimli::X86_64::RBP;
@@ -80,15 +95,10 @@ impl Registers {
         self.0.orig_rax as i64 >= 0
     }
 
-    /// Whether it is in or just before a system call that may wait. The runtime's trap for a
-    /// checkpoint makes two that never do.
+    /// Whether it is in, or just before, a system call that may wait for the outside world.
     pub fn may_block(&self, is_before_call: bool) -> bool {
-        let number = match (self.in_system_call(), is_before_call) {
-            (true, _) => self.0.orig_rax,
-            (_, true) => self.0.rax,
-            _ => return false,
-        };
-        !matches!(number as i64, nix::libc::SYS_getpid | nix::libc::SYS_kill)
+        let is_waiting = self.in_system_call() && RESTARTS.contains(&(self.0.rax as i64));
+        is_waiting || is_before_call && !PROMPT_CALLS.contains(&(self.0.rax as i64))
     }
 
     /// These registers, set up for a `syscall` instruction at `pc`.
