@@ -67,6 +67,15 @@ fn a_cycle_is_found() {
 }
 
 #[test]
+fn a_node_without_what_its_op_needs_is_found() {
+    assert_found("is in the residual program, but cannot run", |graph| {
+        let read = in_main(graph, Op::Local);
+        graph.set_def(read, None);
+        read
+    });
+}
+
+#[test]
 fn a_node_without_an_origin_is_found() {
     assert_found("was not parsed", |graph| {
         let call = in_main(graph, Op::Call);

@@ -3,8 +3,8 @@
 //! Runs are seeded. For a longer one, set `RESID_FUZZ_ROUNDS=100`; `RESID_FUZZ_SEED` picks other cases.
 
 use fastrand::Rng;
-use resid_explain::{node_line, query};
-use resid_graph::Graph;
+use resid_explain::query;
+use resid_graph::{Graph, Op};
 use resid_test_support::{Runs, Scratch, fuzz_cases, fuzz_seed};
 
 use crate::compatibility::saved_graph;
@@ -67,14 +67,57 @@ fn a_forged_file_is_refused_or_answers() {
     assert!(opened > 0, "no case got past the frame of the file");
 }
 
-/// The page is left out: its listing of the residual program trusts each op to have its inputs.
+/// Gives a few nodes the op, the inputs, the def or the type of another, or a stray input.
+fn rewire(graph: &mut Graph, random: &mut Rng) {
+    let runs = Vec::from_iter(graph.ids().filter(|&node| graph.op(node) != Op::None));
+    for _ in 0..random.usize(1..4) {
+        let [node, other] = [(); 2].map(|()| runs[random.usize(..runs.len())]);
+        let mut inputs = graph.inputs(node).to_vec();
+        match random.u8(..7) {
+            0 => graph.set_op(node, graph.op(other)),
+            1 => graph.set_def(node, random.bool().then_some(other)),
+            2 => graph.set_ty(node, graph.ty(other)),
+            3 => graph.share_value(node, other),
+            4 => inputs = graph.inputs(other).to_vec(),
+            5 => inputs.insert(random.usize(..=inputs.len()), other),
+            _ => inputs.truncate(inputs.len().saturating_sub(1)),
+        }
+        graph.set_inputs(node, &inputs);
+    }
+}
+
+#[test]
+fn a_rewired_graph_is_refused_or_answers() {
+    let (scratch, mut random) = (Scratch::default(), Rng::with_seed(fuzz_seed()));
+    let mut refused = 0;
+    for _ in 0..fuzz_cases(40) {
+        let mut graph = Graph::open(&saved_graph()).unwrap();
+        rewire(&mut graph, &mut random);
+        let mut bytes = Vec::new();
+        graph.encode_to(&mut bytes).unwrap();
+        scratch.write("app.resid-graph.cbor", bytes);
+        let run = scratch.tool("resid-why").arg("app").run();
+        if run.stderr.contains("do not form a program") {
+            let mut check = scratch.tool("resid-graph");
+            assert_eq!(check.args(["app", "--check"]).run().status, 1);
+            refused += 1;
+        } else {
+            run_the_tools(&scratch);
+        }
+    }
+    assert!(refused > 0, "no case broke the graph");
+}
+
 fn run_the_tools(scratch: &Scratch) {
     let uses = [
         "resid-why app --json",
         "resid-why app --summary",
+        "resid-why app pad --all",
+        "resid-why app main --all",
         "resid-graph app",
         "resid-graph app --check",
         "resid-graph app --json",
+        "resid-graph app --html app.html",
     ];
     for line in uses {
         let (name, arguments) = line.split_once(' ').unwrap();
@@ -85,11 +128,8 @@ fn run_the_tools(scratch: &Scratch) {
 
 fn ask_everything(graph: &Graph) {
     for node in graph.ids() {
-        assert!(
-            query::node(graph, node.0)
-                .unwrap()
-                .starts_with(&node_line(graph, node))
-        );
+        let answer = query::node(graph, node.0).unwrap();
+        assert!(answer.starts_with(&format!("{node} ")), "{answer}");
     }
     let name = graph.name_text(graph.ids().last().unwrap());
     for name in ["main", "pad", "cost", "text", name] {

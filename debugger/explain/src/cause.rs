@@ -19,11 +19,14 @@ const CAUSES_SOUGHT: usize = 4;
 /// A node on the way to a root cause.
 #[derive(Clone, Debug, Serialize)]
 pub struct Step {
+    /// The node that waits.
     #[serde(rename = "id")]
     pub node: NodeId,
     /// A variable's name, or source text.
     pub text: String,
+    /// Why it waits, such as `effect(args.count)`.
     pub reason: String,
+    /// Where it starts.
     pub place: Place,
 }
 

@@ -17,7 +17,9 @@ const VALUE_BYTES: usize = 120;
 pub struct Place {
     /// As the compiler was given it.
     pub path: String,
+    /// From 1.
     pub line: u32,
+    /// From 1, in code points.
     pub column: u32,
 }
 
@@ -151,7 +153,7 @@ pub(crate) fn fact_text(graph: &Graph, node: NodeId, fact: &Fact) -> String {
 }
 
 /// `#ID KIND[ NAME][: TYPE] STATE[ = VALUE][, REASON][, FACTS][ effects E][ <- RULE #FROM] @ PLACE`.
-pub fn node_line(graph: &Graph, node: NodeId) -> String {
+pub(crate) fn node_line(graph: &Graph, node: NodeId) -> String {
     Described::of(graph, node).to_string()
 }
 

@@ -18,6 +18,7 @@ const ROWS_SHOWN: usize = 16;
 /// The answer to `why-here`.
 #[derive(Clone, Debug, Serialize)]
 pub struct WhyHere {
+    /// What is being explained.
     pub subject: Subject,
     /// What was folded, then the conditions that selected this code, then literals; each nearest first.
     pub known: Vec<Known>,
@@ -31,17 +32,21 @@ pub struct WhyHere {
 /// The node at the stop.
 #[derive(Clone, Debug, Serialize)]
 pub struct Subject {
+    /// Its id in the graph.
     #[serde(rename = "id")]
     pub node: NodeId,
+    /// The start of its source text.
     pub text: String,
     /// Such as `residual, waits for units`.
     pub status: String,
+    /// Where it starts.
     pub place: Place,
 }
 
 /// Something that the node needs and that the compiler did not know.
 #[derive(Clone, Debug, Serialize)]
 pub struct Input {
+    /// Its id in the graph.
     #[serde(rename = "id")]
     pub node: NodeId,
     /// A variable's name, or source text.

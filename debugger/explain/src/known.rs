@@ -19,15 +19,19 @@ const LITERAL: &str = "literal";
 /// A value that the compiler knew, and how it came by it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Known {
+    /// The node that has the value.
     #[serde(rename = "id")]
     pub node: NodeId,
+    /// As it prints, cut if it is long.
     pub value: String,
+    /// Its type as Resid writes it.
     #[serde(rename = "type")]
     pub type_name: String,
     /// The source text that has this value.
     pub text: String,
     /// The rule that gave the value, or `literal`.
     pub rule: &'static str,
+    /// Where that text starts.
     pub place: Place,
     /// Whether it is a condition that selected the code at hand.
     #[serde(rename = "condition")]

@@ -2,6 +2,7 @@
 //!
 //! Invariant: every answer comes from the graph alone, which holds the source text too. What only a
 //! live program knows, the values of its variables, is added by the caller.
+#![warn(missing_docs)]
 
 mod advice;
 mod bodies;
@@ -15,18 +16,20 @@ mod output;
 pub mod query;
 mod report;
 mod select;
+mod shape;
 mod table;
 mod target;
 mod why_tool;
 
 pub use cause::{Step, waits_for};
-pub use describe::{Place, escaped, node_line};
+pub use describe::{Place, escaped};
 pub use graph_tool::GraphTool;
 pub use here::{Input, Subject, WhyHere, why_here};
 pub use known::{Known, derived_from};
 pub use select::QueryError;
-pub use target::{Build, Target, TargetError, open_graph};
+pub use target::{Build, TargetError, open_graph};
 pub use why_tool::Why;
 
 use output::finish;
 use select::node_named;
+use target::Target;

@@ -15,6 +15,8 @@ const ECHO_CHARS: usize = 80;
 
 /// Why a question has no answer.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each message is its variant's description.
 pub enum QueryError {
     #[error("there is no node #{id}; the graph has {count} nodes, counted from #0")]
     NoNode { id: u32, count: usize },

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol};
-use resid_graph::{Entry, FileError, Graph, HASH_SYMBOL, graph_path, map_file};
+use resid_graph::{Entry, FileError, Graph, HASH_SYMBOL, graph_path, is_ordered, map_file};
+
+use crate::shape::misshapen_node;
 
 /// Makes a debug build of a source file, at an output path, that runs the given entry. It gives
 /// the compiler's rendered notes, or its errors.
@@ -15,6 +17,8 @@ pub type Build = fn(source: &Path, output: &Path, entry: Entry) -> Result<String
 
 /// Why a target has no usable graph. The text ends with the remedy, on a line that begins `help:`.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)] // Each message is its variant's description.
 pub enum TargetError {
     #[error(
         "cannot find {0}, or a graph beside it\n\
@@ -33,6 +37,11 @@ pub enum TargetError {
     Missing(PathBuf),
     #[error("the graph file {path} {fault}\nhelp: rebuild the program with `residc`")]
     Refused { path: PathBuf, fault: FileError },
+    #[error(
+        "the graph file {0} is damaged: its nodes do not form a program\n\
+         help: rebuild the program with `residc`; `resid-graph --check` says where the fault is"
+    )]
+    Unsound(PathBuf),
     #[error(
         "hash MISMATCH: the graph file {0} is from a different build than the binary\n\
          help: rebuild the program with `residc`, which writes a matching pair"
@@ -71,7 +80,7 @@ fn open_beside(output: &Path) -> Result<Graph, TargetError> {
 }
 
 /// The graph of a TARGET on a command line.
-pub struct Target {
+pub(crate) struct Target {
     pub graph: Graph,
     /// Where the binary is, if there is one.
     output: PathBuf,
@@ -83,6 +92,18 @@ impl Target {
     /// Opens the graph of an output path, which needs no binary; or builds a `.resid` file first.
     /// The path of the graph file itself also serves.
     pub fn open(path: &Path, build: Build) -> Result<Self, TargetError> {
+        let target = Self::open_unchecked(path, build)?;
+        let graph = &target.graph;
+        // A graph whose hash the binary holds is the compiler's own, which spares a large one the walk.
+        let is_vouched_for = with_binary(&target.output, hash_in) == graph.file_hash();
+        if is_vouched_for || is_ordered(graph) && misshapen_node(graph).is_none() {
+            return Ok(target);
+        }
+        Err(TargetError::Unsound(graph_path(&target.output)))
+    }
+
+    /// The same, for a caller that can cope with any graph.
+    pub fn open_unchecked(path: &Path, build: Build) -> Result<Self, TargetError> {
         if path
             .extension()
             .is_some_and(|extension| extension == "resid")

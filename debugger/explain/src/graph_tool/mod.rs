@@ -9,8 +9,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use resid_graph::{Graph, NodeId, is_ordered, violations};
+use resid_graph::{Graph, NodeId, Problem, Violation, is_ordered, violations};
 
+use crate::shape::misshapen_node;
 use crate::{Build, QueryError, Target, TargetError};
 use calls::CallGraph;
 
@@ -63,8 +64,6 @@ enum Error {
     Page { path: PathBuf, cause: io::Error },
     #[error("{0} is not a page, and would be overwritten\nhelp: give a name that ends in .html")]
     NotAPage(PathBuf),
-    #[error("the graph's edges are out of order\nhelp: `--check` says where; rebuild the program")]
-    Unordered,
 }
 
 impl GraphTool {
@@ -81,7 +80,11 @@ impl GraphTool {
     }
 
     fn answer(&self, build: Build, out: &mut impl Write) -> Result<ExitCode, Error> {
-        let graph = &Target::open(&self.target, build)?.graph;
+        let target = match self.check {
+            true => Target::open_unchecked(&self.target, build)?,
+            false => Target::open(&self.target, build)?,
+        };
+        let graph = &target.graph;
         let mut status = ExitCode::SUCCESS;
         if self.check {
             status = check(graph, out)?;
@@ -89,8 +92,6 @@ impl GraphTool {
             json::write(graph, out)?;
         } else if let Some(node) = self.node {
             dot::neighbourhood(graph, crate::node_named(graph, node)?, self.depth, out)?;
-        } else if !is_ordered(graph) {
-            return Err(Error::Unordered);
         } else if let Some(path) = &self.html {
             write_page(graph, path)?;
             writeln!(out, "wrote {}", path.display())?;
@@ -105,7 +106,7 @@ impl GraphTool {
 }
 
 fn check(graph: &Graph, out: &mut impl Write) -> io::Result<ExitCode> {
-    let found = violations(graph);
+    let found = findings(graph);
     for violation in found.iter().take(MOST_FINDINGS) {
         let kind = graph.kind(violation.node).name();
         writeln!(out, "  {} {kind}: {}", violation.node, violation.problem)?;
@@ -119,6 +120,17 @@ fn check(graph: &Graph, out: &mut impl Write) -> io::Result<ExitCode> {
         found.len()
     )?;
     Ok(ExitCode::from(u8::from(!found.is_empty())))
+}
+
+/// The broken invariants. The later ones can be checked only once the nodes have their shapes.
+fn findings(graph: &Graph) -> Vec<Violation> {
+    match is_ordered(graph).then(|| misshapen_node(graph)).flatten() {
+        Some(node) => vec![Violation {
+            node,
+            problem: Problem::CannotRun,
+        }],
+        None => violations(graph),
+    }
 }
 
 /// How many nodes these roots reach along operand edges, even in a graph that is not sound.
