@@ -1,5 +1,6 @@
 //! What the four tools share. The debugger's crates do not depend on the compiler, so they are
 //! handed [`build`] for a target that is a `.resid` file.
+#![warn(missing_docs)]
 
 mod build_process;
 mod plugins;

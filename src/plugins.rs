@@ -41,7 +41,9 @@ const LLDB_VERSIONS: std::ops::Range<u32> = 16..40;
 /// A debugger that has a plugin.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Host {
+    /// LLVM's debugger
     Lldb,
+    /// The GNU debugger
     Gdb,
 }
 

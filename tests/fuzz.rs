@@ -137,7 +137,8 @@ fn expression() -> impl Strategy<Value = String> {
     })
 }
 
-/// Every command that `help` lists, but those that end the prompt or reach outside the scratch folder.
+/// Every command that `help` lists, but those that end the prompt, take the lines after them, or
+/// reach outside the scratch folder.
 fn command_names() -> Vec<String> {
     let help = tool("resid-debug")
         .args(["--batch", "-ex", "help"])
@@ -146,7 +147,8 @@ fn command_names() -> Vec<String> {
     let name = regex::Regex::new(r"(?m)^  ([a-z-]+( [a-z-]+)?)").unwrap();
     let names = name.captures_iter(&help).map(|found| found[1].to_owned());
     let left_out = [
-        "quit", "attach", "run", "start", "set args", "set cwd", "source", "file", "core",
+        "quit", "attach", "run", "start", "set args", "set cwd", "commands", "source", "file",
+        "core",
     ];
     names
         .filter(|name| !left_out.contains(&name.as_str()))

@@ -225,7 +225,13 @@ fn a_core_file_gives_the_abort_frames_values_and_why() {
             .render(true)
             .contains("at = 2")
     );
-    assert!(session.debugger.resume(Motion::Next).is_err());
+    for (motion, cause) in [
+        (Motion::Next, "cannot run"),
+        (Motion::ReverseNext, "no history"),
+    ] {
+        let refusal = session.debugger.resume(motion).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
 
     let alone = Debugger::open_core(&core, Interrupter::default()).unwrap();
     assert_eq!(alone.state(), State::Core);

@@ -4,6 +4,7 @@ mod commands;
 mod files;
 mod manual;
 mod options;
+mod scripts;
 mod terminal;
 
 use resid_test_support::{Runs, Scratch, command, marked_line, tool_path};

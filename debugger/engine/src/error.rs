@@ -8,6 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a request failed. Its text gives the cause, and any remedy on a line that begins `help:`.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 #[allow(missing_docs)] // Each message is its variant's description.
 pub enum Error {
     #[error("cannot open {}: {error}", path.display())]

@@ -1,6 +1,6 @@
 //! Going backwards: the commands that need more than a plain motion.
 
-use resid_engine::{Motion, ValueOrigin};
+use resid_engine::{Debugger, Motion, ValueOrigin};
 
 use super::{Context, words};
 use crate::error::Result;
@@ -9,10 +9,6 @@ use crate::show;
 
 const USUAL_ROUNDS: usize = 10;
 const UNITS: [(char, u32); 4] = [('T', 40), ('G', 30), ('M', 20), ('K', 10)];
-
-pub(super) fn resume(_: &mut Context, _: &str) -> Result<Option<Motion>> {
-    Ok(Some(Motion::ReverseContinue))
-}
 
 pub(super) fn finish(context: &mut Context, _: &str) -> Result<Option<Motion>> {
     Ok(Some(Motion::ReverseFinish(context.view.frame)))
@@ -60,6 +56,14 @@ pub(super) fn set_limit(context: &mut Context, arguments: &str) -> Result {
     };
     let bytes = bytes.ok_or_else(|| words::expected("a size such as 256M or 2G", arguments))?;
     Ok(context.debugger.set_history_limit(bytes)?)
+}
+
+/// The limit as `set history-limit` takes it.
+pub(crate) fn history_limit(debugger: &Debugger) -> String {
+    match debugger.history().limit {
+        0 => "off".to_owned(),
+        bytes => size_text(bytes),
+    }
 }
 
 fn bytes_of(size: &str) -> Option<u64> {

@@ -94,6 +94,9 @@ pub(super) fn list(context: &mut Context, _: &str) -> Result {
         for detail in details(breakpoint) {
             context.screen.line(format!("    {detail}"))?;
         }
+        for line in context.view.commands_of(breakpoint.id) {
+            context.screen.line(format!("    > {line}"))?;
+        }
     }
     Ok(())
 }
@@ -136,7 +139,7 @@ fn switch(context: &mut Context, arguments: &str, is_enabled: bool) -> Result {
 }
 
 /// The breakpoints that numbers and ranges such as `1 3-5` name; without any, all of them.
-fn chosen(context: &Context, arguments: &str) -> Result<Vec<u32>> {
+pub(crate) fn chosen(context: &Context, arguments: &str) -> Result<Vec<u32>> {
     let breakpoints = context.debugger.breakpoints();
     let mut ids: Vec<u32> = breakpoints.iter().map(|found| found.id).collect();
     let mut ranges = Vec::new();

@@ -1,4 +1,4 @@
-//! `list`, and the list of source files.
+//! `list`, and the lists of source files and functions.
 
 use std::ops::RangeInclusive;
 
@@ -10,6 +10,8 @@ use crate::screen::{PLACE, counted, paint};
 use crate::show;
 
 const PAGE_LINES: u32 = 10;
+/// A longer heading of a function is cut.
+const LONGEST_HEADING: usize = 200;
 
 type Lines = (FileId, RangeInclusive<u32>);
 
@@ -115,6 +117,24 @@ pub(super) fn sources(context: &mut Context, _: &str) -> Result {
         context
             .screen
             .line(format!("{name}: {}{state}", counted(lines, "line")))?;
+    }
+    Ok(())
+}
+
+pub(super) fn functions(context: &mut Context, wanted: &str) -> Result {
+    let functions = context.debugger.functions(wanted);
+    if functions.is_empty() {
+        let wanted = words::shortened(wanted);
+        return context
+            .screen
+            .line(format!("No function has `{wanted}` in its name."));
+    }
+    for (location, heading) in functions {
+        context.screen.line(format!(
+            "{}: {}",
+            paint(PLACE, location),
+            show::on_one_line(&heading, LONGEST_HEADING)
+        ))?;
     }
     Ok(())
 }

@@ -16,14 +16,18 @@ mod stack;
 mod table;
 pub(crate) mod words;
 
+use std::collections::HashMap;
+
 use resid_engine::{Debugger, FileId, Motion};
 
 use crate::error::{Error, Result};
 use crate::prompt::Prompt;
 use crate::screen::Screen;
 
-pub(crate) use breakpoints::announce as announce_breakpoint;
+pub(crate) use backwards::history_limit;
+pub(crate) use breakpoints::{announce as announce_breakpoint, chosen as chosen_breakpoints};
 pub(crate) use data::show_displays;
+pub(crate) use settings::abort_choice;
 
 /// How alike a mistyped word and a command must be for the command to be suggested.
 const LIKENESS: f64 = 0.82;
@@ -91,6 +95,8 @@ pub(crate) struct View {
     /// Where `x` left off, and its format.
     examined: Option<(u64, machine::Format)>,
     displays: data::Displays,
+    /// What `commands` gave each breakpoint, by its id.
+    breakpoint_commands: HashMap<u32, Vec<String>>,
 }
 
 impl View {
@@ -98,6 +104,15 @@ impl View {
     pub fn select(&mut self, frame: usize) {
         self.frame = frame;
         self.listed = None;
+    }
+
+    pub fn commands_of(&self, breakpoint: u32) -> &[String] {
+        let lines = self.breakpoint_commands.get(&breakpoint);
+        lines.map_or(&[], Vec::as_slice)
+    }
+
+    pub fn set_commands(&mut self, breakpoint: u32, lines: Vec<String>) {
+        self.breakpoint_commands.insert(breakpoint, lines);
     }
 }
 
@@ -208,7 +223,10 @@ fn find(first: &str, word: &str) -> Result<&'static Command> {
 
 fn advice(first: &str, word: &str) -> String {
     let instead = match (first, word) {
-        ("", "commands" | "dprintf") => "`logpoint` prints at a line, and `display` at every stop",
+        ("", "dprintf") => "`logpoint` prints at a line, and `display` at every stop",
+        ("", "end" | "silent") => "it belongs in a breakpoint's list, which `commands` begins",
+        ("", "thread") | ("info", "threads") => "a Resid program has one thread; `bt` shows it",
+        ("", "unset") => "`set environment NAME` removes a variable, and `set args` the arguments",
         ("", "printf" | "output") => "`print` takes an f-string, as in `print f\"{n:hex}\"`",
         ("", "catch") => "aborts stop the program by themselves; see `help set stop-on-abort`",
         ("", "jump" | "return") => "a program cannot be changed, but `reverse-next` goes back",

@@ -1,6 +1,6 @@
 //! The settings that the engine keeps. Those for starting a program belong to the prompt.
 
-use resid_engine::AbortFilter;
+use resid_engine::{AbortFilter, Debugger};
 
 use super::{Context, words};
 use crate::error::{Error, Result};
@@ -15,12 +15,21 @@ pub(super) fn stop_on_abort(context: &mut Context, arguments: &str) -> Result {
         "all" => (true, true),
         "uncaught" => (true, false),
         "none" => (false, false),
-        _ => return Err(words::expected("one of the three choices", arguments)),
+        _ => return Err(words::expected("`uncaught`, `none` or `all`", arguments)),
     };
     context
         .debugger
         .set_abort_filter(AbortFilter { uncaught, caught });
     Ok(())
+}
+
+/// The choice as `set stop-on-abort` takes it.
+pub(crate) fn abort_choice(debugger: &Debugger) -> &'static str {
+    match debugger.abort_filter() {
+        AbortFilter { caught: true, .. } => "all",
+        AbortFilter { uncaught: true, .. } => "uncaught",
+        _ => "none",
+    }
 }
 
 pub(super) fn variable(_: &mut Screen, _: &str) -> Result {

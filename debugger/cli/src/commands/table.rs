@@ -91,8 +91,8 @@ static STEPPING: [Command; 9] = [
 ];
 
 static BACKWARDS: [Command; 9] = [
-    command("reverse-continue", "", Move(backwards::resume))
-        .says("go back to the last breakpoint hit")
+    command("reverse-continue", "[N]", Step(Motion::ReverseContinue))
+        .says("go back to the last breakpoint hit, or the Nth last")
         .short(&["rc"])
         .repeats(Same),
     command("reverse-next", "[N]", Step(Motion::ReverseNext))
@@ -125,7 +125,7 @@ static BACKWARDS: [Command; 9] = [
         .says("accepted for gdb's scripts; every run is recorded"),
 ];
 
-static BREAKPOINTS: [Command; 11] = [
+static BREAKPOINTS: [Command; 12] = [
     command("break", "[LOCATION] [if EXPR]", Inspect(breakpoints::set))
         .says("set a breakpoint, by default on this line")
         .short(&["b", "br"])
@@ -150,6 +150,8 @@ static BREAKPOINTS: [Command; 11] = [
         .completes(Expression),
     command("ignore", "N COUNT", Inspect(breakpoints::ignore))
         .says("let a breakpoint's next COUNT hits pass"),
+    command("commands", "[N...]", Own(Prompt::begin_commands))
+        .says("give a breakpoint the commands that follow, up to `end`"),
     command("delete", "[N...]", Inspect(breakpoints::delete))
         .says("delete breakpoints, such as `1 3-5`, or all")
         .short(&["d"]),
@@ -170,7 +172,7 @@ static BREAKPOINTS: [Command; 11] = [
         .short(&["rwatch", "awatch"]),
 ];
 
-static FRAMES: [Command; 8] = [
+static FRAMES: [Command; 9] = [
     command("backtrace", "[full] [N|-N]", Inspect(stack::backtrace))
         .says("list the frames: the innermost N, or the outermost")
         .short(&["bt", "where"]),
@@ -186,13 +188,17 @@ static FRAMES: [Command; 8] = [
     command("down", "[N]", Inspect(stack::down))
         .says("select the callee")
         .repeats(Same),
-    command("info frame", "", Inspect(stack::describe)).says("show this frame's node and pc"),
+    command("info frame", "", Inspect(stack::describe))
+        .says("show this frame's node and pc")
+        .short(&["f"]),
     command("list", "[LOCATION[,LINE]|-]", Inspect(listing::list))
         .says("show source and its folded values; again for more")
         .short(&["l"])
         .completes(Location)
         .repeats(Onward),
     command("info sources", "", Inspect(listing::sources)).says("list the program's files"),
+    command("info functions", "[TEXT]", Inspect(listing::functions))
+        .says("list its functions, or those with TEXT in their name"),
 ];
 
 static VALUES: [Command; 7] = [
@@ -257,7 +263,7 @@ static MACHINE: [Command; 3] = [
         .short(&["r"]),
 ];
 
-static SETTINGS: [Command; 10] = [
+static SETTINGS: [Command; 11] = [
     command("set", "", Say(settings::list)).says("list the settings"),
     command(
         "set args",
@@ -283,9 +289,18 @@ static SETTINGS: [Command; 10] = [
     .says("`uncaught`, `none`, or `all`: also inside `spawn`"),
     command("set variable", "NAME = EXPR", Say(settings::variable))
         .says("refused, as nothing is ever assigned"),
-    command("set pagination", "off", Say(settings::ignored))
-        .says("accepted for gdb's scripts; nothing ever asks")
-        .short(&["confirm"]),
+    command("set pagination", "VALUE", Say(settings::ignored))
+        .says("ignored, for gdb's scripts")
+        .short(&[
+            "breakpoint",
+            "confirm",
+            "height",
+            "print",
+            "verbose",
+            "width",
+        ]),
+    command("show", "[SETTING]", Own(Prompt::show_settings))
+        .says("show the settings' values, or one"),
     command("source", "FILE", Own(Prompt::source))
         .says("run a file of commands, up to the first error")
         .completes(Path),

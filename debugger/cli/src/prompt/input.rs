@@ -18,7 +18,6 @@ use rustyline::{CompletionType, Config, Editor};
 use crate::complete::Choices;
 use crate::screen::{HEADING, paint};
 
-const PROMPT: &str = "(resid) ";
 const HISTORY_LINES: usize = 1000;
 /// An editor turns this on while it reads.
 const END_BRACKETED_PASTE: &str = "\x1b[?2004l";
@@ -39,8 +38,8 @@ enum Message {
 pub(super) struct Input {
     sender: Sender<Message>,
     messages: Receiver<Message>,
-    /// Asks the reading thread, once there is one, for a line.
-    requests: Option<Sender<()>>,
+    /// Asks the reading thread, once there is one, for a line after this prompt.
+    requests: Option<Sender<&'static str>>,
 }
 
 impl Default for Input {
@@ -66,13 +65,17 @@ impl Input {
     }
 
     /// Shows the prompt and waits for a line; nothing at the end of the input.
-    pub fn read(&mut self, mut complete: impl FnMut(&str) -> Choices) -> io::Result<Option<Typed>> {
+    pub fn read(
+        &mut self,
+        prompt: &'static str,
+        mut complete: impl FnMut(&str) -> Choices,
+    ) -> io::Result<Option<Typed>> {
         let modes = termios::tcgetattr(io::stdin()).ok();
         let requests = match &self.requests {
             Some(requests) => requests,
             None => self.requests.insert(self.start_reader()?),
         };
-        _ = requests.send(());
+        _ = requests.send(prompt);
         loop {
             match self.messages.recv() {
                 Ok(Message::Read(typed)) => return typed,
@@ -88,7 +91,7 @@ impl Input {
         Ok(None)
     }
 
-    fn start_reader(&self) -> io::Result<Sender<()>> {
+    fn start_reader(&self) -> io::Result<Sender<&'static str>> {
         let mut reader = match self.is_terminal() {
             true => Reader::editor(self.sender.clone()).map_err(io::Error::other)?,
             false => Reader::Plain(io::stdin().as_fd().try_clone_to_owned()?.into()),
@@ -96,8 +99,8 @@ impl Input {
         let (requests, requested) = channel();
         let sender = self.sender.clone();
         std::thread::Builder::new().spawn(move || {
-            for () in requested {
-                _ = sender.send(Message::Read(reader.read()));
+            for prompt in requested {
+                _ = sender.send(Message::Read(reader.read(prompt)));
             }
         })?;
         Ok(requests)
@@ -123,10 +126,10 @@ impl Reader {
         Ok(Self::Editor(Box::new(editor)))
     }
 
-    fn read(&mut self) -> io::Result<Option<Typed>> {
+    fn read(&mut self, prompt: &str) -> io::Result<Option<Typed>> {
         match self {
-            Self::Editor(editor) => read_edited(editor),
-            Self::Plain(file) => read_plain(file),
+            Self::Editor(editor) => read_edited(editor, prompt),
+            Self::Plain(file) => read_plain(file, prompt),
         }
     }
 }
@@ -135,9 +138,12 @@ fn history_path() -> Option<PathBuf> {
     Some(std::env::home_dir()?.join(".resid_history"))
 }
 
-fn read_edited(editor: &mut Editor<Completions, FileHistory>) -> io::Result<Option<Typed>> {
+fn read_edited(
+    editor: &mut Editor<Completions, FileHistory>,
+    prompt: &str,
+) -> io::Result<Option<Typed>> {
     let line = loop {
-        match editor.readline(&(PROMPT, paint(HEADING, PROMPT))) {
+        match editor.readline(&(prompt, paint(HEADING, prompt))) {
             Ok(line) => break line,
             // Ctrl-C drops the line, as do bytes that are not UTF-8.
             Err(ReadlineError::Interrupted) => {}
@@ -153,9 +159,9 @@ fn read_edited(editor: &mut Editor<Completions, FileHistory>) -> io::Result<Opti
 
 /// Echoes the line after the prompt, so that the output reads as a transcript.
 #[allow(clippy::unbuffered_bytes)] // A buffer would take input that is meant for the program.
-fn read_plain(file: &mut File) -> io::Result<Option<Typed>> {
+fn read_plain(file: &mut File, prompt: &str) -> io::Result<Option<Typed>> {
     let echo = |text: &str| _ = write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush());
-    echo(PROMPT);
+    echo(prompt);
     let mut bytes = Vec::new();
     for byte in Read::bytes(file) {
         bytes.push(byte?);

@@ -1,26 +1,33 @@
 //! The prompt: it owns the debugger, reads commands from options, files and the user, and carries
 //! out their motions.
 
+mod breakpoint_commands;
 mod input;
-pub(crate) mod program;
+mod program;
+mod settings;
 mod signals;
 
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use resid_engine::{Build, Debugger, Event, Interrupter, Launch, Motion, StopReason};
+use resid_engine::{Build, Debugger, Event, Interrupter, Launch, Motion, Stop, StopReason};
 
 use crate::arguments::{Arguments, Step};
 use crate::commands::{self, Action, Command, Context, Repeat, View, words};
 use crate::error::{Error, Result};
 use crate::screen::{ERROR, FAINT, Screen, paint};
 use crate::show;
+use breakpoint_commands::{Draft, Due};
 use input::{Input, Typed};
 use signals::Signals;
 
 /// How deeply command files may run one another.
 const MAX_FILE_DEPTH: usize = 16;
+
+const PROMPT: &str = "(resid) ";
+/// Asks for the next line of a breakpoint's commands.
+const DRAFT_PROMPT: &str = "(or `end`) > ";
 
 pub(crate) struct Prompt {
     debugger: Option<Debugger>,
@@ -32,6 +39,10 @@ pub(crate) struct Prompt {
     interrupter: Interrupter,
     signals: Signals,
     file_depth: usize,
+    /// Present between `commands` and `end`.
+    draft: Option<Draft>,
+    /// Set by each motion, and taken once its command is over.
+    due: Option<Due>,
     /// Set once the prompt is to end.
     status: Option<u8>,
 }
@@ -74,6 +85,8 @@ impl Prompt {
             interrupter,
             signals,
             file_depth: 0,
+            draft: None,
+            due: None,
             status: None,
         })
     }
@@ -89,6 +102,7 @@ impl Prompt {
                 });
             }
         }
+        has_failed |= !self.attempt(Self::close_draft);
         if !arguments.batch {
             let is_heard = self.attempt(|prompt| {
                 let was_used = prompt.interact(&mut input, arguments.quiet)?;
@@ -128,7 +142,9 @@ impl Prompt {
         while self.ending().is_none() {
             let (debugger, frame) = (&mut self.debugger, self.view.frame);
             let complete = |typed: &str| crate::complete::complete(debugger.as_mut(), frame, typed);
-            let Some(Typed { line, width }) = input.read(complete).map_err(Error::Setup)? else {
+            let prompt = self.draft.as_ref().map_or(PROMPT, |_| DRAFT_PROMPT);
+            let typed = input.read(prompt, complete).map_err(Error::Setup)?;
+            let Some(Typed { line, width }) = typed else {
                 break;
             };
             self.screen.width = width.unwrap_or(self.screen.width);
@@ -138,12 +154,26 @@ impl Prompt {
                 line
             };
             self.attempt(|prompt| prompt.execute(&line));
-            (repeated, was_used) = (repetition(&line), true);
+            repeated = match self.draft {
+                Some(_) => String::new(),
+                None => repetition(&line),
+            };
+            was_used = true;
         }
         Ok(was_used)
     }
 
     fn execute(&mut self, line: &str) -> Result {
+        if let Some(draft) = self.draft.take() {
+            return self.add_to_draft(draft, line);
+        }
+        let outcome = self.obey(line).and_then(|()| self.run_due_commands());
+        // A failure cancels the lists that were still to run.
+        self.due = None;
+        outcome
+    }
+
+    fn obey(&mut self, line: &str) -> Result {
         let Some((command, arguments)) = commands::parse(line)? else {
             return Ok(());
         };
@@ -199,7 +229,7 @@ impl Prompt {
                 })
             });
         self.file_depth -= 1;
-        outcome
+        outcome.and(self.close_draft())
     }
 
     fn context(&mut self) -> Result<Context<'_>> {
@@ -212,8 +242,34 @@ impl Prompt {
 
     /// Moves the program and reports its stop. Says whether the motion simply reached its end.
     fn travel(&mut self, motion: Motion) -> Result<bool> {
-        let (interrupter, is_terminal) = (self.interrupter.clone(), self.screen.is_terminal());
-        let mut context = self.context()?;
+        let ends_at_breakpoint = motion == Motion::ReverseContinue;
+        let stop = self.move_program(motion)?;
+        let due = stop.as_ref().map(|stop| Due::at(&self.view, &stop.reason));
+        let is_silent = self.due.insert(due.unwrap_or_default()).is_silent;
+        let Some(stop) = stop else {
+            return Ok(false);
+        };
+        if matches!(stop.reason, StopReason::Paused) {
+            self.screen.forget_interrupt();
+            if self.screen.is_terminal() {
+                // The terminal has echoed `^C`.
+                self.screen.write("\n")?;
+            }
+        }
+        if !is_silent {
+            show::stop(&mut self.context()?, &stop)?;
+        }
+        Ok(match stop.reason {
+            StopReason::Step => true,
+            StopReason::Breakpoint(_) => ends_at_breakpoint,
+            _ => false,
+        })
+    }
+
+    /// Sees a motion to its stop, or else reports the program's end.
+    fn move_program(&mut self, motion: Motion) -> Result<Option<Box<Stop>>> {
+        let interrupter = self.interrupter.clone();
+        let context = self.context()?;
         context.screen.check_interrupt()?;
         context.debugger.resume(motion)?;
         context.view.select(0);
@@ -226,16 +282,8 @@ impl Prompt {
                     }
                 }
                 Event::Woken => {}
-                Event::Exited(exit) => return show::exit(context.screen, exit).map(|()| false),
-                Event::Stopped(stop) => {
-                    if matches!(stop.reason, StopReason::Paused) {
-                        context.screen.forget_interrupt();
-                        // The terminal has echoed `^C`.
-                        context.screen.write(if is_terminal { "\n" } else { "" })?;
-                    }
-                    show::stop(&mut context, &stop)?;
-                    return Ok(matches!(stop.reason, StopReason::Step));
-                }
+                Event::Exited(exit) => return show::exit(context.screen, exit).map(|()| None),
+                Event::Stopped(stop) => return Ok(Some(stop)),
             }
         }
     }

@@ -119,6 +119,7 @@ impl Prompt {
             }
             None => (words::required("a name", arguments)?, None),
         };
+        self.launch.environment.retain(|(other, _)| other != name);
         self.launch.environment.push((name.into(), value));
         Ok(())
     }

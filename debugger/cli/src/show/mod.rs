@@ -53,11 +53,16 @@ pub(crate) fn frame(debugger: &Debugger, frame: &Frame) -> String {
 
 /// The start of some source text, on one line.
 pub(crate) fn excerpt(text: &str) -> String {
+    on_one_line(text, EXCERPT_LETTERS)
+}
+
+/// The same, cut after so many letters.
+pub(crate) fn on_one_line(text: &str, limit: usize) -> String {
     let pieces = text.split(['\n', '\t']).map(str::trim);
     let pieces = pieces.filter(|piece| !piece.is_empty());
     let joined = pieces.flat_map(|piece| [" ", piece]).skip(1);
     let mut letters = joined.flat_map(str::chars).map(visible);
-    let start: String = letters.by_ref().take(EXCERPT_LETTERS).collect();
+    let start: String = letters.by_ref().take(limit).collect();
     match letters.next() {
         Some(_) => start + "...",
         None => start,

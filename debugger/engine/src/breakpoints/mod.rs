@@ -286,6 +286,15 @@ impl Breakpoints {
         }
     }
 
+    /// Whether one of the breakpoints that have stopped the program lets some hits pass.
+    pub fn any_counts_hits(&self, reason: &StopReason) -> bool {
+        let StopReason::Breakpoint(ids) = reason else {
+            return false;
+        };
+        let mut stopping = self.entries.iter().filter(|entry| ids.contains(&entry.id));
+        stopping.any(|entry| entry.count.to_ignore > 0 || entry.rule != HitRule::Always)
+    }
+
     /// Deletes the temporary breakpoints among those that have stopped the program.
     pub fn spend_temporary(&mut self, reason: &StopReason) {
         if let StopReason::Breakpoint(ids) = reason {

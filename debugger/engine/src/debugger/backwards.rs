@@ -57,7 +57,7 @@ pub struct HistoryStatus {
 
 impl Debugger {
     /// Whether there is history to go back in, perhaps of a program that has ended.
-    pub fn can_go_back(&self) -> bool {
+    fn can_go_back(&self) -> bool {
         self.recorded().is_some_and(Running::has_history)
     }
 

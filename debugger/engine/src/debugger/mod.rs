@@ -302,11 +302,10 @@ impl Debugger {
 impl Debugger {
     /// Begins a motion. Nothing moves until [`wait`](Self::wait), so a request can be answered first.
     pub fn resume(&mut self, motion: Motion) -> Result<()> {
-        if self.state() == State::Core {
-            return Err(Error::CoreCannotRun);
-        }
         if motion.is_backwards() {
             self.prepare_to_go_back(&motion)?;
+        } else if self.state() == State::Core {
+            return Err(Error::CoreCannotRun);
         }
         let goal = Goal::new(&self.stack()?, &motion)?;
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;

@@ -50,6 +50,26 @@ impl Debugger {
         ))
     }
 
+    /// The place and the heading of each function whose name holds `text`, in source order.
+    pub fn functions(&self, text: &str) -> Vec<(Location, String)> {
+        let graph = self.graph();
+        let is_wanted = |&node: &NodeId| {
+            graph.kind(node) == Kind::Fn
+                && graph.derive(node).is_none()
+                && graph.name_text(node).contains(text)
+        };
+        let describe = |function| {
+            let source = graph.source_text(function);
+            let body = graph
+                .operands(function)
+                .last()
+                .map_or("", |&body| graph.source_text(body));
+            let heading = source.strip_suffix(body).unwrap_or(source).trim_end();
+            (Location::of(graph, function), heading.to_owned())
+        };
+        graph.saved_ids().filter(is_wanted).map(describe).collect()
+    }
+
     /// Where a node is.
     pub fn location_of(&self, node: NodeId) -> Location {
         Location::of(self.graph(), node)

@@ -16,6 +16,8 @@ use crate::target::Request;
 use crate::values::Reader;
 use crate::{Error, Motion, Result, StopReason, Style};
 
+const UNCOUNTED_NOTICE: &str = "note: going backwards stops at every hit; hit conditions and ignore counts apply only forwards";
+
 impl Runner<'_> {
     pub(crate) fn go_back(&mut self, motion: &Motion) -> Result<Outcome> {
         let outcome = match (self.travel(motion), self.running.ending()) {
@@ -98,6 +100,9 @@ impl Runner<'_> {
             self.running.stand_in(visit.copy, visit.way);
         }
         self.running.process.set_arrived(true);
+        if self.breakpoints.any_counts_hits(&reason) {
+            self.logs.push(UNCOUNTED_NOTICE.to_owned());
+        }
         self.breakpoints.spend_temporary(&reason);
         Ok(reason)
     }
