@@ -58,6 +58,18 @@ const FAILURES: &[(&str, &str, &str, &[&str])] = &[
         &["xs = [1, 3]", "n = 3"],
     ),
     (
+        "Int[value < 5] low = n + n;",
+        "does not hold",
+        "n + n",
+        &["n + n = 6"],
+    ),
+    (
+        "Int[value > 5] high = loud(n);",
+        "does not hold",
+        "loud(n)",
+        &[],
+    ),
+    (
         "_ = big / 0;",
         "division by zero",
         "big / 0",

@@ -66,6 +66,10 @@ impl Debugger {
     /// false, so its own operands take its place.
     fn written_operands(&self, node: NodeId) -> Vec<NodeId> {
         let graph = self.graph();
+        // A constraint has the text of the value that it tests.
+        if graph.op(node) == Op::Constraint {
+            return vec![graph.origin(node)];
+        }
         let is_assertion = graph.op(node) == Op::Builtin(Builtin::Abort);
         let mut pending: Vec<_> = graph
             .operands(graph.origin(node))
@@ -103,6 +107,10 @@ impl Debugger {
     /// An operand that the compiler knew, or that the program put aside before it aborted.
     fn kept_operand(&self, user: NodeId, written: NodeId) -> Option<Datum> {
         let graph = self.graph();
+        // Its inputs are its test and its message, not the value.
+        if graph.op(user) == Op::Constraint {
+            return None;
+        }
         let mut inputs = graph.inputs(user).iter().enumerate();
         let (position, &input) =
             inputs.find(|&(_, &input)| graph.span(input) == graph.span(written))?;
