@@ -71,3 +71,35 @@ fn paths_may_hold_spaces_accents_and_links() {
         assert_has(&text, "Breakpoint 1, main() at lien/café noir.resid:4");
     }
 }
+
+#[test]
+fn a_file_or_an_alias_chooses_between_functions_of_one_name() {
+    let scratch = Scratch::default();
+    scratch.write("lib/two.resid", "pub Int pick() { return 2; }");
+    let source = "import \"lib/two.resid\" as other;
+        Int pick() { return 1; }
+        Int main() { return pick() + other.pick() + pick(); }";
+    scratch.compile(source, &[]).success();
+    let stops = |location: &str| {
+        let commands = [
+            &format!("break {location}"),
+            "ignore 1 9",
+            "run",
+            "info breakpoints",
+        ];
+        scratch.debug(&commands).success()
+    };
+    assert_has(&stops("pick"), "hit 3 times");
+    assert_has(&stops("app.resid:pick"), "hit 2 times");
+    assert_has(&stops("two.resid:pick"), "hit 1 time");
+    assert_has(&stops("other.pick"), "hit 1 time");
+    for (location, problem) in [
+        ("absent.resid:pick", "no source file absent.resid"),
+        ("two.resid:main", "no function `two.resid:main`"),
+        ("another.pick", "did you mean `pick`?"),
+        ("app.resid", "is not a location"),
+    ] {
+        let refused = scratch.debug(&[&format!("break {location}")]);
+        assert_has(&refused.failure(1), problem);
+    }
+}

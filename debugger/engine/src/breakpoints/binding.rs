@@ -22,7 +22,8 @@ pub enum Spec {
         /// Chooses among the statements of the line. From 1, in code points.
         column: Option<u32>,
     },
-    /// The start of each call of the functions with this name.
+    /// The start of each call of the functions with this name, which `FILE:` or a module's `alias.`
+    /// may precede.
     Function(String),
     /// An instruction of the binary.
     Address(u64),
@@ -41,15 +42,10 @@ impl Spec {
         }
         let (before, last) = text.rsplit_once(':').unwrap_or((default_file, text));
         let Ok(number) = last.parse() else {
-            let is_name = last.starts_with(|first: char| first.is_alphabetic() || first == '_')
-                && last
-                    .chars()
-                    .all(|letter| letter.is_alphanumeric() || letter == '_');
-            return if is_name {
-                Ok(Self::Function(last.to_owned()))
-            } else {
-                Err(bad())
-            };
+            let is_function = last.splitn(2, '.').all(is_name) && !last.ends_with(".resid");
+            return is_function
+                .then(|| Self::Function(text.to_owned()))
+                .ok_or_else(bad);
         };
         let with_line = before
             .rsplit_once(':')
@@ -66,6 +62,11 @@ impl Spec {
             column,
         })
     }
+}
+
+fn is_name(word: &str) -> bool {
+    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+    word.starts_with(|first: char| !first.is_numeric()) && word.chars().all(is_letter)
 }
 
 /// Where a breakpoint ended up.

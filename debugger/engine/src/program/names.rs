@@ -1,10 +1,74 @@
-//! What functions are called in frames and breakpoints: always as in the source.
+//! The names of functions, as users type them and as frames show them: always those of the source.
 
-use resid_graph::{Kind, NodeId, Rule};
+use std::path::Path;
+
+use resid_graph::{FileId, Kind, NodeId, Rule};
 
 use super::Program;
+use crate::{Error, Result};
+
+/// How alike a function's name must be to what was typed, to be suggested.
+const SUGGESTION_SIMILARITY: f64 = 0.8;
 
 impl Program {
+    /// The checked functions that `NAME`, `FILE:NAME` or `alias.NAME` means: several if it is
+    /// generic, or if several files have one.
+    pub fn functions_named(&self, typed: &str) -> Result<Vec<NodeId>> {
+        let (files, name) = self.split_qualifier(typed)?;
+        let mut functions = self.graph.program.functions.clone();
+        functions.retain(|&function| {
+            self.written_name(function) == name && files.contains(&self.graph.span(function).file)
+        });
+        if !functions.is_empty() {
+            return Ok(functions);
+        }
+        let scored = self
+            .function_names()
+            .map(|known| (strsim::jaro_winkler(name, known), known));
+        let best = scored
+            .filter(|&(score, _)| score >= SUGGESTION_SIMILARITY)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        Err(Error::NoFunction {
+            name: typed.to_owned(),
+            suggestion: best.map(|(_, near)| near.to_owned()),
+        })
+    }
+
+    /// The files in which to look for a function, and its plain name.
+    fn split_qualifier<'a>(&self, typed: &'a str) -> Result<(Vec<FileId>, &'a str)> {
+        if let Some((file, name)) = typed.rsplit_once(':') {
+            let file = self.find_file(Path::new(file.trim_matches(['"', '\''])))?;
+            return Ok((vec![file], name));
+        }
+        Ok(match typed.split_once('.') {
+            Some((alias, name)) => (self.files_imported_as(alias), name),
+            None => (self.files().collect(), typed),
+        })
+    }
+
+    fn files_imported_as(&self, alias: &str) -> Vec<FileId> {
+        let graph = &self.graph;
+        let is_alias =
+            |&node: &NodeId| graph.kind(node) == Kind::Alias && graph.name_text(node) == alias;
+        let declarations = graph
+            .program
+            .units
+            .iter()
+            .flat_map(|&unit| graph.operands(unit));
+        let imports = declarations.filter(|&&node| graph.operands(node).iter().any(is_alias));
+        let units = imports.filter_map(|&import| graph.def(import));
+        units.map(|unit| graph.span(unit).file).collect()
+    }
+
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        let functions = self.graph.program.functions.iter();
+        functions.map(|&function| self.written_name(function))
+    }
+
+    fn written_name(&self, function: NodeId) -> &str {
+        self.graph.name_text(self.graph.origin(function))
+    }
+
     /// The name of the function that this one is, or is a copy of.
     pub fn function_name(&self, function: NodeId) -> String {
         let written = self.graph.origin(function);

@@ -10,9 +10,6 @@ use resid_graph::{FileId, NodeId, Op};
 use super::Program;
 use crate::{Error, Result};
 
-/// How alike a function's name must be to what was typed, to be suggested.
-const SUGGESTION_SIMILARITY: f64 = 0.8;
-
 /// A stop of a checked function or closure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct SourceStop {
@@ -112,36 +109,5 @@ impl Program {
             let stops = self.stops_on(file, line..=line.saturating_add(1 << doubling).min(last));
             stops.iter().map(|stop| self.graph.line(stop.node)).min()
         })
-    }
-
-    /// The checked functions with this name: several if it is generic, or is used in several files.
-    pub fn functions_named(&self, name: &str) -> Result<Vec<NodeId>> {
-        let mut functions = self.graph.program.functions.clone();
-        functions.retain(|&function| self.written_name(function) == name);
-        if !functions.is_empty() {
-            return Ok(functions);
-        }
-        let scored = self
-            .function_names()
-            .map(|known| (strsim::jaro_winkler(name, known), known));
-        let best = scored
-            .filter(|&(score, _)| score >= SUGGESTION_SIMILARITY)
-            .max_by(|a, b| a.0.total_cmp(&b.0));
-        Err(Error::NoFunction {
-            name: name.to_owned(),
-            suggestion: best.map(|(_, near)| near.to_owned()),
-        })
-    }
-
-    pub fn function_names(&self) -> impl Iterator<Item = &str> {
-        self.graph
-            .program
-            .functions
-            .iter()
-            .map(|&function| self.written_name(function))
-    }
-
-    fn written_name(&self, function: NodeId) -> &str {
-        self.graph.name_text(self.graph.origin(function))
     }
 }
