@@ -63,6 +63,8 @@ enum Error {
     },
     #[error("cannot write the output: {0}")]
     Output(io::Error),
+    #[error(transparent)]
+    Target(#[from] resid_engine::Error),
     /// As the compiler rendered them.
     #[error("{0}")]
     Build(String),
@@ -166,7 +168,10 @@ fn fail(error: Error) -> ExitCode {
 fn binary(target: &Path, arguments: &Arguments) -> Result<PathBuf, Error> {
     let is_source = target.extension() == Some("resid".as_ref());
     let Some(name) = target.file_stem().filter(|_| is_source) else {
-        return Ok(Path::new(".").join(target));
+        return match arguments.test {
+            Some(_) => Err(resid_engine::Error::TestOfBinary.into()),
+            None => Ok(Path::new(".").join(target)),
+        };
     };
     let source = std::path::absolute(target).unwrap_or_default();
     let output = cache_folder("build", &[source.as_os_str().as_bytes()])?.join(name);

@@ -1,9 +1,11 @@
 //! The debugger: its prompt, its adapter for editors, and the way into lldb and gdb.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::ErrorKind;
 use resid::Host;
 
 const EXAMPLES: &str = "\
@@ -18,6 +20,9 @@ Examples:
   resid-debug --lldb app                         use lldb, with `resid why-here` added
 
 At the prompt, `help` lists the commands.";
+
+const STRAY_ADVICE: &str = "help: `--args TARGET ARGS...` passes arguments to the program, \
+    `--core FILE` opens a core file, and `-p PID` attaches\n\nFor more information, try '--help'.";
 
 /// Debugs a Resid program as it was written, however much of it ran while compiling
 #[derive(Parser)]
@@ -39,10 +44,20 @@ struct ResidDebug {
     plugin: Option<Host>,
     #[arg(long = resid::BUILD_OPTION, hide = true, requires = "target")]
     build_to: Option<PathBuf>,
+    /// Words after the target, taken only so that they can be refused with advice.
+    #[arg(hide = true)]
+    stray: Vec<OsString>,
 }
 
 impl ResidDebug {
     fn run(self) -> ExitCode {
+        if let Some(word) = self.stray.first() {
+            let problem = format!(
+                "unexpected argument '{}' after the target\n{STRAY_ADVICE}\n",
+                word.display()
+            );
+            clap::Error::raw(ErrorKind::UnknownArgument, problem).exit();
+        }
         if let (Some(source), Some(output)) = (&self.prompt.target, &self.build_to) {
             return resid::serve_build(source, output, self.prompt.entry());
         }

@@ -186,3 +186,15 @@ fn a_closed_pipe_ends_the_debugger_quietly() {
         "(resid) help\n"
     );
 }
+
+#[test]
+fn what_does_not_suit_the_target_is_refused_with_advice() {
+    let build = Scratch::built(ECHO, &[]);
+    assert_has(&debug(&build, &["app", "3"]).failure(2), "--args TARGET");
+    for host in ["--gdb", "--quiet"] {
+        let mut debugger = build.tool("resid-debug");
+        debugger.env("XDG_CACHE_HOME", build.path());
+        debugger.args([host, "--batch", "--test", "first", "app"]);
+        assert_has(&debugger.run().failure(1), "only from a `.resid` file");
+    }
+}

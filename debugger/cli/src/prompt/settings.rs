@@ -41,6 +41,7 @@ impl Prompt {
                 None => "the debugger's".to_owned(),
             },
             "environment" => listed(environment(launch), ", ", "the debugger's"),
+            _ if self.debugger.is_none() => "can be set once a program is open".to_owned(),
             "history-limit" => commands::history_limit(self.context()?.debugger),
             _ => commands::abort_choice(self.context()?.debugger).to_owned(),
         })

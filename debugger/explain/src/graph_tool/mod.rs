@@ -61,7 +61,7 @@ enum Error {
     #[error("cannot write the answer: {0}")]
     Output(#[from] io::Error),
     #[error("cannot write {path}: {cause}\nhelp: name a file in a folder that you can write to")]
-    Page { path: PathBuf, cause: io::Error },
+    Page { path: PathBuf, cause: String },
     #[error("{0} is not a page, and would be overwritten\nhelp: give a name that ends in .html")]
     NotAPage(PathBuf),
 }
@@ -163,8 +163,12 @@ fn write_page(graph: &Graph, path: &Path) -> Result<(), Error> {
         file.write_all(page::render(graph).as_bytes())?;
         file.persist(path).map(drop).map_err(io::Error::from)
     };
+    // The error's own text would name the temporary file.
     write().map_err(|cause| Error::Page {
         path: path.to_owned(),
-        cause: cause.kind().into(),
+        cause: match cause.kind() {
+            io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+            kind => kind.to_string(),
+        },
     })
 }
