@@ -206,7 +206,9 @@ impl Subject {
         let mut stops = Vec::new();
         loop {
             debugger.resume(motion.clone()).unwrap();
-            let has_failed = match debugger.wait().unwrap() {
+            let mut events = std::iter::repeat_with(|| debugger.wait().unwrap());
+            let ending = events.find(|event| !matches!(event, Event::Log(_)));
+            let has_failed = match ending.unwrap() {
                 Event::Stopped(stop) => match stop.reason {
                     StopReason::Breakpoint(_) => false,
                     StopReason::ConditionFailed(..) => true,

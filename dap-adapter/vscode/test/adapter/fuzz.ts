@@ -165,8 +165,8 @@ for (let round = 0; round < 3 * ROUNDS; round++) {
         random.below(8) === 0 ? bytes.subarray(random.below(bytes.length)) : bytes,
       );
     }
-    // A garbled length may claim what follows it, so the last frame is given more than enough.
-    adapter.process.stdin.write("\r\n".repeat(1000));
+    // A garbled length may gain a fourth digit and claim what follows, so the last frame gets plenty.
+    adapter.process.stdin.write("\r\n".repeat(10_000));
     assert.equal((await adapter.threadsRequest()).body.threads.length, 1);
   });
 }
