@@ -123,6 +123,21 @@ fn a_pause_runs_through_the_first_allocation_to_a_statement() {
 }
 
 #[test]
+fn ctrl_c_is_not_lost_while_the_program_makes_a_system_call_for_us() {
+    let mut session = Session::new(COUNTING);
+    session.run_to("@print");
+    send(session.pid(), Signal::SIGINT);
+    // The first condition has the program map memory for it, as a checkpoint has it fork.
+    session.break_with("@print", when("i < 0"));
+    assert!(matches!(
+        session.go(Motion::Continue).reason,
+        StopReason::Paused
+    ));
+    assert_eq!(session.run_to_end(), Exit::Code(9));
+    assert_eq!(session.output(), "0\n1\n2\n");
+}
+
+#[test]
 fn breakpoints_come_and_go_while_the_program_runs() {
     let mut session = Session::new(SPINNING);
     session.run_to("@start");

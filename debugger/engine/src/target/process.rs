@@ -67,6 +67,8 @@ pub(crate) struct Process {
     /// Whether a patch at the pc has been dealt with, so that resuming passes it.
     has_arrived: bool,
     undelivered: VecDeque<Signal>,
+    /// A request to stop, such as Ctrl-C, that came while the process made a system call for us.
+    unreported: Option<Signal>,
     streams: Streams,
     interrupter: Interrupter,
 }
@@ -125,6 +127,7 @@ impl Process {
             patches: Patches::default(),
             has_arrived: false,
             undelivered: VecDeque::new(),
+            unreported: None,
             streams,
             interrupter,
         })

@@ -69,6 +69,10 @@ impl Process {
                 Report::Signal(signal) if signal.is_delivered() => {
                     self.undelivered.push_back(signal);
                 }
+                // A copy shares the program's process group, and so hears what is meant for that.
+                Report::Signal(signal) if signal != Signal::SIGURG && self.tie != Tie::Copy => {
+                    self.unreported = Some(signal);
+                }
                 Report::Ended(_) => {
                     self.tie = Tie::None;
                     return Err(Errno::ESRCH.into());
@@ -81,6 +85,9 @@ impl Process {
     }
 
     fn resume(&mut self, pace: Restart) -> Result<Halt> {
+        if let Some(signal) = self.unreported.take() {
+            return Ok(Halt::Signal(signal));
+        }
         self.interrupter.set_running(Some(self.pid));
         let halt = if pace == Restart::Run && self.interrupter.is_requested() {
             Ok(Halt::Nudged)
