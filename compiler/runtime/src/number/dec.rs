@@ -1,7 +1,8 @@
 //! Decimal floating point. The precision belongs to the type, so each operation is told it.
 //!
-//! Invariant: a coefficient has no trailing zeros, and zero has exponent 0. So equal values are
-//! equal in memory, and cost follows the digits that a value really has, not its type's.
+//! Invariant: zero and *big integers* have exponent 0, and no other coefficient has trailing zeros.
+//! So equal values are equal in memory, and cost follows the digits that a value really has, not its
+//! type's. Big integers keep their zeros so that adding two needs no power of ten to align them.
 
 use super::Width;
 use crate::abort::Abort;
@@ -12,10 +13,12 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 use num_bigint::{BigInt, BigUint, Sign};
 use num_integer::Integer;
-use num_traits::{Signed, Zero};
+use num_traits::{One, Signed, Zero};
 
 /// How far from zero the power of ten of a value's first digit can be.
 const EXPONENT_LIMIT: i64 = 1_000_000;
+/// Arithmetic on a coefficient up to this size is quick, however it is done.
+const SHORT_BITS: u64 = 1024;
 
 /// A value of any `Dec(N)`: `coefficient * 10^exponent`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -31,6 +34,12 @@ impl Dec {
         if magnitude.is_zero() {
             return Ok(Dec::default());
         }
+        // One digit past the precision decides the rounding.
+        let surplus = digit_bounds(&magnitude).0 - i64::from(digits) - 1;
+        if surplus > i64::from(digits) && magnitude.bits() > SHORT_BITS {
+            magnitude = without_last_digits(&magnitude, surplus);
+            exponent = exponent.saturating_add(surplus);
+        }
         if digit_bounds(&magnitude).1 > digits.into() {
             let excess = digit_count(&magnitude) - i64::from(digits);
             if excess > 0 {
@@ -38,7 +47,7 @@ impl Dec {
                 exponent = exponent.saturating_add(excess);
             }
         }
-        exponent = exponent.saturating_add(strip_zeros(&mut magnitude));
+        let (magnitude, exponent) = normal_form(magnitude, exponent);
         let in_range = |count: i64| {
             (-EXPONENT_LIMIT..=EXPONENT_LIMIT).contains(&exponent.saturating_add(count - 1))
         };
@@ -241,6 +250,61 @@ impl PartialOrd for Dec {
 
 fn power_of_ten(power: i64) -> BigUint {
     BigUint::from(10u8).pow(power as u32)
+}
+
+/// The one way to store `magnitude * 10^exponent`, which is not zero.
+fn normal_form(mut magnitude: BigUint, mut exponent: i64) -> (BigUint, i64) {
+    if exponent < 0 {
+        exponent += strip_zeros(&mut magnitude);
+    }
+    // Each zero that the exponent stands for adds a factor of two, and less than four bits.
+    if let Ok(zeros) = u32::try_from(exponent).map(u64::from)
+        && is_big_integer(magnitude.bits() + 4 * zeros, twos(&magnitude) + zeros)
+    {
+        if exponent > 0 {
+            magnitude *= power_of_ten(core::mem::take(&mut exponent));
+        }
+        if is_big_integer(magnitude.bits(), twos(&magnitude)) {
+            return (magnitude, 0);
+        }
+    }
+    let stripped = strip_zeros(&mut magnitude);
+    (magnitude, exponent.saturating_add(stripped))
+}
+
+/// Whether a whole number is long, and has too few factors of two to be mostly trailing zeros.
+fn is_big_integer(bits: u64, twos: u64) -> bool {
+    bits > SHORT_BITS && 5 * twos <= bits
+}
+
+fn twos(number: &BigUint) -> u64 {
+    number.trailing_zeros().unwrap_or(0)
+}
+
+/// `number / 10^count`, at a cost that mostly follows the size of the quotient.
+fn without_last_digits(number: &BigUint, count: i64) -> BigUint {
+    const GUARD_BITS: u64 = 128;
+    let precision = 4 * (digit_bounds(number).1 - count) as u64 + GUARD_BITS;
+    // The power lies between `low << shift` and `high << shift`.
+    let (mut low, mut high, mut shift) = (BigUint::one(), BigUint::one(), 0);
+    for bit in (0..=count.ilog2()).rev() {
+        let factor = if count >> bit & 1 == 1 { 10u8 } else { 1 };
+        low = low.pow(2) * factor;
+        high = high.pow(2) * factor;
+        let cut = low.bits().saturating_sub(precision);
+        if cut > 0 {
+            low >>= cut;
+            high = (high >> cut) + 1u8;
+        }
+        shift = 2 * shift + cut;
+    }
+    let top = number >> shift;
+    let quotient = &top / low;
+    if quotient == top / high {
+        quotient
+    } else {
+        number / power_of_ten(count)
+    }
 }
 
 /// The least and the most decimal digits that a number of this many bits can have.
