@@ -82,6 +82,10 @@ pub fn extend_marks(marks: &mut Vec<usize>, bytes: &[u8]) {
 
 /// The offset so many code points further on, or the end.
 fn skip(bytes: &[u8], mut offset: usize, code_points: usize) -> usize {
+    let end = offset + code_points;
+    if bytes.get(offset..end).is_some_and(<[u8]>::is_ascii) {
+        return end;
+    }
     for _ in 0..code_points {
         if offset == bytes.len() {
             break;
