@@ -67,6 +67,7 @@ impl Inspection {
         }
     }
 
+    /// Evaluates it over the variables as they are now.
     pub fn run(
         &mut self,
         graph: &Graph,

@@ -36,10 +36,6 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// The result of `node`'s op on these values, one for each of its inputs.
     ///
     /// The op must be one that evaluates all of its inputs: an operator, conversion, builtin, call,

@@ -54,10 +54,12 @@ pub struct Frames<'a> {
 }
 
 impl<'a> Frames<'a> {
+    /// The number of frames.
     pub fn len(&self) -> usize {
         self.activations.len()
     }
 
+    /// Whether the run has no frame yet, or none any more.
     pub fn is_empty(&self) -> bool {
         self.activations.is_empty()
     }

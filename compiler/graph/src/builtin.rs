@@ -194,7 +194,7 @@ builtins! {
     ListFill "list.fill" Internal;
     /// `[list, count, element]`, for any element type.
     ListGrow "list.grow" Internal;
-    /// `[list, element]`.
+    /// `[list, element]`, for any element type: floats are compared as by `==`, all else as keys.
     ListContains "list.contains" Internal;
     /// `[list]`.
     ListReverse "list.reverse" Internal;

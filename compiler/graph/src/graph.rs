@@ -50,6 +50,7 @@ impl Graph {
         &self.sources
     }
 
+    /// One file.
     pub fn source(&self, file: FileId) -> &Source {
         &self.sources[file.index()]
     }
@@ -72,6 +73,7 @@ impl Graph {
         self.source(span.file).position(span.start)
     }
 
+    /// The name that has this text, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> Name {
         let known = self.names.get_index_of(text);
         Name::new(known.unwrap_or_else(|| self.names.insert_full(text.to_owned()).0))
@@ -82,6 +84,7 @@ impl Graph {
         self.names.get_index_of(text).map(Name::new)
     }
 
+    /// The text of a name.
     #[inline]
     pub fn text(&self, name: Name) -> &str {
         &self.names[name.index()]
@@ -176,13 +179,34 @@ macro_rules! field {
 
 /// The fields of a node.
 impl Graph {
-    field!(kind, set_kind: Kind);
-    field!(op, set_op: Op);
-    field!(flags, set_flags: Flags);
-    field!(state, set_state: State);
-    field!(name, set_name: Option<Name>);
-    field!(ty, set_ty: TypeId);
-    field!(span, set_span: Span);
+    field! {
+        /// What the node was written as.
+        kind, set_kind: Kind
+    }
+    field! {
+        /// What the node does when it runs.
+        op, set_op: Op
+    }
+    field! {
+        /// Its yes-or-no properties.
+        flags, set_flags: Flags
+    }
+    field! {
+        /// How much the compiler knows of it.
+        state, set_state: State
+    }
+    field! {
+        /// Its name; see `Kind`.
+        name, set_name: Option<Name>
+    }
+    field! {
+        /// Its type; for a function, that of the result.
+        ty, set_ty: TypeId
+    }
+    field! {
+        /// Its source text, or that of the node that it stands for.
+        span, set_span: Span
+    }
     field! {
         /// The variable, function, field or type that a use means.
         def, set_def: Option<NodeId>
@@ -191,13 +215,22 @@ impl Graph {
         /// The effect that happens just before this one in its function.
         seq, set_seq: Option<NodeId>
     }
-    field!(derive, set_derive: Option<Derive>);
-    field!(reason, set_reason: Option<Reason>);
+    field! {
+        /// The node that it stands for, unless it was parsed.
+        derive, set_derive: Option<Derive>
+    }
+    field! {
+        /// Why it waits for run time.
+        reason, set_reason: Option<Reason>
+    }
     field! {
         /// All that running it may do, callees included. For a function, what calling it may do.
         effects, set_effects: Effects
     }
-    field!(capabilities, set_capabilities: Capabilities);
+    field! {
+        /// What must be granted to run it.
+        capabilities, set_capabilities: Capabilities
+    }
 
     /// The number of nodes.
     #[inline]
@@ -205,6 +238,7 @@ impl Graph {
         self.nodes_in_file + self.rows.len()
     }
 
+    /// Whether there are no nodes.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -226,6 +260,7 @@ impl Graph {
         self.run(read_field!(self, node, inputs))
     }
 
+    /// Changes what `inputs` gives. Inputs that end the operands share their storage.
     pub fn set_inputs(&mut self, node: NodeId, inputs: &[NodeId]) {
         let operands = read_field!(self, node, operands);
         self.row_mut(node).inputs = if self.run(operands).ends_with(inputs) {
@@ -245,15 +280,18 @@ impl Graph {
         self.name(node).map_or("", |name| self.text(name))
     }
 
+    /// Sets these flags, and keeps the others.
     pub fn add_flags(&mut self, node: NodeId, flags: Flags) {
         self.row_mut(node).flags.0 |= flags.0;
     }
 
+    /// Whether a debugger can stop before the node.
     #[inline]
     pub fn is_stop(&self, node: NodeId) -> bool {
         self.flags(node).contains(Flags::STOP)
     }
 
+    /// Whether the node is a call that reuses its caller's frame.
     #[inline]
     pub fn is_tail_call(&self, node: NodeId) -> bool {
         self.flags(node).contains(Flags::TAIL)
@@ -269,6 +307,7 @@ impl Graph {
         }
     }
 
+    /// Changes what `value` gives.
     pub fn set_value(&mut self, node: NodeId, value: Value) {
         let index = self.values_in_file() + self.values.len();
         self.row_mut(node).value = Some(index as u32);
@@ -283,10 +322,12 @@ impl Graph {
 
 /// What only some nodes have.
 impl Graph {
+    /// What a parsed `Lit` was written as. A graph that was opened from its file has none.
     pub fn literal(&self, node: NodeId) -> Option<&Literal> {
         self.literals.get(&node)
     }
 
+    /// Changes what `literal` gives.
     pub fn set_literal(&mut self, node: NodeId, literal: Literal) {
         self.literals.insert(node, literal);
     }
@@ -296,6 +337,7 @@ impl Graph {
         self.annotations.get(&node).map_or(&[], Vec::as_slice)
     }
 
+    /// Changes what `annotations` gives.
     pub fn set_annotations(&mut self, node: NodeId, annotations: Vec<NodeId>) {
         self.annotations.insert(node, annotations);
     }
@@ -305,10 +347,12 @@ impl Graph {
         self.docs.get(&node).map(String::as_str)
     }
 
+    /// Changes what `docs` gives.
     pub fn set_docs(&mut self, node: NodeId, docs: String) {
         self.docs.insert(node, docs);
     }
 
+    /// What is certain about a run-time value, and what became of its check.
     pub fn facts(&self, node: NodeId) -> Vec<Fact> {
         let added = self.facts.get(&node).cloned();
         added
@@ -316,6 +360,7 @@ impl Graph {
             .unwrap_or_default()
     }
 
+    /// Changes what `facts` gives.
     pub fn set_facts(&mut self, node: NodeId, facts: Vec<Fact>) {
         self.facts.insert(node, facts);
     }
@@ -329,10 +374,12 @@ impl Graph {
         }
     }
 
+    /// The provider call that gave the node's value under a grant.
     pub fn provenance(&self, node: NodeId) -> Option<&Provenance> {
         self.provenances.get(&node)
     }
 
+    /// Changes what `provenance` gives.
     pub fn set_provenance(&mut self, node: NodeId, provenance: Provenance) {
         self.provenances.insert(node, provenance);
     }
@@ -347,6 +394,7 @@ impl Graph {
         self.steps_spent.keys().copied()
     }
 
+    /// Changes what `steps_spent` gives.
     pub fn set_steps_spent(&mut self, node: NodeId, steps: u64) {
         self.steps_spent.insert(node, steps);
     }
@@ -359,6 +407,7 @@ impl Graph {
             .unwrap_or(function)
     }
 
+    /// Changes what `code_of` gives.
     pub fn set_general_body(&mut self, function: NodeId, general: NodeId) {
         self.general_bodies.insert(function, general);
     }

@@ -149,6 +149,7 @@ impl std::ops::Index<TypeId> for Layouts {
 }
 
 impl Layouts {
+    /// Lays out every type of the table.
     pub fn new(types: &Types) -> Self {
         let recursive = Cycles::find(types);
         let mut stored = Stored {

@@ -32,7 +32,7 @@ pub use builtin::{Builtin, Signature, Simple};
 pub use code::{Anchor, AnchorKind, Code, CodeRange, Slot};
 pub use diagnostic::Diagnostic;
 pub use fact::{Check, Fact};
-pub use file::{FORMAT_VERSION, FileError, HASH_SYMBOL, graph_path, map_file};
+pub use file::{FileError, HASH_SYMBOL, graph_path, map_file};
 pub use graph::Graph;
 pub use ids::{FileId, Name, NodeId, TypeId};
 pub use invariants::{Problem, Violation, is_ordered, violations};

@@ -88,7 +88,7 @@ pub struct Types {
 
 impl Type {
     /// The types that it is written with.
-    pub(crate) fn arguments(&self) -> Vec<TypeId> {
+    pub fn arguments(&self) -> Vec<TypeId> {
         match self {
             Type::List(element, _) | Type::ListBuf(element, _) | Type::Set(element) => {
                 vec![*element]
@@ -103,7 +103,7 @@ impl Type {
 
 impl Shape {
     /// The type of every field or payload.
-    pub(crate) fn parts(&self) -> Vec<TypeId> {
+    pub fn parts(&self) -> Vec<TypeId> {
         match self {
             Shape::Record(fields) => fields.iter().map(|field| field.ty).collect(),
             Shape::Sum(variants) => {
@@ -114,6 +114,7 @@ impl Shape {
     }
 }
 
+/// The types that every table begins with.
 impl TypeId {
     pub const NONE: Self = Self(0);
     pub const VOID: Self = Self(1);
@@ -122,8 +123,8 @@ impl TypeId {
     pub const FLOAT: Self = Self(4);
     pub const STR: Self = Self(5);
     pub const FILE: Self = Self(6);
-    pub const INT_LIST: Self = Self(7);
-    pub const STR_LIST: Self = Self(8);
+    const INT_LIST: Self = Self(7);
+    const STR_LIST: Self = Self(8);
 }
 
 impl From<Simple> for TypeId {

@@ -32,7 +32,7 @@ pub struct Attempts {
 impl Attempts {
     pub fn new(options: &Options) -> Self {
         Self {
-            evaluator: Evaluator::new(),
+            evaluator: Evaluator::default(),
             fuel: options.fuel,
             kept_bytes: 0,
             is_brief: false,

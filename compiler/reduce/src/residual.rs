@@ -1,6 +1,6 @@
 //! Finds the functions that need machine code: all that the entries call, build or print with.
 
-use resid_graph::{Graph, NodeId, Op, Shape, Type, TypeId, Value};
+use resid_graph::{Graph, NodeId, Op, Type, TypeId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -117,10 +117,7 @@ fn types_within(graph: &Graph, root: TypeId, enters: impl Fn(TypeId) -> bool) ->
         match (&graph.types[ty], graph.types.shape(ty)) {
             _ if !enters(ty) => {}
             (Type::Map(key, value), _) => pending.extend([*key, *value]),
-            (_, Some(Shape::Record(fields))) => pending.extend(fields.iter().map(|field| field.ty)),
-            (_, Some(Shape::Sum(variants))) => {
-                pending.extend(variants.iter().flat_map(|variant| &variant.payloads))
-            }
+            (_, Some(shape)) => pending.extend(shape.parts()),
             _ => pending.extend(graph.types.element(ty)),
         }
     }

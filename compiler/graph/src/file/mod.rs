@@ -27,7 +27,7 @@ pub use read::map_file;
 pub const HASH_SYMBOL: &str = "resid_graph_hash";
 
 /// The newest format, which is the one written.
-pub const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 1;
 
 const FORMAT_NAME: &str = "resid-graph";
 

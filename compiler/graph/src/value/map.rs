@@ -75,10 +75,12 @@ impl Map {
         ranks.flat_map(|(&rank, entries)| entries.iter().map(move |entry| (rank, entry)))
     }
 
+    /// The number of entries.
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether there are no entries.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -88,6 +90,7 @@ impl Map {
         self.ranks.values().flatten()
     }
 
+    /// The value under a key.
     pub fn get(&self, keys: Keys, key: &Value) -> Option<&Value> {
         let entries = self.ranks.get(&keys.rank(key))?;
         Some(&entries[keys.find(entries, key)?].1)

@@ -14,6 +14,7 @@ pub struct Typed<'a> {
 }
 
 impl<'a> Typed<'a> {
+    /// A value of this type.
     pub fn new(types: &'a Types, ty: TypeId, value: &'a Value) -> Self {
         Self { types, ty, value }
     }
