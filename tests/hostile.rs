@@ -104,6 +104,23 @@ fn a_hundred_parameters() {
 }
 
 #[test]
+fn types_with_tens_of_thousands_of_members() {
+    const COUNT: usize = 40_000;
+    let types = format!(
+        "type Row = {{ {} }}; type Tag = {};",
+        joined(COUNT, " ", |i| format!("Tag field{i};")),
+        joined(COUNT, " | ", |i| format!("Tag{i}")),
+    );
+    let statements = format!(
+        "Row row = Row {{ {} }}; List(Tag) tags = [{}];",
+        joined(COUNT, ", ", |i| format!(".field{i} = rt Tag{i}")),
+        joined(COUNT, ", ", |i| format!("row.field{i}")),
+    );
+    let (_, build) = compile(&program(&types, &statements), &["--profile", "check"]);
+    build.success();
+}
+
+#[test]
 fn a_long_chain_of_calls_that_each_ask_for_a_copy() {
     let functions = joined(1500, "\n", |i| {
         let next = format!("f{}", i + 1);

@@ -86,6 +86,12 @@ impl Checker<'_> {
         self.constant(at, TypeId::INT, Value::Int(number))
     }
 
+    /// A constant of an integer type that holds it.
+    pub fn int_at_type(&mut self, at: NodeId, number: i64, ty: TypeId) -> NodeId {
+        let node = self.helper(at, Op::Const, ty, &[]);
+        self.integer_constant(node, number.into(), ty)
+    }
+
     pub fn text(&mut self, at: NodeId, text: &str) -> NodeId {
         self.constant(at, TypeId::STR, Value::text(text))
     }

@@ -238,11 +238,8 @@ impl Checker<'_> {
         }
         let mut steps = Temporaries::default();
         let held = pair.map(|value| self.hold(&mut steps, value));
-        let (divisor, zero) = (
-            self.read(call, held[1]),
-            self.helper(call, Op::Const, ty, &[]),
-        );
-        self.integer_constant(zero, 0.into(), ty);
+        let divisor = self.read(call, held[1]);
+        let zero = self.int_at_type(call, 0, ty);
         let is_zero = self.comparison(call, BinaryOp::Equal, divisor, zero);
         let message = self.text(call, &format!("{}: division by zero", self.name(call)));
         steps.0.push(self.abort_if(call, is_zero, message));

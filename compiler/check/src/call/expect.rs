@@ -171,9 +171,7 @@ impl Checker<'_> {
             ("toHaveLength", Some(Former::List)) => (Builtin::ListLen, TypeId::INT),
             ("toHaveLength", Some(Former::Str)) => (Builtin::StrLen, TypeId::INT),
             ("toHaveLength", Some(Former::Map | Former::Set)) => (Builtin::MapLen, TypeId::INT),
-            ("toContain", Some(Former::List)) if self.is_searchable(args[0]) => {
-                (Builtin::ListContains, args[0])
-            }
+            ("toContain", Some(Former::List)) => (Builtin::ListContains, args[0]),
             ("toContain", Some(Former::Map | Former::Set)) => (Builtin::MapContains, args[0]),
             ("toContain", Some(Former::Str)) => (Builtin::StrContains, TypeId::STR),
             ("toMatch", Some(Former::Str)) => (Builtin::RegexMatches, TypeId::STR),

@@ -3,29 +3,12 @@
 
 use super::Site;
 use super::builder::BUILDER_METHODS;
+use super::collection::{LIST_METHODS, MAP_METHODS, SET_METHODS};
 use crate::checker::Checker;
-use crate::emit::Temporaries;
 use crate::modules::{ModuleId, Space};
 use crate::report::listed;
 use crate::types::{Bindings, Former};
 use resid_graph::{Builtin, Diagnostic, Family, Kind, NodeId, Op, TypeId};
-
-const LIST_METHODS: &[&str] = &[
-    "len", "concat", "with", "fill", "grow", "contains", "reverse", "sum",
-];
-const MAP_METHODS: &[&str] = &[
-    "len", "get", "insert", "remove", "contains", "keys", "values",
-];
-const SET_METHODS: &[&str] = &[
-    "len",
-    "insert",
-    "remove",
-    "contains",
-    "to_list",
-    "union",
-    "intersection",
-    "difference",
-];
 
 impl Checker<'_> {
     pub fn method_call(&mut self, node: NodeId, expected: TypeId) -> NodeId {
@@ -156,100 +139,6 @@ impl Checker<'_> {
         self.fail_call(site, error)
     }
 
-    /// The methods that come before verbs and user functions.
-    fn own_method(&mut self, site: &Site, receiver: NodeId) -> Option<NodeId> {
-        let (node, former) = (site.node, self.former(self.ty(receiver))?);
-        let method = self.name(node);
-        if (former, method.as_str()) == (Former::List, "concat") {
-            return Some(self.concat(site, receiver).unwrap_or(node));
-        }
-        let ty = self.without_holes(self.ty(receiver));
-        let (args, int, bool) = (self.arguments(ty), TypeId::INT, TypeId::BOOL);
-        let is_fixed = self.capacity(ty).is_some();
-        let (builtin, params, result) = match (former, method.as_str()) {
-            (Former::StrBuf | Former::BytesBuf | Former::ListBuf, _) => {
-                return self.builder_method(site, receiver, former);
-            }
-            (_, "capacity") if is_fixed => return Some(self.capacity_method(site, receiver)),
-            (Former::Str, "len") => (Builtin::StrLen, vec![], int),
-
-            (Former::Bytes, "len") => (Builtin::ByteLen, vec![], int),
-            (Former::List, "len") => (Builtin::ListLen, vec![], int),
-            (Former::List, "with") => (Builtin::ListWith, vec![int, args[0]], ty),
-            (Former::List, "fill") => (Builtin::ListFill, vec![int, int, args[0]], ty),
-            (Former::List, "grow") if !is_fixed => (Builtin::ListGrow, vec![int, args[0]], ty),
-            (Former::Map | Former::Set, "len") => (Builtin::MapLen, vec![], int),
-            (Former::Map | Former::Set, "contains") => (Builtin::MapContains, vec![args[0]], bool),
-            (Former::Map | Former::Set, "insert") => (Builtin::MapInsert, args, ty),
-            (Former::Map | Former::Set, "remove") => (Builtin::MapRemove, vec![args[0]], ty),
-            (Former::Map, "get") => (Builtin::MapGet, vec![args[0]], self.option(args[1])),
-            (Former::Map, "keys") | (Former::Set, "to_list") => (
-                Builtin::MapKeys,
-                vec![],
-                self.form(Former::List, &args[..1]),
-            ),
-            (Former::Map, "values") => (
-                Builtin::MapValues,
-                vec![],
-                self.form(Former::List, &args[1..]),
-            ),
-            (Former::Set, "union") => (Builtin::SetUnion, vec![ty], ty),
-            (Former::Set, "intersection") => (Builtin::SetIntersection, vec![ty], ty),
-            (Former::Set, "difference") => (Builtin::SetDifference, vec![ty], ty),
-            _ => return None,
-        };
-        let mut inputs = vec![match former {
-            Former::Str | Former::Bytes => self.viewed_as(receiver, TypeId::STR),
-            _ => self.close(receiver),
-        }];
-        let arguments = match builtin {
-            Builtin::ListWith => self
-                .written_arguments(site)
-                .map(|[at, value]| vec![self.position(at), self.converted(value, params[1])]),
-            _ => self.builtin_arguments(site, &params),
-        };
-        let Some(arguments) = arguments else {
-            return Some(node);
-        };
-        inputs.extend(arguments);
-        Some(self.define_builtin(node, builtin, result, &inputs))
-    }
-
-    fn capacity_method(&mut self, site: &Site, receiver: NodeId) -> NodeId {
-        let (Some([]), Some(capacity)) = (
-            self.written_arguments(site),
-            self.capacity(self.ty(receiver)),
-        ) else {
-            return site.node;
-        };
-        let steps = Temporaries(vec![self.discarded(receiver)]);
-        let capacity = self.capacity_value(site.node, capacity);
-        self.define_after(site.node, steps, capacity)
-    }
-
-    fn concat(&mut self, site: &Site, receiver: NodeId) -> Option<NodeId> {
-        let [written] = self.written_arguments(site)?;
-        let element = self.arguments(self.ty(receiver))[0];
-        let plain = self.form(Former::List, &[element]);
-        let more = self.converted(written, plain);
-        let hint = self
-            .merge(self.ty(more), site.expected)
-            .filter(|&ty| ty != TypeId::NONE)
-            .unwrap_or(self.ty(more));
-        let list = self.settled_towards(receiver, hint);
-        let list = self.plain_list(list);
-        let more = self.settled_towards(more, self.ty(list));
-        let (builtin, more) = match (self.graph.op(more), self.graph.inputs(more)) {
-            // `xs.concat([x])` is how programs append, so it must not build a list each time.
-            (Op::List, &[only]) => {
-                self.define(more, Op::None, self.ty(more), &[]);
-                (Builtin::ListPush, only)
-            }
-            _ => (Builtin::ListConcat, more),
-        };
-        Some(self.define_builtin(site.node, builtin, self.ty(list), &[list, more]))
-    }
-
     /// Whether a function's first parameter takes this value.
     fn accepts(&mut self, function: NodeId, value: NodeId) -> bool {
         let Some(first) = self
@@ -319,7 +208,7 @@ impl Checker<'_> {
     }
 
     /// Whether a list of this type has `contains`. For a type parameter, each copy decides.
-    pub(super) fn is_searchable(&self, element: TypeId) -> bool {
+    fn is_searchable(&self, element: TypeId) -> bool {
         let is_narrow = self.is_integer(element)
             && self
                 .number(element)

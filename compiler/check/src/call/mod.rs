@@ -4,6 +4,7 @@ mod arguments;
 mod arithmetic;
 mod builder;
 mod builtin;
+mod collection;
 mod expect;
 mod method;
 

@@ -50,10 +50,7 @@ impl Checker<'_> {
 
     /// The type of all the siblings, which each is given.
     pub fn agree(&mut self, siblings: Siblings) -> TypeId {
-        let ty = match self.merge(siblings.ty, siblings.expected) {
-            Some(TypeId::NONE) | None => siblings.ty,
-            Some(merged) => merged,
-        };
+        let ty = self.filled(siblings.ty, siblings.expected);
         if ty != TypeId::NONE {
             siblings
                 .nodes
@@ -155,7 +152,7 @@ impl Checker<'_> {
         outcome
     }
 
-    pub fn try_expression(&mut self, node: NodeId) -> NodeId {
+    pub fn try_expression(&mut self, node: NodeId, expected: TypeId) -> NodeId {
         let result = self
             .context
             .scope
@@ -166,14 +163,17 @@ impl Checker<'_> {
             .flatten()
             .map_or(self.hole, |error| self.result(self.hole, error));
         let subject = self.expression(self.operand(node, 0), hint);
-        let subject = self.settled_towards(subject, hint);
+        let mut ty = self.filled(self.ty(subject), hint);
+        // `Err(e)?` has no payload, so it can stand for a value of any type.
+        if let Some((_, error)) = self.outcome(ty) {
+            let hint = self.outcome_type(expected, error);
+            ty = self.filled(ty, hint);
+        }
+        let subject = self.settled_towards(subject, ty);
         let Some((payload, error)) = self.outcome_of(subject, "?") else {
             return self.faulty(node);
         };
-        let passed_on = match error {
-            Some(error) => self.result(self.hole, error),
-            None => self.option(self.hole),
-        };
+        let passed_on = self.outcome_type(self.hole, error);
         let fuller = self
             .merge(result, passed_on)
             .filter(|_| result != TypeId::NONE || !self.is_debugging);
@@ -199,10 +199,7 @@ impl Checker<'_> {
             self.expression(self.operand(node, 1), TypeId::NONE);
             return self.faulty(node);
         };
-        let guide = self
-            .merge(payload, expected)
-            .filter(|&guide| guide != TypeId::NONE)
-            .unwrap_or(payload);
+        let guide = self.filled(payload, expected);
         let fallback = self.expression(self.operand(node, 1), guide);
         let Some(payload) = self.merge(payload, self.ty(fallback)) else {
             let blamed = self.result_of(fallback);
@@ -215,10 +212,7 @@ impl Checker<'_> {
         };
         let payload = self.merge(payload, guide).unwrap_or(payload);
         let payload = self.without_holes(payload);
-        let whole = match error {
-            Some(error) => self.result(payload, error),
-            None => self.option(payload),
-        };
+        let whole = self.outcome_type(payload, error);
         let inputs = [
             self.settled_towards(subject, whole),
             self.settled_towards(fallback, payload),

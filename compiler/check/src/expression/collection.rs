@@ -1,8 +1,8 @@
-//! Literals of lists, sets and maps, and indexing and slicing.
+//! Literals of lists, sets and maps.
 
 use crate::checker::Checker;
 use crate::types::Former;
-use resid_graph::{Builtin, Kind, NodeId, Op, TypeId, Value};
+use resid_graph::{NodeId, Op, TypeId};
 
 impl Checker<'_> {
     /// Checks the elements, keys or values of a literal, and gives them with their type.
@@ -131,106 +131,6 @@ impl Checker<'_> {
                     self.quoted(expected)
                 ),
             ),
-        };
-        self.fail(node, error)
-    }
-
-    /// An integer of any type as an `Int`, to index with.
-    pub fn position(&mut self, node: NodeId) -> NodeId {
-        let index = self.integer(node);
-        self.cast_number(index, TypeId::INT)
-    }
-
-    pub fn index_expression(&mut self, node: NodeId) -> NodeId {
-        let collection = self.closed(self.operand(node, 0));
-        let (ty, written) = (self.ty(collection), self.operand(node, 1));
-        let (args, is_fixed) = (self.arguments(ty), self.capacity(ty).is_some());
-        let (builtin, result, collection) = match self.former(ty) {
-            Some(Former::Map) => {
-                let (key, result) = (self.converted(written, args[0]), self.option(args[1]));
-                return self.define_builtin(node, Builtin::MapGet, result, &[collection, key]);
-            }
-            Some(Former::List) => (Builtin::ListIndex, args[0], collection),
-            Some(Former::Str) if is_fixed => (
-                Builtin::CharAtChecked,
-                TypeId::INT,
-                self.viewed_as(collection, TypeId::STR),
-            ),
-            Some(Former::Bytes) if is_fixed => (
-                Builtin::ByteAt,
-                TypeId::INT,
-                self.viewed_as(collection, TypeId::STR),
-            ),
-            _ => {
-                self.check_unused_arguments(&[written]);
-                return self.refuse_brackets(node, ty, "indexed", "str_char_at(text, i)");
-            }
-        };
-        let index = self.position(written);
-        self.define_builtin(node, builtin, result, &[collection, index])
-    }
-
-    pub fn slice(&mut self, node: NodeId) -> NodeId {
-        let list = self.closed(self.operand(node, 0));
-        let from = self.slice_bound(self.operand(node, 1), 0);
-        let mut to = self.slice_bound(self.operand(node, 2), i64::MAX);
-        if self.former(self.ty(list)) != Some(Former::List) {
-            return self.refuse_brackets(
-                node,
-                self.ty(list),
-                "sliced",
-                "str_slice(text, from, to)",
-            );
-        }
-        if self.graph.name_text(node) == "..=" {
-            let one = self.int(node, 1);
-            to = self.builtin(node, Builtin::SaturatingAdd, TypeId::INT, &[to, one]);
-        }
-        let list = self.plain_list(list);
-        self.define_builtin(node, Builtin::ListSlice, self.ty(list), &[list, from, to])
-    }
-
-    /// A list of either kind as a `List(T)`.
-    pub fn plain_list(&mut self, list: NodeId) -> NodeId {
-        let element = self.arguments(self.ty(list))[0];
-        let plain = self.form(Former::List, &[element]);
-        self.viewed_as(list, plain)
-    }
-
-    /// Slices never abort, so a bound of a wide type is clamped before it is converted.
-    fn slice_bound(&mut self, node: NodeId, missing: i64) -> NodeId {
-        if self.graph.kind(node) == Kind::Omitted {
-            return self.define_constant(node, TypeId::INT, Value::Int(missing));
-        }
-        let mut bound = self.integer(node);
-        let ty = self.ty(bound);
-        if let Some(integer) = self
-            .graph
-            .types
-            .integer(ty)
-            .filter(|_| !self.widens(ty, TypeId::INT))
-        {
-            let [low, high] = [if integer.signed { -1 } else { 0 }, i64::MAX].map(|limit| {
-                let limit = self.int(node, limit);
-                self.cast_number(limit, ty)
-            });
-            bound = self.builtin(node, Builtin::Clamp, ty, &[bound, low, high]);
-        }
-        self.cast_number(bound, TypeId::INT)
-    }
-
-    fn refuse_brackets(&mut self, node: NodeId, ty: TypeId, done: &str, for_text: &str) -> NodeId {
-        if ty == TypeId::NONE {
-            return self.faulty(node);
-        }
-        let error = self.error(node, format!("{} cannot be {done}", self.quoted(ty)));
-        let error = match self.former(ty) {
-            Some(Former::Str) => error.hint(format!("use `{for_text}`")),
-            Some(Former::Set) => error.hint("use `contains`, or `to_list()` first"),
-            _ if self.outcome(ty).is_some() => {
-                error.hint("take the payload first, with `?`, `else { .. }` or `match`")
-            }
-            _ => error,
         };
         self.fail(node, error)
     }

@@ -40,12 +40,8 @@ impl Checker<'_> {
 
     /// Completes the type of a value, taking what fits from a hint.
     pub fn settled_towards(&mut self, value: NodeId, hint: TypeId) -> NodeId {
-        if let Some(merged) = self
-            .merge(self.ty(value), hint)
-            .filter(|&merged| merged != TypeId::NONE)
-        {
-            self.settle(value, merged);
-        }
+        let ty = self.filled(self.ty(value), hint);
+        self.settle(value, ty);
         self.close(value)
     }
 

@@ -9,6 +9,7 @@ mod closure;
 mod collection;
 mod convert;
 mod format;
+mod index;
 mod literal;
 mod operator;
 mod pattern;
@@ -54,7 +55,7 @@ impl Checker<'_> {
             Kind::Tern | Kind::IfX => self.conditional(node, expected),
             Kind::BExpr => self.value_block(node, expected),
             Kind::Match => self.match_expression(node, expected),
-            Kind::Try => self.try_expression(node),
+            Kind::Try => self.try_expression(node, expected),
             Kind::OrElse => self.or_else(node, expected),
             Kind::Lambda => self.lambda(node, expected),
             Kind::Spawn => self.spawn(node, expected),

@@ -41,7 +41,7 @@ impl Checker<'_> {
         };
         let written = self.name(node);
         let name = written.rsplit('.').next().unwrap_or_default();
-        let Some(index) = variants.iter().position(|variant| variant.name == name) else {
+        let Some(index) = self.member_position(ty, name) else {
             let names = || variants.iter().map(|variant| &variant.name);
             let error = self
                 .error(

@@ -31,9 +31,7 @@ impl Checker<'_> {
         let Shape::Record(fields) = &*self.shape(ty)? else {
             return None;
         };
-        let index = fields
-            .iter()
-            .position(|field| field.name == self.graph.name_text(user))?;
+        let index = self.member_position(ty, &self.name(user))?;
         Some((index as u32, fields[index].ty))
     }
 
@@ -209,7 +207,7 @@ impl Checker<'_> {
         let Shape::Sum(variants) = &*self.shape(generic)? else {
             return None;
         };
-        let index = variants.iter().position(|variant| variant.name == name)?;
+        let index = self.member_position(generic, name)?;
         let (payloads, arguments) = (&variants[index].payloads, self.operands(node));
         if payloads.len() != arguments.len() {
             self.check_unused_arguments(&arguments);
@@ -236,12 +234,8 @@ impl Checker<'_> {
 
     /// The sum that has this variant, over its own parameters.
     fn sum_with_variant(&mut self, user: NodeId, name: &str, expected: TypeId) -> Option<TypeId> {
-        let is_expected = match self.shape(expected).as_deref() {
-            Some(Shape::Sum(variants)) => variants
-                .iter()
-                .any(|variant| variant.name == self.graph.name_text(user)),
-            _ => false,
-        };
+        // Fields are in lower case, so only a variant can have this name.
+        let is_expected = self.member_position(expected, &self.name(user)).is_some();
         let declaration = match self.graph.types[expected] {
             Type::Named { declaration, .. } if is_expected => declaration,
             _ => {

@@ -19,6 +19,8 @@ pub(crate) struct Definitions {
     constraints: FxHashMap<NodeId, NodeId>,
     declared_shapes: FxHashMap<NodeId, Rc<Shape>>,
     shapes: FxHashMap<TypeId, Rc<Shape>>,
+    /// The position of each field or variant, by its name.
+    positions: FxHashMap<TypeId, FxHashMap<String, usize>>,
 }
 
 impl Checker<'_> {
@@ -51,6 +53,44 @@ impl Checker<'_> {
         }
     }
 
+    /// The inverse of `outcome`.
+    pub fn outcome_type(&mut self, payload: TypeId, error: Option<TypeId>) -> TypeId {
+        match error {
+            Some(error) => self.result(payload, error),
+            None => self.option(payload),
+        }
+    }
+
+    /// Whether a declaration only spells out `Option` or `Result`. It then means that type, on which
+    /// `?`, `else` and the builtins work.
+    fn restates_outcome(&self, declaration: NodeId) -> bool {
+        let names = |nodes: &[NodeId]| -> Vec<&str> {
+            nodes
+                .iter()
+                .map(|&node| self.graph.name_text(node))
+                .collect()
+        };
+        let (parameters, members) = self
+            .graph
+            .operands(declaration)
+            .split_at(self.arity(declaration));
+        let wanted = match (self.graph.name_text(declaration), &names(parameters)[..]) {
+            ("Option", &[payload]) => [("Some", vec![payload]), ("None", vec![])],
+            ("Result", &[payload, error]) => [("Ok", vec![payload]), ("Err", vec![error])],
+            _ => return false,
+        };
+        let written: Vec<_> = members
+            .iter()
+            .map(|&member| {
+                (
+                    self.graph.name_text(member),
+                    names(self.graph.operands(member)),
+                )
+            })
+            .collect();
+        written.len() == wanted.len() && wanted.iter().all(|variant| written.contains(variant))
+    }
+
     pub fn declaration_of(&self, ty: TypeId) -> Option<NodeId> {
         match self.graph.types[ty] {
             Type::Named { declaration, .. } => declaration,
@@ -74,9 +114,15 @@ impl Checker<'_> {
         ) && !self.is_sum_of_one(declaration)
     }
 
+    /// How many type parameters a declaration lists. They are its first operands.
+    pub fn arity(&self, declaration: NodeId) -> usize {
+        let operands = self.graph.operands(declaration);
+        operands.partition_point(|&operand| self.graph.kind(operand) == Kind::Name)
+    }
+
     /// The type parameters that a declaration lists.
     pub fn parameters_of(&mut self, declaration: NodeId) -> Vec<TypeId> {
-        let names = self.operands_of_kind(declaration, Kind::Name);
+        let names = self.graph.operands(declaration)[..self.arity(declaration)].to_vec();
         names
             .into_iter()
             .map(|name| self.parameter(&self.name(name)))
@@ -99,7 +145,8 @@ impl Checker<'_> {
     /// A declared type at these arguments.
     pub fn declared_type(&mut self, declaration: NodeId, args: &[TypeId]) -> TypeId {
         if !self.is_alias(declaration) {
-            return self.named(&self.name(declaration), Some(declaration), args);
+            let own = Some(declaration).filter(|_| !self.restates_outcome(declaration));
+            return self.named(&self.name(declaration), own, args);
         }
         let bindings: Bindings = self
             .parameters_of(declaration)
@@ -183,21 +230,29 @@ impl Checker<'_> {
 
     /// The types of all the fields or payloads of a named type.
     pub fn member_types(&mut self, ty: TypeId) -> Vec<TypeId> {
-        let shape = self.shape(ty).map(Rc::unwrap_or_clone);
-        shape.map_or_else(Vec::new, |mut shape| {
-            members(&mut shape)
-                .into_iter()
-                .map(|member| *member)
-                .collect()
-        })
+        self.shape(ty).map_or_else(Vec::new, |shape| shape.parts())
+    }
+
+    /// The position of the field or variant that has this name.
+    pub fn member_position(&mut self, ty: TypeId, name: &str) -> Option<usize> {
+        let shape = self.shape(ty)?;
+        let positions = self.definitions.positions.entry(ty).or_insert_with(|| {
+            let names: Vec<_> = match &*shape {
+                Shape::Record(fields) => fields.iter().map(|field| &field.name).collect(),
+                Shape::Sum(variants) => variants.iter().map(|variant| &variant.name).collect(),
+            };
+            // Of two with one name, which is an error, the first counts.
+            let numbered = names.into_iter().enumerate().rev();
+            numbered.map(|(at, name)| (name.clone(), at)).collect()
+        });
+        positions.get(name).copied()
     }
 
     /// The node that declares the field or variant at this position.
     pub fn member_declaration(&self, ty: TypeId, position: usize) -> Option<NodeId> {
-        let operands = self.graph.operands(self.declaration_of(ty)?);
-        let parameters =
-            operands.partition_point(|&operand| self.graph.kind(operand) == Kind::Name);
-        operands.get(parameters + position).copied()
+        let declaration = self.declaration_of(ty)?;
+        let members = &self.graph.operands(declaration)[self.arity(declaration)..];
+        members.get(position).copied()
     }
 
     fn declared_shape(&mut self, declaration: NodeId) -> Rc<Shape> {

@@ -70,18 +70,14 @@ impl Checker<'_> {
             has_parameter: false,
             size: 1,
         };
-        let parts = match &self.graph.types[id] {
-            Type::Open { name, args } if args.is_empty() => {
-                traits.has_hole = name == "_";
-                traits.has_parameter = name != "_";
-                Vec::new()
-            }
-            Type::Open { args, .. } | Type::Named { args, .. } => args.clone(),
-            Type::Map(key, value) => vec![*key, *value],
-            Type::Closure { params, result } => [&params[..], &[*result]].concat(),
-            _ => Vec::from_iter(self.graph.types.element(id)),
-        };
-        for part in parts.into_iter().map(|part| self.traits(part)) {
+        let ty = &self.graph.types[id];
+        if let Type::Open { name, args } = ty
+            && args.is_empty()
+        {
+            traits.has_hole = name == "_";
+            traits.has_parameter = name != "_";
+        }
+        for part in ty.arguments().into_iter().map(|part| self.traits(part)) {
             traits.has_hole |= part.has_hole;
             traits.has_parameter |= part.has_parameter;
             traits.size = traits.size.saturating_add(part.size);
@@ -278,6 +274,14 @@ impl Checker<'_> {
             .map(|(a, b)| self.merge(a, b))
             .collect::<Option<_>>()?;
         Some(self.rebuild(a, &args))
+    }
+
+    /// The type with its holes filled from a hint, if the hint fits it.
+    pub fn filled(&mut self, ty: TypeId, hint: TypeId) -> TypeId {
+        let merged = self.merge(ty, hint);
+        merged
+            .filter(|&merged| merged != TypeId::NONE)
+            .unwrap_or(ty)
     }
 
     /// Learns what the parameters in `pattern` stand for. What is already known is kept.

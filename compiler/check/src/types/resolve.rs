@@ -119,12 +119,11 @@ impl Checker<'_> {
         }
         // A declared type hides a built-in one only where it has the right number of arguments.
         let declaration = self.lookup(Space::Type, node).map(|item| item.node);
-        let arity = |declaration| self.operands_of_kind(declaration, Kind::Name).len();
         let is_meant = |&declaration: &NodeId| {
-            arity(declaration) == args.len() || !BUILT_IN.contains(&name.as_str())
+            self.arity(declaration) == args.len() || !BUILT_IN.contains(&name.as_str())
         };
         if let Some(declaration) = declaration.filter(is_meant) {
-            self.require_arity(node, &args, arity(declaration))?;
+            self.require_arity(node, &args, self.arity(declaration))?;
             self.graph.set_def(node, Some(declaration));
             return Ok(self.declared_type(declaration, &args));
         }

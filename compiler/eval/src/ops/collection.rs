@@ -2,10 +2,9 @@
 
 use super::{Operation, Outcome, compare};
 use crate::Halt;
-use resid_graph::{Builtin, FAILURE_VARIANT, Keys, Map, SUCCESS_VARIANT, Type, Value};
+use resid_graph::{Builtin, FAILURE_VARIANT, Keys, Map, SUCCESS_VARIANT, Type, Typed, Value};
 use resid_runtime::abort::Abort;
-use resid_runtime::sequence;
-use std::cmp::Ordering;
+use resid_runtime::{order, sequence};
 use std::mem;
 use std::sync::Arc;
 
@@ -88,10 +87,21 @@ impl Operation<'_> {
         self.unshare(elements, size)
     }
 
+    /// Floats are compared as by `==`, and all else as keys are.
     fn contains(&mut self, elements: &[Value], wanted: &Value) -> Outcome {
+        let (types, inputs) = (&self.graph.types, self.graph.inputs(self.node));
+        let view = |value| Typed::new(types, self.graph.ty(inputs[1]), value);
         for element in elements {
             self.budget.scan(2)?;
-            if compare(element, wanted, self.budget)? == Some(Ordering::Equal) {
+            let is_equal = match (compare(element, wanted, self.budget)?, wanted) {
+                (Some(order), _) => order.is_eq(),
+                (None, Value::Float(_) | Value::Quad(_)) => false,
+                (None, _) => {
+                    self.budget.walk(wanted)?;
+                    order::same_key(view(element), view(wanted))
+                }
+            };
+            if is_equal {
                 return Ok(Value::Bool(true));
             }
         }

@@ -14,6 +14,8 @@ use std::rc::Rc;
 
 /// A value with more alternatives than this is simply unknown.
 const MOST_CHOICES: usize = 8;
+/// Each read of a record would list its fields again, so those of a larger one are not recorded.
+const MOST_RECORDED_FIELDS: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Facts {
@@ -158,7 +160,10 @@ impl Reducer<'_> {
             .filter(|&range| Some(range) != self.range_of_type(node));
         let length = facts.length.filter(|&length| length != Range::ANY_LENGTH);
         let nonzero = facts.nonzero && facts.range.is_none_or(|range| range.contains(0));
-        let fields = facts.fields.as_deref().unwrap_or_default();
+        let fields = facts.fields.as_deref();
+        let fields = fields
+            .filter(|fields| fields.len() <= MOST_RECORDED_FIELDS)
+            .unwrap_or_default();
         let fillers: Option<Vec<_>> = fields.iter().map(|field| field.node).collect();
         let candidates = [
             range.map(|Range { low, high }| Fact::Range { low, high }),
