@@ -123,6 +123,18 @@ fn a_pause_runs_through_the_first_allocation_to_a_statement() {
 }
 
 #[test]
+fn a_breakpoint_that_overtakes_a_pause_says_so() {
+    let mut session = Session::new(COUNTING);
+    session.break_at("for (");
+    assert!(!session.run().follows_pause);
+    let id = session.break_at("@print");
+    send(session.pid(), Signal::SIGINT);
+    let stop = session.go(Motion::Continue);
+    assert!(matches!(stop.reason, StopReason::Breakpoint(ids) if ids == [id]));
+    assert!(stop.follows_pause);
+}
+
+#[test]
 fn ctrl_c_is_not_lost_while_the_program_makes_a_system_call_for_us() {
     let mut session = Session::new(COUNTING);
     session.run_to("@print");

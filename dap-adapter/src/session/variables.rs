@@ -192,10 +192,8 @@ impl Session {
         let (0, Some(StopReason::Returned(Some(result)))) = (frame, reason) else {
             return Ok(None);
         };
-        let variable = resid_engine::Variable {
-            name: "(returned)".to_owned(),
-            ..result.clone()
-        };
+        let mut variable = result.clone();
+        variable.name = "(returned)".to_owned();
         self.describe_variable(
             Found {
                 variable,

@@ -6,6 +6,7 @@ use resid_graph::{FileId, Graph, NodeId, TypeId, Value};
 
 /// A run of source text. Lines and columns count from 1, and columns count code points.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Location {
     /// See [`Debugger::source`](crate::Debugger::source).
     pub file: FileId,
@@ -46,6 +47,7 @@ impl std::fmt::Display for Location {
 
 /// One activation of a Resid function. The runtime's own frames are never shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Frame {
     /// From 0, the innermost.
     pub index: usize,
@@ -85,6 +87,7 @@ pub(crate) enum Place {
 
 /// A variable, a part of a value, or the result of an expression.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Variable {
     /// Its name, such as `total`, `row` or `[3]`, or the text of the expression.
     pub name: String,
@@ -150,6 +153,7 @@ impl Default for Style {
 
 /// One of the program's source files.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SourceFile<'a> {
     /// Its id in locations.
     pub file: FileId,
@@ -174,6 +178,7 @@ pub enum Freshness {
 
 /// An expression that the compiler replaced by its value.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct FoldedValue {
     /// The node that holds the value.
     pub node: NodeId,
@@ -187,6 +192,7 @@ pub struct FoldedValue {
 
 /// A call on the current line that [`Motion::StepInto`](crate::Motion::StepInto) can enter.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct StepTarget {
     /// The call.
     pub node: NodeId,
@@ -198,6 +204,7 @@ pub struct StepTarget {
 
 /// One machine instruction.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Instruction {
     /// Where it is.
     pub address: u64,
@@ -213,6 +220,7 @@ pub struct Instruction {
 
 /// A word that can complete what the user is typing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Completion {
     /// The whole word.
     pub text: String,
@@ -237,6 +245,7 @@ pub enum CompletionKind {
 
 /// Facts about a binary and its graph.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Summary {
     /// Function symbols in the binary.
     pub symbols: usize,

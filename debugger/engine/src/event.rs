@@ -10,6 +10,7 @@ use crate::{Frame, Location, Signal, Spec, Variable};
 /// tail call reuses its frame, so even `Next` follows it. Calls that ran at compile time behave
 /// like any others.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Motion {
     /// As far as it will go.
     Continue,
@@ -93,6 +94,7 @@ impl Exit {
 
 /// Where and why the program stopped.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Stop {
     /// Why.
     pub reason: StopReason,
@@ -100,6 +102,8 @@ pub struct Stop {
     pub frame: Option<Frame>,
     /// The machine's pc, which may lie in the runtime or a library.
     pub pc: u64,
+    /// Whether a pause was asked for, even if a breakpoint then came first.
+    pub follows_pause: bool,
 }
 
 /// Why the program stopped.
@@ -129,6 +133,7 @@ pub enum StopReason {
 
 /// An operation that failed.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Abort {
     /// The text after `resid: abort: `.
     pub message: String,

@@ -18,6 +18,7 @@ const CAUSES_SOUGHT: usize = 4;
 
 /// A node on the way to a root cause.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Step {
     /// The node that waits.
     #[serde(rename = "id")]

@@ -14,6 +14,7 @@ const VALUE_BYTES: usize = 120;
 
 /// Where a node starts. It prints as `FILE:LINE:COL`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Place {
     /// As the compiler was given it.
     pub path: String,

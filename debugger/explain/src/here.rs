@@ -17,6 +17,7 @@ const ROWS_SHOWN: usize = 16;
 
 /// The answer to `why-here`.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct WhyHere {
     /// What is being explained.
     pub subject: Subject,
@@ -31,6 +32,7 @@ pub struct WhyHere {
 
 /// The node at the stop.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Subject {
     /// Its id in the graph.
     #[serde(rename = "id")]
@@ -45,6 +47,7 @@ pub struct Subject {
 
 /// Something that the node needs and that the compiler did not know.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Input {
     /// Its id in the graph.
     #[serde(rename = "id")]

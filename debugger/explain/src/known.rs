@@ -18,6 +18,7 @@ const LITERAL: &str = "literal";
 
 /// A value that the compiler knew, and how it came by it.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Known {
     /// The node that has the value.
     #[serde(rename = "id")]

@@ -3,7 +3,7 @@
 //! As in gdb, a command that moves the program ends its list. So lists never nest, and one that ends
 //! in `continue` can run any number of times.
 
-use resid_engine::StopReason;
+use resid_engine::{Stop, StopReason};
 
 use super::Prompt;
 use crate::commands::{self, View};
@@ -27,8 +27,9 @@ pub(super) struct Due {
 }
 
 impl Due {
-    pub fn at(view: &View, reason: &StopReason) -> Self {
-        let StopReason::Breakpoint(ids) = reason else {
+    /// Nothing is due after Ctrl-C, or a list that ends in `continue` could not be stopped.
+    pub fn at(view: &View, stop: &Stop) -> Self {
+        let (StopReason::Breakpoint(ids), false) = (&stop.reason, stop.follows_pause) else {
             return Self::default();
         };
         let mut due = Self {

@@ -244,12 +244,12 @@ impl Prompt {
     fn travel(&mut self, motion: Motion) -> Result<bool> {
         let ends_at_breakpoint = motion == Motion::ReverseContinue;
         let stop = self.move_program(motion)?;
-        let due = stop.as_ref().map(|stop| Due::at(&self.view, &stop.reason));
+        let due = stop.as_ref().map(|stop| Due::at(&self.view, stop));
         let is_silent = self.due.insert(due.unwrap_or_default()).is_silent;
         let Some(stop) = stop else {
             return Ok(false);
         };
-        if matches!(stop.reason, StopReason::Paused) {
+        if stop.follows_pause {
             self.screen.forget_interrupt();
             if self.screen.is_terminal() {
                 // The terminal has echoed `^C`.

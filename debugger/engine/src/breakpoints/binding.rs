@@ -71,6 +71,7 @@ fn is_name(word: &str) -> bool {
 
 /// Where a breakpoint ended up.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Bound {
     /// Absent for an address in the runtime.
     pub location: Option<Location>,

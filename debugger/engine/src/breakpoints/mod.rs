@@ -32,6 +32,7 @@ pub struct Options {
 
 /// A breakpoint as users see it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Breakpoint {
     /// From 1, and never used again.
     pub id: u32,

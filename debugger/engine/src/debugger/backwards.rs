@@ -11,7 +11,7 @@ use crate::stack::{Activation, FoldedFrame};
 use crate::{Datum, Debugger, Error, Motion, Result, State};
 
 /// How many bytes history may take, until [`Debugger::set_history_limit`] says otherwise.
-pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
+pub(super) const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
 
 /// Where a variable's value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +24,7 @@ pub enum ValueOrigin {
 
 /// The activations that tail calls have given one frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Rounds {
     /// Newest first, beginning with the current one.
     pub rounds: Vec<Round>,
@@ -33,6 +34,7 @@ pub struct Rounds {
 
 /// One call in a chain of tail calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Round {
     /// The name in the source.
     pub function: String,
@@ -42,6 +44,7 @@ pub struct Round {
 
 /// How much of the run is kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct HistoryStatus {
     /// The most bytes that it may take; zero if recording is off.
     pub limit: u64,

@@ -17,7 +17,8 @@ use std::path::Path;
 
 use resid_graph::{Entry, Graph};
 
-pub use backwards::{DEFAULT_HISTORY_LIMIT, HistoryStatus, Round, Rounds, ValueOrigin};
+use backwards::DEFAULT_HISTORY_LIMIT;
+pub use backwards::{HistoryStatus, Round, Rounds, ValueOrigin};
 
 use crate::breakpoints::Breakpoints;
 use crate::program::{Origin, Program};
@@ -215,7 +216,7 @@ impl Debugger {
         self.end_session();
         self.begin(Subject::Core(Box::new(core)));
         let reason = self.reason_of_core(signal)?;
-        self.record_stop(reason)
+        self.record_stop(reason, false)
     }
 
     /// Ends the process, launched or attached, or closes the core file.
@@ -358,16 +359,17 @@ impl Debugger {
             logs: &mut logs,
         }
         .advance()?;
+        let follows_pause = matches!(goal.reason(), StopReason::Paused);
         if matches!(outcome, Outcome::Logged | Outcome::Woken) {
             session.goal = Some(goal);
         }
-        let event = self.event_of(outcome)?;
+        let event = self.event_of(outcome, follows_pause)?;
         self.events
             .extend(logs.into_iter().map(Event::Log).chain(event));
         Ok(())
     }
 
-    fn event_of(&mut self, outcome: Outcome) -> Result<Option<Event>> {
+    fn event_of(&mut self, outcome: Outcome, follows_pause: bool) -> Result<Option<Event>> {
         let reason = match outcome {
             Outcome::Logged => return Ok(None),
             Outcome::Woken => return Ok(Some(Event::Woken)),
@@ -383,12 +385,14 @@ impl Debugger {
                 StopReason::Abort(self.describe_abort(message, is_caught)?)
             }
         };
-        Ok(Some(Event::Stopped(Box::new(self.record_stop(reason)?))))
+        let stop = self.record_stop(reason, follows_pause)?;
+        Ok(Some(Event::Stopped(Box::new(stop))))
     }
 
-    fn record_stop(&mut self, reason: StopReason) -> Result<Stop> {
+    fn record_stop(&mut self, reason: StopReason, follows_pause: bool) -> Result<Stop> {
         let stack = self.stack()?;
         let stop = Stop {
+            follows_pause: follows_pause || matches!(reason, StopReason::Paused),
             reason,
             frame: stack.describe(0),
             pc: stack.target.registers().pc(),

@@ -4,6 +4,7 @@ use nix::libc;
 
 /// A Unix signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Signal {
     /// Such as 6.
     pub number: i32,
