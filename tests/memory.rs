@@ -22,6 +22,22 @@ fn the_promised_costs_hold_in_every_build() {
     }
 }
 
+/// It passes the deadline many times over if each pop copies the stack.
+#[test]
+fn a_release_build_pops_in_place_although_the_old_top_is_read_afterwards() {
+    let source = r#"
+        List(Int) pop(List(Int) stack) { return stack[..stack.len() - 1]; }
+        Int top(List(Int) stack) { return stack[stack.len() - 1]; }
+        Int add_up(List(Int) stack) {
+            if (stack.len() == 1) { return stack.top(); }
+            List(Int) rest = stack.pop();
+            return add_up(rest.with(rest.len() - 1, rest.top() + stack.top()));
+        }
+        Int main() { println(f"{add_up([2].grow(rt 4999999, 2))}"); return 0; }"#;
+    let scratch = Scratch::built(source, &["--profile", "release"]);
+    assert_eq!(scratch.app().run().success(), "10000000\n");
+}
+
 #[test]
 fn every_fixture_frees_all_that_it_allocates() {
     let mut leaks = Vec::new();
@@ -122,10 +138,13 @@ fn a_failed_allocation_aborts_with_a_message() {
     for size in [
         "[0].grow(rt 1000000000000000, 1).len()",
         "[0].grow(rt 9223372036854775807, 1).len()",
+        // Its elements take no room, but checks are dropped for lengths being far below this.
+        "[Unit {}].grow(rt 5000000000000000000, Unit {}).len()",
         r#"str_len(str_repeat("ab", rt 1000000000000000))"#,
         r#"str_len(str_repeat("abc", rt 9223372036854775807))"#,
     ] {
-        let scratch = Scratch::built(&format!("Int main() {{ return {size}; }}"), &[]);
+        let source = format!("type Unit = {{}}; Int main() {{ return {size}; }}");
+        let scratch = Scratch::built(&source, &[]);
         assert_eq!(
             scratch.app().run().failure(ABORTED),
             "resid: abort: out of memory\n"

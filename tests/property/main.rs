@@ -4,6 +4,7 @@
 //! partly known ones, which machine code runs. `--no-reduce` is the oracle for both.
 
 mod generator;
+mod loops;
 mod templates;
 
 use resid_test_support::{Run, Runs, Scratch, fuzz_cases, fuzz_seed};
@@ -22,9 +23,9 @@ const BUILDS: [&[&str]; 3] = [
     ],
 ];
 
-/// The seeds of so many programs, apart from those of any other language.
-fn seeds(language: Language, usual: u64) -> Range<u64> {
-    let first = fuzz_seed() * 100_000 + language as u64 * 10_000;
+/// The seeds of so many programs, apart from those of any other series.
+fn seeds(series: u64, usual: u64) -> Range<u64> {
+    let first = fuzz_seed() * 100_000 + series * 10_000;
     first..first + fuzz_cases(usual)
 }
 
@@ -58,10 +59,10 @@ fn keep(source: &str, seed: u64) -> String {
     path
 }
 
-fn assert_builds_agree(language: Language, programs: u64) {
+fn assert_builds_agree(seeds: Range<u64>, program: impl Fn(u64) -> String) {
     let (mut values, mut aborts) = (0, 0);
-    for seed in seeds(language, programs) {
-        let source = generator::program(language, seed);
+    for seed in seeds {
+        let source = program(seed);
         let expected = behaviour(&source, &["--no-reduce"], seed);
         assert!(
             expected.stdout.contains("all cases ran"),
@@ -91,17 +92,28 @@ fn assert_builds_agree(language: Language, programs: u64) {
     );
 }
 
+fn assert_language_agrees(language: Language, programs: u64) {
+    assert_builds_agree(seeds(language as u64, programs), |seed| {
+        generator::program(language, seed)
+    });
+}
+
+#[test]
+fn loops_over_lists_behave_alike_in_every_build() {
+    assert_builds_agree(seeds(Language::Extended as u64 + 1, 4), loops::program);
+}
+
 #[test]
 fn core_programs_behave_alike_in_every_build() {
-    assert_builds_agree(Language::Core, 4);
+    assert_language_agrees(Language::Core, 4);
 }
 
 #[test]
 fn programs_full_of_facts_behave_alike_in_every_build() {
-    assert_builds_agree(Language::Integers, 4);
+    assert_language_agrees(Language::Integers, 4);
 }
 
 #[test]
 fn extended_programs_behave_alike_in_every_build() {
-    assert_builds_agree(Language::Extended, 3);
+    assert_language_agrees(Language::Extended, 3);
 }

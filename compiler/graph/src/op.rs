@@ -228,4 +228,27 @@ impl BinaryOp {
     pub fn is_comparison(self) -> bool {
         self as u8 >= BinaryOp::Equal as u8
     }
+
+    /// The comparison of integers that holds when this one fails.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Less => Self::GreaterOrEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::GreaterOrEqual => Self::Less,
+            Self::Equal => Self::NotEqual,
+            _ => Self::Equal,
+        }
+    }
+
+    /// The same comparison with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            symmetric => symmetric,
+        }
+    }
 }

@@ -19,8 +19,12 @@ pub const STATIC_COUNT: u32 = 1 << 30;
 pub const MOVED_TAG: u32 = u32::MAX;
 /// The largest flat value in bytes, and the size of `resid_results`.
 pub const MAX_FLAT_SIZE: usize = 64;
+/// The most elements or bytes that an object holds. The compiler drops checks on the strength of it.
+pub const MAX_LENGTH: usize = 1 << 48;
 /// The largest object that comes from a free list.
 pub const MAX_SMALL_SIZE: usize = 256;
+/// A slice keeps a larger block only if that is at most so many times its own size.
+pub const MAX_WASTE_FACTOR: usize = 4;
 /// A value that reaches more bytes than this is moved out of its variable, not copied.
 pub const LARGE_VALUE_SIZE: usize = 1024;
 

@@ -76,10 +76,8 @@ impl<'g> Emitter<'g, '_> {
             .plan
             .may_be_jumped_to(function, self.activations.is_empty())
         {
-            let types: Vec<_> = arguments.iter().map(|&it| self.type_of(it)).collect();
-            let block = *head.insert(self.block(types));
-            self.jump(block, &arguments);
-            arguments = self.enter_loop(block);
+            let (block, params) = self.begin_rounds(&arguments);
+            (head, arguments) = (Some(block), params);
         }
         let (lives, depth) = (self.plan.lives(function), self.depth());
         self.activations.push(Activation {
@@ -170,8 +168,10 @@ impl<'g> Emitter<'g, '_> {
     /// Ends the block by giving the caller its result.
     pub(super) fn hand_back(&mut self, result: &Val) {
         if let Some(exit) = self.activation().exit {
-            self.jump(exit, &result.leaves);
-        } else if self.returns_in_registers(result.ty) {
+            return self.jump(exit, &result.leaves);
+        }
+        let result = &self.end_cut(result.clone());
+        if self.returns_in_registers(result.ty) {
             self.builder.ins().return_(&result.leaves);
         } else {
             let buffer = self.address(Symbol::Variable(abi::RESULTS));
@@ -264,11 +264,10 @@ impl Emitter<'_, '_> {
     ) -> Val {
         let arguments = flatten(values);
         if let Some(function) = function.filter(|&function| self.decide_to_inline(function)) {
-            let (exit, path): (Block, Path) = (self.block(self.registers(ty)), self.path());
+            let (exit, path): (Block, Path) = (self.meeting(self.registers(ty)), self.path());
             self.activate(function, &arguments, Some(exit));
             self.cut_off();
-            self.resume(&path);
-            return Val::owned(ty, self.enter(exit));
+            return Val::owned(ty, self.enter_from(&path, exit));
         }
         self.sharings += 1;
         let call = match self.callee(function, values, ty) {

@@ -1,7 +1,7 @@
 //! Conditions, and the nodes that run only some of their inputs.
 
+use super::findings::Findings;
 use super::holding::Path;
-use super::list_facts::ListFacts;
 use super::{Emitter, Val};
 use crate::ownership::{Place, Point};
 use cranelift_codegen::ir::Block;
@@ -15,8 +15,6 @@ pub(super) struct Join {
     ty: TypeId,
     /// That of any alternative which gets there: all hold the same.
     path: Option<Path>,
-    /// What was known before they parted.
-    lists: ListFacts,
 }
 
 /// The two ways on from a condition.
@@ -33,10 +31,9 @@ pub(super) struct Ways {
 impl Emitter<'_, '_> {
     pub(super) fn new_join(&mut self, ty: TypeId) -> Join {
         Join {
-            block: self.block(self.registers(ty)),
+            block: self.meeting(self.registers(ty)),
             ty,
             path: None,
-            lists: self.lists.clone(),
         }
     }
 
@@ -48,8 +45,7 @@ impl Emitter<'_, '_> {
         point: Point,
         work: impl FnOnce(&mut Self) -> Val,
     ) {
-        self.enter(block);
-        self.resume(path);
+        self.enter_from(path, block);
         self.settle(point);
         let ty = join.ty;
         let value = self.scoped(|emitter| {
@@ -76,14 +72,14 @@ impl Emitter<'_, '_> {
             Some(path) => self.resume(path),
             None => self.is_reachable = false,
         }
-        self.lists = join.lists;
-        Val::owned(join.ty, self.enter(join.block))
+        self.findings = Findings::default();
+        Val::owned(join.ty, self.enter_meeting(join.block))
     }
 
     /// Ends the block by testing the first input of a node.
     pub(super) fn test(&mut self, node: NodeId) -> Ways {
         let condition = self.graph.inputs(node)[0];
-        let (yes, no) = (self.block([]), self.block([]));
+        let (yes, no) = (self.meeting([]), self.meeting([]));
         if self.graph.op(condition) != Op::Is {
             let path = self.branch(condition, yes, no);
             return Ways {
@@ -121,18 +117,16 @@ impl Emitter<'_, '_> {
         if op == Op::Unary(UnaryOp::Not) {
             return self.branch(inputs[0], no, yes);
         }
-        let (goes_on, decided) = (self.block([]), self.block([]));
+        let (goes_on, decided) = (self.meeting([]), self.meeting([]));
         let (path, outcome) = match op {
             Op::And => (self.branch(inputs[0], goes_on, decided), no),
             _ => (self.branch(inputs[0], decided, goes_on), yes),
         };
-        self.enter(goes_on);
-        self.resume(&path);
+        self.enter_from(&path, goes_on);
         self.settle(Point::Chosen(node, 0));
         self.branch(inputs[1], yes, no);
 
-        self.enter(decided);
-        self.resume(&path);
+        self.enter_from(&path, decided);
         self.settle(Point::Chosen(node, 1));
         self.jump(outcome, &[]);
         self.path()

@@ -66,6 +66,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn retain(&mut self, leaf: Leaf, pointer: Value) {
         self.sharings += usize::from(self.plan.layouts[leaf.ty].storage == Storage::List);
+        let pointer = self.counted_object(pointer, 1);
         self.unless_null(leaf, pointer, |emitter| {
             _ = emitter.add_to_count(pointer, 1)
         });
@@ -78,6 +79,7 @@ impl Emitter<'_, '_> {
             self.call_runtime(Export::Release, &[pointer, descriptor]);
             return;
         }
+        let pointer = self.counted_object(pointer, -1);
         self.unless_null(leaf, pointer, |emitter| {
             let count = emitter.add_to_count(pointer, -1);
             let is_dead = emitter.builder.ins().icmp_imm_u(IntCC::Equal, count, 0);

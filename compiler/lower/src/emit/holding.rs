@@ -6,8 +6,8 @@
 
 mod places;
 
-use super::list_facts::ListFacts;
-use super::{Emitter, Val};
+use super::findings::Findings;
+use super::{Emitter, Leaves, Val};
 use crate::ownership::{LeafSet, Place};
 
 use cranelift_codegen::ir::{Block, StackSlot};
@@ -71,7 +71,7 @@ struct SharedExit {
 #[derive(Clone)]
 pub(super) struct Path {
     states: Vec<State>,
-    lists: ListFacts,
+    findings: Findings,
     is_reachable: bool,
 }
 
@@ -181,6 +181,8 @@ impl Emitter<'_, '_> {
             next = Some(exit.block);
         }
         self.jump(next.expect("something is pending"), &result.leaves);
+        // Later returns come this way too.
+        self.findings = Findings::default();
         self.at(self.current_function(), |emitter| {
             for (position, exit) in unwritten {
                 let result = Val::owned(result.ty, emitter.enter(exit.block));
@@ -214,7 +216,7 @@ impl Emitter<'_, '_> {
     pub(super) fn path(&self) -> Path {
         Path {
             states: self.holdings.states.clone(),
-            lists: self.lists.clone(),
+            findings: self.findings.clone(),
             is_reachable: self.is_reachable,
         }
     }
@@ -222,8 +224,14 @@ impl Emitter<'_, '_> {
     /// Goes back to a point at which as many things were held as now.
     pub(super) fn resume(&mut self, path: &Path) {
         self.holdings.states.clone_from(&path.states);
-        self.lists.clone_from(&path.lists);
+        self.findings.clone_from(&path.findings);
         self.is_reachable = path.is_reachable;
+    }
+
+    /// Goes on in a block that is reached from such a point.
+    pub(super) fn enter_from(&mut self, path: &Path, block: Block) -> Leaves {
+        self.resume(path);
+        self.enter_meeting(block)
     }
 
     pub(super) fn with_files(&mut self, inputs: &[NodeId]) {

@@ -248,6 +248,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn jump(&mut self, block: Block, values: &[Value]) {
         if self.is_reachable {
+            self.arrive(block, values, None);
             self.builder
                 .ins()
                 .jump(block, &block_arguments(values).collect::<Vec<_>>());
@@ -257,6 +258,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn fork(&mut self, condition: Value, yes: Block, no: Block) {
+        self.arrive(yes, &[], Some((condition, true)));
+        self.arrive(no, &[], Some((condition, false)));
         self.builder.ins().brif(condition, yes, &[], no, &[]);
     }
 
@@ -294,6 +297,32 @@ impl Emitter<'_, '_> {
         let amended = work(self);
         self.jump(done, &amended);
         self.enter(done)
+    }
+
+    /// The same for work that is rare, and has several causes.
+    pub(super) fn amend_if_any(
+        &mut self,
+        conditions: &[Value],
+        values: &[Value],
+        work: impl FnOnce(&mut Self) -> Leaves,
+    ) -> Leaves {
+        let types: Vec<_> = values.iter().map(|&value| self.type_of(value)).collect();
+        let (then, done) = (self.cold_block(), self.block(types));
+        self.divert_if_any(conditions, then);
+        self.jump(done, values);
+        self.enter(then);
+        let amended = work(self);
+        self.jump(done, &amended);
+        self.enter(done)
+    }
+
+    /// Leaves for another block if any of the conditions is not zero.
+    pub(super) fn divert_if_any(&mut self, conditions: &[Value], other: Block) {
+        for &condition in conditions {
+            let next = self.block([]);
+            self.fork(condition, other, next);
+            self.enter(next);
+        }
     }
 
     /// Does `work` if the condition is not zero.

@@ -6,7 +6,6 @@ use crate::x86_64::OVERFLOW_BRANCH;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use resid_graph::TypeId;
 use resid_runtime::abi::{Export, Operation};
 
 impl Emitter<'_, '_> {
@@ -16,10 +15,7 @@ impl Emitter<'_, '_> {
         if let Some(export) = self.helper(operation, a) {
             return self.ask_runtime(export, &[x, y]);
         }
-        let cannot_overflow = a.ty == TypeId::INT && self.is_small(x) && self.is_small(y);
         match operation {
-            Add if cannot_overflow => self.builder.ins().iadd(x, y),
-            Subtract if cannot_overflow => self.builder.ins().isub(x, y),
             Add | Subtract | Multiply => {
                 let (result, overflows) = self.overflowing(operation, a, b);
                 let fail =
@@ -93,12 +89,6 @@ impl Emitter<'_, '_> {
         self.compare_with(IntCC::Equal, value, number.cast_unsigned())
     }
 
-    /// Whether an `Int` is so far from its limits that adding another such cannot overflow.
-    fn is_small(&self, value: Value) -> bool {
-        let is_small_constant = |bits| i32::try_from(bits as i64).is_ok();
-        self.lists.is_index(value) || self.constant_bits(value).is_some_and(is_small_constant)
-    }
-
     /// The wrapped result, and whether it overflowed.
     fn overflowing(&mut self, operation: Operation, a: &Val, b: &Val) -> (Value, Value) {
         let (x, y, is_signed) = (a.only(), b.only(), self.is_signed(a.ty));
@@ -170,7 +160,8 @@ impl Emitter<'_, '_> {
         if let Some(export) = self.helper(operation, a) {
             return self.ask_runtime(export, &[x, y]);
         }
-        match (wants_quotient, self.is_signed(a.ty)) {
+        let needs_signs = self.is_signed(a.ty) && !(self.is_natural(a) && self.is_natural(b));
+        match (wants_quotient, needs_signs) {
             (true, true) => self.builder.ins().sdiv(x, y),
             (true, false) => self.builder.ins().udiv(x, y),
             (false, true) => self.builder.ins().srem(x, y),

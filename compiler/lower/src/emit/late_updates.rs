@@ -75,7 +75,8 @@ impl Emitter<'_, '_> {
     pub(super) fn end_late_update(&mut self, late: &LateUpdate, taking: Taking) -> Val {
         let LateUpdate { updates, arguments } = late;
         let collection = self.take(updates.reader, &updates.place, taking);
-        let mut collection = self.own(collection);
+        let collection = self.own(collection);
+        let mut collection = self.end_cut(collection);
         for (&step, values) in updates.steps.iter().zip(arguments) {
             collection = self.at(step, |emitter| match emitter.graph.op(step) {
                 Op::Builtin(Builtin::ListWith) => {

@@ -4,11 +4,9 @@
 //! has it in a new register. So on any one path only being unshared can stop holding unnoticed.
 
 use cranelift_codegen::ir::Value;
-use smallvec::SmallVec;
 
-/// Only the latest lists are remembered, and the latest indices of each.
+/// Only the latest lists are remembered, and the latest contents of each.
 const MAX_LISTS: usize = 6;
-const MAX_INDICES: usize = 4;
 const MAX_CONTENTS: usize = 24;
 
 /// The findings that hold on every way to the current instruction.
@@ -20,11 +18,10 @@ pub(super) struct ListFacts(Vec<(Value, Facts)>);
 pub(super) struct Facts {
     pub len: Option<Value>,
     pub data: Option<Value>,
-    /// The length is at least this.
-    least_len: u64,
     /// It is unshared for as long as `Emitter::sharings` has this value.
     pub unshared_at: Option<usize>,
-    indices: SmallVec<[Index; MAX_INDICES]>,
+    /// For a prefix that waits to be cut, how many references it has.
+    pub owners: Option<i32>,
     /// The registers that equal a leaf of an element, each after its index and its offset.
     contents: Vec<(Index, u32, Value)>,
 }
@@ -49,32 +46,22 @@ impl ListFacts {
         &mut self.0[position].1
     }
 
-    /// Whether the register is in the bounds of some list, and so far from the limits of `Int`.
-    pub fn is_index(&self, number: Value) -> bool {
-        self.0
-            .iter()
-            .any(|entry| entry.1.has_index(Index::Register(number)))
+    /// Keeps what also holds on another way.
+    pub fn meet(&mut self, other: &Self) {
+        self.0.retain_mut(|(list, facts)| {
+            let theirs = other.0.iter().find(|entry| entry.0 == *list);
+            theirs.inspect(|entry| facts.meet(&entry.1)).is_some()
+        });
     }
 }
 
 impl Facts {
-    /// Whether the index is known to be in bounds.
-    pub fn has_index(&self, index: Index) -> bool {
-        match index {
-            Index::Constant(position) => position < self.least_len,
-            Index::Register(_) => self.indices.contains(&index),
-        }
-    }
-
-    pub fn add_index(&mut self, index: Index) {
-        if let Index::Constant(position) = index {
-            self.least_len = self.least_len.max(position.saturating_add(1));
-            return;
-        }
-        if self.indices.len() == MAX_INDICES {
-            self.indices.remove(0);
-        }
-        self.indices.push(index);
+    fn meet(&mut self, other: &Self) {
+        self.len.take_if(|it| Some(*it) != other.len);
+        self.data.take_if(|it| Some(*it) != other.data);
+        self.owners.take_if(|it| Some(*it) != other.owners);
+        self.unshared_at = self.unshared_at.min(other.unshared_at);
+        self.contents.retain(|it| other.contents.contains(it));
     }
 
     /// The register that has a leaf of an element, if one does.

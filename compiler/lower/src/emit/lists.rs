@@ -1,40 +1,47 @@
 //! Lists. Reading, `with` and `push` are inline; the rest is the runtime's.
 
-use super::instructions::{Area, Likelihood, WORD, register};
+use super::instructions::{Area, WORD, register};
 use super::list_facts::Index;
+use super::number_facts::Origin;
 use super::{Emitter, Val};
 use crate::symbol::{Routine, Symbol};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I8;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use resid_graph::{Builtin, Check, NodeId, TypeId};
+use resid_graph::{Builtin, Check, NodeId, Range, TypeId};
 use resid_runtime::abi::Export;
 use resid_runtime::layout::List;
 use smallvec::smallvec;
 use std::mem::offset_of;
 
 impl Emitter<'_, '_> {
-    fn element_type(&self, list: TypeId) -> TypeId {
+    pub(super) fn element_type(&self, list: TypeId) -> TypeId {
         self.graph.types.part(list, 0, 0)
     }
 
     pub(super) fn list_len(&mut self, list: &Val) -> Value {
-        let known = self.lists.of(list.only()).len;
+        if let Some(len) = self.cuts.len(list.only()) {
+            return len;
+        }
+        let known = self.findings.lists.of(list.only()).len;
         let len = known
             .unwrap_or_else(|| self.load(Area::Lists, WORD, list.only(), offset_of!(List, len)));
-        *self.lists.of(list.only()).len.insert(len)
+        if known.is_none() {
+            self.note_origin(len, Origin::Within(Range::ANY_LENGTH));
+        }
+        *self.findings.lists.of(list.only()).len.insert(len)
     }
 
     fn list_data(&mut self, list: &Val) -> Value {
-        let known = self.lists.of(list.only()).data;
+        let known = self.findings.lists.of(list.only()).data;
         let data = known
             .unwrap_or_else(|| self.load(Area::Lists, WORD, list.only(), offset_of!(List, data)));
-        *self.lists.of(list.only()).data.insert(data)
+        *self.findings.lists.of(list.only()).data.insert(data)
     }
 
-    fn set_list_len(&mut self, list: &Val, len: Value) {
+    pub(super) fn set_list_len(&mut self, list: &Val, len: Value) {
         self.store(Area::Lists, len, list.only(), offset_of!(List, len));
-        self.lists.of(list.only()).len = Some(len);
+        self.findings.lists.of(list.only()).len = Some(len);
     }
 
     fn element_address(&mut self, list: &Val, index: Value) -> Value {
@@ -52,6 +59,7 @@ impl Emitter<'_, '_> {
 
     /// The element at an index that is in bounds. It stays the list's.
     pub(super) fn list_element(&mut self, list: &Val, index: Value) -> Val {
+        let list = &Val::owned(list.ty, [self.cuts.whole(list.only())]);
         let (ty, position) = (self.element_type(list.ty), self.position(index));
         let address = self.element_address(list, index);
         // Moving a part out of an element changes it behind the back of the facts.
@@ -59,7 +67,11 @@ impl Emitter<'_, '_> {
             return self.load_value(ty, address, 0);
         }
         let leaves = self.plan.layouts[ty].leaves.iter().map(|leaf| {
-            let known = self.lists.of(list.only()).leaf(position, leaf.offset);
+            let known = self
+                .findings
+                .lists
+                .of(list.only())
+                .leaf(position, leaf.offset);
             known.unwrap_or_else(|| {
                 let loaded = self.load(
                     Area::Other,
@@ -67,7 +79,8 @@ impl Emitter<'_, '_> {
                     address,
                     leaf.offset as usize,
                 );
-                self.lists
+                self.findings
+                    .lists
                     .of(list.only())
                     .note_load(position, leaf.offset, loaded);
                 loaded
@@ -82,22 +95,19 @@ impl Emitter<'_, '_> {
     }
 
     fn check_bounds(&mut self, node: NodeId, list: &Val, index: Value) {
-        let position = self.position(index);
-        if !self.lists.of(list.only()).has_index(position) {
-            let len = self.list_len(list);
-            self.fail_unless_below(node, index, len);
-            self.lists.of(list.only()).add_index(position);
-        }
+        let len = self.list_len(list);
+        self.fail_unless_below(node, index, len);
     }
 
     pub(super) fn fail_unless_below(&mut self, node: NodeId, index: Value, len: Value) {
-        if !self.graph.is_discharged(node, Check::Bounds) {
+        if !self.graph.is_discharged(node, Check::Bounds) && !self.is_index(index, len) {
             let is_outside = self
                 .builder
                 .ins()
                 .icmp(IntCC::UnsignedGreaterThanOrEqual, index, len);
             self.fail_if(is_outside, Export::FailIndex, &[index, len]);
         }
+        self.assume_index(index, len);
     }
 
     /// Each element is stored as soon as it is known, so that a long literal needs few registers.
@@ -148,7 +158,12 @@ impl Emitter<'_, '_> {
                 };
                 return Val::owned(ty, self.call_runtime(export, &list.leaves));
             }
-            (Builtin::ListSlice, [from, to]) => (Export::ListSlice, vec![from.only(), to.only()]),
+            (Builtin::ListSlice, [from, to]) => {
+                match self.begin_cut(list, from.only(), to.only()) {
+                    Some(prefix) => return prefix,
+                    None => (Export::ListSlice, vec![from.only(), to.only()]),
+                }
+            }
             (Builtin::ListConcat, [other]) => (Export::ListConcat, vec![other.only()]),
             (Builtin::ListFill, [from, count, element]) => (
                 Export::ListFill,
@@ -183,27 +198,27 @@ impl Emitter<'_, '_> {
         Val::owned(result, self.call_runtime(export, &arguments))
     }
 
-    /// The same list or, if the condition holds, an unshared one with room for so many more.
-    fn reserve_if(&mut self, condition: Value, list: &Val, extra: i64) -> Val {
-        let reserved = self.amend(condition, Likelihood::Rare, &list.leaves, |emitter| {
+    /// The same list or, if any condition holds, an unshared one with room for so many more.
+    fn reserve_if(&mut self, conditions: &[Value], list: &Val, extra: i64) -> Val {
+        let reserved = self.amend_if_any(conditions, &list.leaves, |emitter| {
             let extra = emitter.word(extra);
             smallvec![emitter.call_reserve(list, extra)]
         });
-        let mut facts = self.lists.of(list.only()).clone();
+        let mut facts = self.findings.lists.of(list.only()).clone();
         (facts.data, facts.unshared_at) = (None, Some(self.sharings));
-        *self.lists.of(reserved[0]) = facts;
+        *self.findings.lists.of(reserved[0]) = facts;
         Val::owned(list.ty, reserved)
     }
 
     fn is_known_unshared(&mut self, list: &Val) -> bool {
-        self.lists.of(list.only()).unshared_at == Some(self.sharings)
+        self.findings.lists.of(list.only()).unshared_at == Some(self.sharings)
     }
 
     pub(super) fn replace_element(&mut self, list: &Val, index: Value, element: &Val) -> Val {
         let mut list = list.clone();
         if !self.is_known_unshared(&list) {
             let is_shared = self.is_shared(list.only());
-            list = self.reserve_if(is_shared, &list, 0);
+            list = self.reserve_if(&[is_shared], &list, 0);
         }
         let address = self.element_address(&list, index);
         if self.plan.is_counted(element.ty) {
@@ -221,7 +236,7 @@ impl Emitter<'_, '_> {
             .iter()
             .zip(&element.leaves)
         {
-            let facts = self.lists.of(list.only());
+            let facts = self.findings.lists.of(list.only());
             if facts.leaf(position, leaf.offset) != Some(part) {
                 facts.note_store(position, leaf.offset, part);
                 self.store(Area::Other, part, address, leaf.offset as usize);
@@ -233,16 +248,18 @@ impl Emitter<'_, '_> {
     pub(super) fn push_element(&mut self, list: &Val, element: &Val) -> Val {
         let len = self.list_len(list);
         let capacity = self.load(Area::Lists, WORD, list.only(), offset_of!(List, capacity));
-        let mut needs_room = self.builder.ins().icmp(IntCC::Equal, len, capacity);
+        let mut obstacles = vec![self.builder.ins().icmp(IntCC::Equal, len, capacity)];
         if !self.is_known_unshared(list) {
-            let is_shared = self.is_shared(list.only());
-            needs_room = self.builder.ins().bor(needs_room, is_shared);
+            obstacles.push(self.is_shared(list.only()));
         }
-        let list = self.reserve_if(needs_room, list, 1);
+        let list = self.reserve_if(&obstacles, list, 1);
         let address = self.element_address(&list, len);
         self.store_value(element, address, 0);
-        let len = self.builder.ins().iadd_imm_u(len, 1);
-        self.set_list_len(&list, len);
+        let longer = self.builder.ins().iadd_imm_u(len, 1);
+        let Range { low, high } = self.range(len);
+        let range = Range::new(low + 1, high + 1).limited_to(Range::ANY_LENGTH);
+        self.note_origin(longer, Origin::Within(range));
+        self.set_list_len(&list, longer);
         list
     }
 

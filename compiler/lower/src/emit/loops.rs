@@ -76,12 +76,11 @@ impl Emitter<'_, '_> {
             chooser,
             pattern,
         } = self.test(node);
-        self.enter(no);
+        self.enter_from(&path, no);
         self.clean_up(current.depth);
         self.jump(current.exit, &[]);
 
-        self.enter(yes);
-        self.resume(&path);
+        self.enter_from(&path, yes);
         self.settle(Point::Chosen(chooser, 0));
         pattern.inspect(|(subject, pattern)| self.bind_parts(subject, *pattern));
         self.round(node, current, &outside);
@@ -145,12 +144,17 @@ impl Emitter<'_, '_> {
         self.enter(first);
         let counter = self.own(Val {
             is_owned: false,
-            ..start
+            ..start.clone()
         });
         self.jump(head, &counter.leaves);
 
         // A wide counter is an object, which leaving the function must release.
         let counter = Val::owned(counter.ty, self.enter_loop(head));
+        let before = self.findings.clone();
+        if counter.ty == TypeId::INT {
+            self.assume_comparison(BinaryOp::GreaterOrEqual, [counter.only(), start.only()]);
+            self.assume_comparison(order, [counter.only(), end.only()]);
+        }
         self.holding(&counter, |emitter| {
             let (current, outside) = (emitter.new_loop(), emitter.path());
             let value = emitter.at(binder, |emitter| element(emitter, &counter));
@@ -166,6 +170,7 @@ impl Emitter<'_, '_> {
         self.discard(&counter);
         self.jump(done, &[]);
         self.enter(done);
+        self.findings = before;
         self.settle(Point::Ended(node));
     }
 

@@ -5,6 +5,7 @@
 //!   anything else before using it up must hold it, so that an early return releases it.
 //! - The walk goes on after control has left, in blocks that nothing reaches and Cranelift drops.
 //! - Every instruction carries the node that it belongs to.
+//! - The walk is repeated until what it took for granted is so; see `guesses`.
 
 mod aggregates;
 mod calls;
@@ -12,7 +13,10 @@ mod choices;
 mod closures;
 mod convert;
 mod counting;
+mod cuts;
+mod findings;
 mod glue;
+mod guesses;
 mod holding;
 mod instructions;
 mod integers;
@@ -21,6 +25,7 @@ mod list_facts;
 mod lists;
 mod loops;
 mod maps;
+mod number_facts;
 mod numbers;
 mod operands;
 mod patterns;
@@ -35,10 +40,13 @@ use calls::Activation;
 use cranelift_codegen::ir::{Function, StackSlot, Value};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cuts::Cuts;
+use findings::{Findings, Meetings};
+use guesses::Guesses;
 use holding::{Holdings, Taking};
 use instructions::Imports;
-use list_facts::ListFacts;
 use loops::Loop;
+use number_facts::Origin;
 use resid_graph::{AnchorKind, Graph, NodeId, Op, TypeId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -61,6 +69,25 @@ pub(crate) fn routine<'g>(
     context: &mut FunctionBuilderContext,
     target: &dyn TargetIsa,
 ) -> Emitted<'g> {
+    let mut guesses = Guesses::default();
+    loop {
+        let emitted = draft(plan, routine, function, context, target, &mut guesses);
+        if guesses.held() {
+            return emitted;
+        }
+        function.clear();
+    }
+}
+
+/// The IR is right only if the guesses hold.
+fn draft<'g>(
+    plan: &'g Plan<'g>,
+    routine: Routine,
+    function: &mut Function,
+    context: &mut FunctionBuilderContext,
+    target: &dyn TargetIsa,
+    guesses: &mut Guesses,
+) -> Emitted<'g> {
     let mut emitter = Emitter {
         plan,
         graph: plan.graph,
@@ -68,7 +95,11 @@ pub(crate) fn routine<'g>(
         imports: Imports::default(),
         holdings: Holdings::default(),
         is_reachable: true,
-        lists: ListFacts::default(),
+        findings: Findings::default(),
+        origins: FxHashMap::default(),
+        meetings: Meetings::default(),
+        cuts: Cuts::default(),
+        guesses,
         sharings: 0,
         activations: Vec::new(),
         inlined_nodes: 0,
@@ -84,6 +115,7 @@ pub(crate) fn routine<'g>(
         Routine::Reserve(list) => emitter.reserve_routine(list),
     }
     emitter.finish_blocks();
+    emitter.check_cuts();
     emitter.builder.finalize(target.frontend_config());
     Emitted {
         symbols: emitter.imports.symbols.into_iter().collect(),
@@ -130,7 +162,11 @@ struct Emitter<'g, 'f> {
     imports: Imports<'g>,
     holdings: Holdings,
     is_reachable: bool,
-    lists: ListFacts,
+    findings: Findings,
+    origins: FxHashMap<Value, Origin>,
+    meetings: Meetings,
+    cuts: Cuts,
+    guesses: &'f mut Guesses,
     /// Counts the places so far at which a list may have gained a reference.
     sharings: usize,
     /// The function being compiled, and those being inlined into it.

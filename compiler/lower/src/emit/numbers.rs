@@ -1,6 +1,7 @@
 //! Operators and builtins on numbers of any type: floats here, and the runtime for the wide ones.
 
 use super::instructions::WORD;
+use super::number_facts::Origin;
 use super::{Emitter, Val};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I8};
@@ -54,8 +55,18 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn arithmetic(&mut self, node: NodeId, op: BinaryOp, a: &Val, b: &Val) -> Val {
-        let cannot =
-            |check| self.graph.is_discharged(node, check) && !self.plan.is_soft_number(a.ty);
+        let result = self.operate(node, op, a, b);
+        if (a.ty, b.ty) == (TypeId::INT, TypeId::INT) {
+            self.note_arithmetic(result.only(), op, [a.only(), b.only()]);
+        }
+        result
+    }
+
+    fn operate(&mut self, node: NodeId, op: BinaryOp, a: &Val, b: &Val) -> Val {
+        let cannot = |check| {
+            let is_needless = self.graph.is_discharged(node, check) || self.passes(check, op, a, b);
+            is_needless && !self.plan.is_soft_number(a.ty)
+        };
         let operation = match op {
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
                 return self.shift(op == BinaryOp::ShiftLeft, a, b);
@@ -157,7 +168,13 @@ impl Emitter<'_, '_> {
         }
         match self.plan.layouts[a.ty].storage {
             Storage::Float => self.builder.ins().fcmp(on_floats, a.only(), b.only()),
-            Storage::Int => self.builder.ins().icmp(on_integers, a.only(), b.only()),
+            Storage::Int => {
+                let holds = self.builder.ins().icmp(on_integers, a.only(), b.only());
+                if a.ty == TypeId::INT {
+                    self.note_origin(holds, Origin::Comparison(op, [a.only(), b.only()]));
+                }
+                holds
+            }
             _ => self
                 .builder
                 .ins()

@@ -84,6 +84,13 @@ impl Emitter<'_, '_> {
                 _ => {}
             }
         }
+        for (access, value) in accesses.iter().zip(&mut operands.values) {
+            if access.1 == Demand::Update
+                || (access.1 == Demand::Keep && !self.is_seen_through(node))
+            {
+                *value = self.end_cut(value.clone());
+            }
+        }
         for &update in self.lives().replacements(node) {
             self.vacate(update, node);
         }
@@ -253,9 +260,8 @@ impl Emitter<'_, '_> {
             Builtin::StrLen | Builtin::StrCharAt | Builtin::ByteLen => {
                 Val::owned(ty, [self.read_text(builtin, values)])
             }
-            Builtin::Append | Builtin::AppendChar | Builtin::AppendByte => {
-                self.exported(builtin, ty, values)
-            }
+            Builtin::AppendChar => self.append_char(ty, values),
+            Builtin::Append | Builtin::AppendByte => self.exported(builtin, ty, values),
             _ if builtin.signature().is_some() => self.exported(builtin, ty, values),
             _ => match self.plan.layouts[values[0].ty].storage {
                 Storage::List => self.list_builtin(node, builtin, values),

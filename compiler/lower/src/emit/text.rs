@@ -1,11 +1,11 @@
-//! F-strings, and the quick ways to read text.
+//! F-strings, and the quick ways to read and extend text.
 
 use super::holding::Taking;
 use super::instructions::{Area, Likelihood, WORD};
 use super::{Emitter, Val};
 use crate::symbol::Datum;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I8;
+use cranelift_codegen::ir::types::{I8, I16};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use resid_graph::layout::Storage;
 use resid_graph::{Builtin, NodeId, Op, TypeId, Value as Known};
@@ -15,6 +15,7 @@ use std::mem::offset_of;
 
 /// The bytes that are set aside for a hole, to spare most f-strings from growing.
 const HOLE_SIZE: usize = 12;
+const MAX_ASCII: u128 = 0x7f;
 
 impl Emitter<'_, '_> {
     fn new_text(&mut self, capacity: usize) -> Val {
@@ -115,5 +116,39 @@ impl Emitter<'_, '_> {
                 self.enter(done)[0]
             }
         }
+    }
+
+    /// `AppendChar`. In a release build an ASCII character needs no call, if there is room for it.
+    pub(super) fn append_char(&mut self, ty: TypeId, values: &[Val]) -> Val {
+        if self.is_debug() {
+            return self.exported(Builtin::AppendChar, ty, values);
+        }
+        let (text, code) = (values[0].only(), values[1].only());
+        let (other, done) = (self.cold_block(), self.block([WORD]));
+        let len = self.load(Area::Other, WORD, text, offset_of!(Text, len));
+        let capacity = self.load(Area::Other, WORD, text, offset_of!(Text, capacity));
+        // Code zero appends nothing, so it is the runtime's too.
+        let before_code = self.builder.ins().iadd_imm_s(code, -1);
+        let obstacles = [
+            self.is_shared(text),
+            self.builder.ins().icmp(IntCC::Equal, len, capacity),
+            self.compare_with(IntCC::UnsignedGreaterThanOrEqual, before_code, MAX_ASCII),
+        ];
+        self.divert_if_any(&obstacles, other);
+        let end = self.builder.ins().iadd(text, len);
+        let with_nul = self.builder.ins().ireduce(I16, code);
+        self.store(Area::Other, with_nul, end, size_of::<Text>());
+        let longer = self.builder.ins().iadd_imm_u(len, 1);
+        self.store(Area::Other, longer, text, offset_of!(Text, len));
+        let ascii = self.load(Area::Other, WORD, text, offset_of!(Text, ascii));
+        let was_plain = self.builder.ins().icmp(IntCC::Equal, ascii, len);
+        let ascii = self.pick(was_plain, longer, ascii);
+        self.store(Area::Other, ascii, text, offset_of!(Text, ascii));
+        self.jump(done, &[text]);
+
+        self.enter(other);
+        let longer = self.exported(Builtin::AppendChar, ty, values);
+        self.jump(done, &longer.leaves);
+        Val::owned(ty, self.enter(done))
     }
 }

@@ -1,9 +1,8 @@
 //! Learns about variables from a condition that is known to have held, or to have failed.
 
 use super::Facts;
-use super::range::Range;
 use crate::reducer::Reducer;
-use resid_graph::{BinaryOp, NodeId, Op, UnaryOp};
+use resid_graph::{BinaryOp, NodeId, Op, Range, UnaryOp};
 
 /// Each link of a chain of `&&` looks at the ones before it, so the look must be bounded.
 const DEEPEST_CONDITION: usize = 12;
@@ -29,9 +28,9 @@ impl Reducer<'_> {
             (Op::Is, true) => self.assume_pattern(first, last),
             (Op::Binary(op), _) => {
                 if let Some([left, right]) = self.scope.comparisons.get(&condition).cloned() {
-                    let op = if truth { op } else { negated(op) };
+                    let op = if truth { op } else { op.negated() };
                     self.assume_comparison((first, &left), op, (last, &right));
-                    self.assume_comparison((last, &right), mirrored(op), (first, &left));
+                    self.assume_comparison((last, &right), op.mirrored(), (first, &left));
                 }
             }
             _ => {}
@@ -70,28 +69,5 @@ impl Reducer<'_> {
             facts.nonzero |= op == BinaryOp::NotEqual && other == Range::exactly(0);
             facts.below_length_of = below_length_of.or(facts.below_length_of);
         });
-    }
-}
-
-/// The comparison of integers that holds when this one fails.
-fn negated(op: BinaryOp) -> BinaryOp {
-    match op {
-        BinaryOp::Less => BinaryOp::GreaterOrEqual,
-        BinaryOp::LessOrEqual => BinaryOp::Greater,
-        BinaryOp::Greater => BinaryOp::LessOrEqual,
-        BinaryOp::GreaterOrEqual => BinaryOp::Less,
-        BinaryOp::Equal => BinaryOp::NotEqual,
-        _ => BinaryOp::Equal,
-    }
-}
-
-/// The same comparison with its sides swapped.
-fn mirrored(op: BinaryOp) -> BinaryOp {
-    match op {
-        BinaryOp::Less => BinaryOp::Greater,
-        BinaryOp::LessOrEqual => BinaryOp::GreaterOrEqual,
-        BinaryOp::Greater => BinaryOp::Less,
-        BinaryOp::GreaterOrEqual => BinaryOp::LessOrEqual,
-        symmetric => symmetric,
     }
 }

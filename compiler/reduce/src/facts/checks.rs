@@ -1,8 +1,7 @@
 //! Decides whether an operation needs its overflow, division or bounds check.
 
-use super::range::Range;
 use crate::reducer::{Reduced, Reducer};
-use resid_graph::{BinaryOp, Builtin, Check, Fact, NodeId, Op};
+use resid_graph::{BinaryOp, Builtin, Check, Fact, NodeId, Op, Range};
 
 impl Reducer<'_> {
     /// The record of the node's check, if it has one.

@@ -1,9 +1,8 @@
 //! The facts of an operation's result, from those of its inputs.
 
-use super::range::Range;
 use super::{Facts, FieldFacts};
 use crate::reducer::{Reduced, Reducer};
-use resid_graph::{BinaryOp, Builtin, NodeId, Op, UnaryOp};
+use resid_graph::{BinaryOp, Builtin, NodeId, Op, Range, UnaryOp};
 
 const LAST_CODE_POINT: i128 = char::MAX as i128;
 

@@ -5,11 +5,9 @@
 mod assume;
 mod checks;
 mod infer;
-mod range;
 
 use crate::reducer::Reducer;
-use range::Range;
-use resid_graph::{Fact, NodeId, Value};
+use resid_graph::{Fact, NodeId, Range, Value};
 use std::rc::Rc;
 
 /// A value with more alternatives than this is simply unknown.

@@ -1,6 +1,6 @@
 //! Hashing and comparing keys quickly.
 //!
-//! Invariant: [`same`] agrees with `order::same_key`, to which it leaves the rare kinds. The hash
+//! Invariant: [`same`] agrees with `order::same_key`, to which it leaves the rare kinds. A [`Code`]
 //! only places keys in a table, and never shows in a program's output.
 
 use super::value::Stored;
@@ -9,18 +9,41 @@ use crate::order;
 use core::hash::{BuildHasher, Hasher};
 use foldhash::fast::FixedState;
 
-#[inline(always)]
-pub fn hash(key: Stored) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    match key.ty.kind {
-        Kind::Int => hasher.write_u128(key.bits()),
-        Kind::Str => hasher.write(&key.text()),
-        _ => return hash_other(key),
-    }
-    hasher.finish()
+/// One word that stands for a key. Equal keys have equal codes.
+#[derive(Clone, Copy)]
+pub struct Code {
+    pub bits: u64,
+    /// No other key of the type has these bits, so a table need not read the key that it holds.
+    pub is_exact: bool,
 }
 
-fn hash_other(key: Stored) -> u64 {
+/// The highest byte of a text's code: its length if the rest are its bytes, and else all ones.
+const LENGTH_SHIFT: u32 = 56;
+
+#[inline(always)]
+pub fn code(key: Stored) -> Code {
+    let whole = match key.ty.kind {
+        Kind::Bool | Kind::Int | Kind::UInt if key.ty.size <= 8 => Some(key.bits() as u64),
+        Kind::Str | Kind::Bytes => {
+            let length = (key.text().len() as u64) << LENGTH_SHIFT;
+            key.text().as_word().map(|bytes| bytes | length)
+        }
+        _ => None,
+    };
+    Code {
+        bits: whole.unwrap_or_else(|| hash(key) | u64::MAX << LENGTH_SHIFT),
+        is_exact: whole.is_some(),
+    }
+}
+
+/// The table takes its buckets from the low bits, and its tags from the high ones.
+#[inline(always)]
+pub fn spread(bits: u64) -> u64 {
+    FixedState::default().hash_one(bits)
+}
+
+#[inline(never)]
+fn hash(key: Stored) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
     feed(key, &mut hasher);
     hasher.finish()

@@ -6,7 +6,7 @@
 use super::text::{OwnedText, TextRef};
 use super::value::{Stored, Type, UNSHARED};
 use super::{memory, release};
-use crate::layout::{List, MAX_SMALL_SIZE};
+use crate::layout::{List, MAX_SMALL_SIZE, MAX_WASTE_FACTOR};
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::ops::{Deref, Range};
@@ -193,9 +193,7 @@ impl ListRef {
         // SAFETY: the copy is new and has room, and the method consumes this reference.
         unsafe {
             let size = positions.len() * self.stride();
-            (*object)
-                .data
-                .copy_from_nonoverlapping(self.address(positions.start), size);
+            memory::copy(self.address(positions.start), (*object).data, size);
             (*object).len = positions.len();
             release::release(self.object.cast(), self.ty);
         }
@@ -288,11 +286,11 @@ impl ListRef {
         if kept.len() == self.len() {
             return self;
         }
-        // A small part does not hold on to a large block.
-        let wasteful = self.block_size() > MAX_SMALL_SIZE.max(4 * kept.len() * self.stride());
+        let wasteful =
+            self.block_size() > MAX_SMALL_SIZE.max(MAX_WASTE_FACTOR * kept.len() * self.stride());
         if self.fields().header.count != 1 || wasteful {
-            // The spare place serves a stack, which is pushed on after a pop.
-            return self.copy(kept.clone(), kept.len() + 1);
+            // The spare places serve a stack, which is pushed on after a pop.
+            return self.copy(kept.clone(), LEAST_CAPACITY.max(kept.len() + 1));
         }
         let dropped = self
             .counted(0..kept.start)

@@ -3,6 +3,7 @@
 //! Invariant: the table, once there is one, lists exactly the entries. Canonical order costs nothing
 //! until the map is listed or printed.
 
+use super::keys::{Code, spread};
 use super::value::{Stored, Type, UNSHARED};
 use super::{abort, keys, memory, release};
 use crate::layout::{EntryLayout, Map};
@@ -14,19 +15,15 @@ use hashbrown::HashTable;
 
 const LEAST_CAPACITY: usize = 4;
 
-/// Keeping the hash lets the table grow without reading a key.
+/// Keeping the code lets the table grow, and find most keys, without reading one.
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 struct Slot {
-    hash: u32,
+    code: u64,
     position: u32,
 }
 
 type Table = HashTable<Slot>;
-
-/// The table takes its buckets from the low bits, and its tags from the high ones.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
 
 /// A live map or set and its type. Methods that give a map back consume one reference.
 #[derive(Clone, Copy)]
@@ -160,35 +157,41 @@ impl MapRef {
         // SAFETY: the object is alive.
         unsafe { (*self.object).table = Box::into_raw(table).cast() };
         for position in 0..self.len() {
-            self.add_slot(keys::hash(self.key(position)) as u32, position);
+            self.add_slot(keys::code(self.key(position)).bits, position);
         }
     }
 
-    fn add_slot(self, hash: u32, position: usize) {
+    fn add_slot(self, code: u64, position: usize) {
         let position = u32::try_from(position).unwrap_or_else(|_| abort::out_of_memory());
         self.table()
-            .insert_unique(spread(hash), Slot { hash, position }, |slot| {
-                spread(slot.hash)
+            .insert_unique(spread(code), Slot { code, position }, |slot| {
+                spread(slot.code)
             });
     }
 
     /// The position of the key's entry.
-    #[inline]
+    #[inline(always)]
     pub fn find(self, key: Stored) -> Option<usize> {
         if self.len() == 0 {
             None
         } else {
-            self.find_hashed(key, keys::hash(key) as u32)
+            self.find_coded(key, keys::code(key))
         }
     }
 
     #[inline(always)]
-    fn find_hashed(self, key: Stored, hash: u32) -> Option<usize> {
-        let holds =
-            |slot: &Slot| slot.hash == hash && keys::same(key, self.key(slot.position as usize));
-        self.table()
-            .find(spread(hash), holds)
-            .map(|slot| slot.position as usize)
+    fn find_coded(self, key: Stored, code: Code) -> Option<usize> {
+        let holds = |slot: &Slot| {
+            slot.code == code.bits && (code.is_exact || self.has_key_at(slot.position, key))
+        };
+        let slot = self.table().find(spread(code.bits), holds);
+        slot.map(|slot| slot.position as usize)
+    }
+
+    /// Apart, so that the search around it stays small enough to inline.
+    #[inline(never)]
+    fn has_key_at(&self, position: u32, key: Stored) -> bool {
+        keys::same(key, self.key(position as usize))
     }
 
     /// The same entries at the same positions, unshared.
@@ -239,19 +242,19 @@ impl MapRef {
     ///
     /// # Safety
     /// The references of the key and the value become the map's. Neither lies in the map.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn insert(self, key: Stored, value: Option<Stored>) -> Self {
         let map = self.unshare();
-        let hash = keys::hash(key) as u32;
+        let code = keys::code(key);
         // SAFETY: the map is unshared. What is released is either replaced or not needed.
         unsafe {
-            let position = match map.find_hashed(key, hash) {
+            let position = match map.find_coded(key, code) {
                 Some(position) => {
                     key.release();
                     map.value(position).inspect(|old| old.release());
                     position
                 }
-                None => map.push(key, hash),
+                None => map.push(key, code.bits),
             };
             value.inspect(|value| value.move_to(map.value_address(position)));
         }
@@ -260,12 +263,13 @@ impl MapRef {
 
     /// # Safety
     /// The map is unshared and lacks the key. The caller stores the value.
-    unsafe fn push(self, key: Stored, hash: u32) -> usize {
+    #[inline(never)]
+    unsafe fn push(self, key: Stored, code: u64) -> usize {
         let position = self.len();
         if position == self.fields().capacity {
             self.resize(LEAST_CAPACITY.max(2 * position));
         }
-        self.add_slot(hash, position);
+        self.add_slot(code, position);
         // SAFETY: there is room for the entry.
         unsafe {
             self.entry(position)
@@ -287,8 +291,8 @@ impl MapRef {
         let last = map.len() - 1;
         map.take_slot(position);
         if position != last {
-            let last_hash = map.take_slot(last);
-            map.add_slot(last_hash, position);
+            let last_code = map.take_slot(last);
+            map.add_slot(last_code, position);
         }
         // SAFETY: the map is unshared, and the released entry is overwritten or left behind.
         unsafe {
@@ -300,13 +304,14 @@ impl MapRef {
         map
     }
 
-    /// Takes an entry out of the table, and gives its hash.
-    fn take_slot(self, position: usize) -> u32 {
-        let hash = keys::hash(self.key(position)) as u32;
-        let found = self
-            .table()
-            .find_entry(spread(hash), |slot| slot.position as usize == position);
-        found.map_or(hash, |slot| slot.remove().0.hash)
+    /// Takes an entry out of the table, and gives its code.
+    fn take_slot(self, position: usize) -> u64 {
+        let code = keys::code(self.key(position)).bits;
+        let is_wanted = |slot: &Slot| slot.position as usize == position;
+        if let Ok(slot) = self.table().find_entry(spread(code), is_wanted) {
+            slot.remove();
+        }
+        code
     }
 
     /// # Safety

@@ -70,6 +70,14 @@ impl TextRef {
         self.0.wrapping_add(1).cast()
     }
 
+    /// The bytes as a number, first byte lowest, if there are fewer than eight.
+    #[inline]
+    pub fn as_word(self) -> Option<u64> {
+        // SAFETY: a word follows the struct in every object, constants too, and starts as zeros.
+        let word = unsafe { self.start().cast::<u64>().read() };
+        (self.len() < size_of::<u64>()).then(|| word & ((1 << (8 * self.len())) - 1))
+    }
+
     /// Whether all of it is already known to be ASCII.
     #[inline]
     pub fn is_plain(self) -> bool {
@@ -195,7 +203,7 @@ impl OwnedText {
         // SAFETY: the block is new and large enough.
         unsafe {
             object.write(empty);
-            object.add(1).cast::<u8>().write(0);
+            object.add(1).cast::<u64>().write(0);
         }
         Self(TextRef(object))
     }
@@ -234,10 +242,7 @@ impl OwnedText {
         // SAFETY: the object is unshared and has room.
         unsafe {
             let end = self.0.start().add(self.0.len());
-            match *piece {
-                [byte] => end.write(byte),
-                _ => end.copy_from_nonoverlapping(piece.as_ptr(), piece.len()),
-            }
+            memory::copy(piece.as_ptr(), end, piece.len());
             end.add(piece.len()).write(0);
             let fields = &mut *self.0.0;
             if plain && fields.ascii == fields.len {

@@ -1,26 +1,33 @@
 //! Interval arithmetic on integers of up to 64 bits, done in 128 so that overflow can be seen.
 
-use resid_graph::{BinaryOp, IntType};
+use crate::{BinaryOp, IntType};
 
 /// The integers from `low` to `high`, inclusive. Never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
+    /// The least.
     pub low: i128,
+    /// The greatest.
     pub high: i128,
 }
 
 impl Range {
-    /// No list or text is longer than the address space.
-    pub const ANY_LENGTH: Self = Self::new(0, 1 << 48);
+    /// The runtime makes no list or text that is longer.
+    pub const ANY_LENGTH: Self = Self::new(0, resid_runtime::layout::MAX_LENGTH as i128);
+    /// Every `Int`.
+    pub const ANY_INT: Self = Self::new(i64::MIN as i128, i64::MAX as i128);
 
+    /// `low` must not be above `high`.
     pub const fn new(low: i128, high: i128) -> Self {
         Self { low, high }
     }
 
+    /// One number.
     pub fn exactly(number: i128) -> Self {
         Self::new(number, number)
     }
 
+    /// Every value of a type, if it has at most 64 bits.
     pub fn of_type(ty: IntType) -> Option<Self> {
         (ty.bits <= 64).then(|| match ty.signed {
             true => Self::new(-(1 << (ty.bits - 1)), (1 << (ty.bits - 1)) - 1),
@@ -28,14 +35,17 @@ impl Range {
         })
     }
 
+    /// Whether the number is one of these.
     pub fn contains(self, number: i128) -> bool {
         (self.low..=self.high).contains(&number)
     }
 
+    /// Whether all of these are in `other`.
     pub fn is_within(self, other: Self) -> bool {
         other.low <= self.low && self.high <= other.high
     }
 
+    /// The least range that holds both.
     pub fn union(self, other: Self) -> Self {
         Self::new(self.low.min(other.low), self.high.max(other.high))
     }
@@ -50,6 +60,7 @@ impl Range {
         }
     }
 
+    /// The greatest distance from zero.
     pub fn magnitude(self) -> i128 {
         self.low.abs().max(self.high.abs())
     }
