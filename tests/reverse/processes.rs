@@ -171,3 +171,48 @@ fn an_attached_program_outlives_a_killed_debugger_but_its_copies_do_not() {
     server.expect("ready 2\n");
     assert_eq!(server.finish(), Some(2));
 }
+
+#[test]
+fn the_next_debugger_clears_away_the_traps_of_a_killed_one() {
+    let program = Program::new(ECHO);
+    let mut server = Server::start(&program);
+    let mut killed = server.debugger(&program);
+    killed.press(&program.expand("logpoint @again passed\n"));
+    killed.expect("(resid) ");
+    killed.press("set history-limit off\n");
+    killed.expect("(resid) ");
+    killed.press("continue\n");
+    server.send_line();
+    // The program now waits for input, and so does not meet the trap and remove it itself.
+    server.expect("ready 1\n");
+    end(&mut killed, Some(Signal::SIGKILL));
+
+    let mut next = server.debugger(&program);
+    next.press("tbreak serve\n");
+    next.expect("(resid) ");
+    next.press("continue\n");
+    server.send_line();
+    next.expect("Breakpoint 1, serve(count = 2)");
+    end(&mut next, None);
+    server.expect("ready 2\n");
+    assert_eq!(server.finish(), Some(2));
+}
+
+#[test]
+fn an_attached_program_outlives_a_debugger_that_is_killed_between_two_hits() {
+    let program = Program::new(ECHO);
+    for _ in 0..8 {
+        let mut server = Server::start(&program);
+        let mut debugger = server.debugger(&program);
+        for command in ["set history-limit off\n", "logpoint churn at={at}\n"] {
+            debugger.press(command);
+            debugger.expect("(resid) ");
+        }
+        debugger.press("continue\n");
+        server.send_line();
+        debugger.expect("at=19999990");
+        end(&mut debugger, Some(Signal::SIGKILL));
+        server.expect("ready 1\n");
+        assert_eq!(server.finish(), Some(1));
+    }
+}

@@ -251,10 +251,9 @@ impl Prompt {
         };
         if stop.follows_pause {
             self.screen.forget_interrupt();
-            if self.screen.is_terminal() {
-                // The terminal has echoed `^C`.
-                self.screen.write("\n")?;
-            }
+        }
+        if self.screen.is_terminal() && follows_key(&stop) {
+            self.screen.write("\n")?;
         }
         if !is_silent {
             show::stop(&mut self.context()?, &stop)?;
@@ -298,6 +297,14 @@ impl Prompt {
             _ => words::number("an exit status", arguments)?,
         });
         Ok(())
+    }
+}
+
+/// Whether a key such as Ctrl-C led to the stop, so that a terminal has echoed `^C`.
+fn follows_key(stop: &Stop) -> bool {
+    match stop.reason {
+        StopReason::Signal(signal) => ["SIGTSTP", "SIGQUIT"].contains(&signal.name),
+        _ => stop.follows_pause,
     }
 }
 

@@ -186,6 +186,9 @@ impl Debugger {
         }
         self.begin(Subject::Live(Box::new(Running::new(process))))
             .goal = Some(Goal::settle());
+        if let Some(Subject::Live(running)) = self.session.as_mut().map(|it| &mut it.subject) {
+            running.mend_code(&self.program)?;
+        }
         loop {
             match self.wait()? {
                 Event::Stopped(stop) => {

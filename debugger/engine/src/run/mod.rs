@@ -49,6 +49,19 @@ impl Running {
         }
     }
 
+    /// Undoes the patches that a killed debugger has left in the code.
+    pub fn mend_code(&mut self, program: &Program) -> Result<()> {
+        for symbol in &program.binary.functions {
+            let (address, original) = (program.loaded(symbol.start), program.binary.code(symbol));
+            let mut present = vec![0; original.len()];
+            self.process.read(address, &mut present)?;
+            if present != original {
+                self.process.write(address, original)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn detach(&mut self) -> Result<()> {
         self.end_history()?;
         if !self.process.is_alive() {

@@ -9,6 +9,9 @@ use nix::libc::{self, user_regs_struct};
 pub(crate) const TRAP: u8 = 0xCC;
 /// The five-byte nop that marks a stop or a folded call.
 pub(crate) const ANCHOR: [u8; 5] = [0x0F, 0x1F, 0x44, 0x00, 0x00];
+/// A trap and a four-byte nop. If the debugger is killed before it has moved the pc back, an attached
+/// program goes on just past the trap, where a whole instruction must therefore begin.
+pub(crate) const TRAPPED_ANCHOR: [u8; 5] = [TRAP, 0x0F, 0x1F, 0x40, 0x00];
 pub(crate) const SYSTEM_CALL: [u8; 2] = [0x0F, 0x05];
 pub(crate) const LONGEST_INSTRUCTION: usize = 15;
 
