@@ -160,6 +160,15 @@ fn values_that_explode() {
 }
 
 #[test]
+fn a_value_that_nests_too_deep_to_save() {
+    let chain = "type Chain = End | Link(Chain);
+        @reduce(steps = unbounded)
+        Chain linked(Int k, Chain rest) { return k == 0 ? rest : linked(k - 1, Link(rest)); }
+        Bool is_end(Chain chain) { return match chain { End => true, _ => false }; }";
+    assert_stays_residual(chain, "is_end(rt linked(600000, End))");
+}
+
+#[test]
 fn bindings_that_double_a_value() {
     let doubled = joined(60, "\n", |i| format!("Str s{} = s{i} + s{i};", i + 1));
     let function = format!("Int huge() {{ Str s0 = \"a\";\n{doubled}\nreturn s60.len(); }}");

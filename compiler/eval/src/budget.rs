@@ -88,6 +88,11 @@ impl Budget {
         self.check_size(slots * size_of::<Value>())
     }
 
+    /// At least the bytes that evaluation has built and that are still alive.
+    pub(crate) fn held(&self) -> u64 {
+        self.held
+    }
+
     /// Whether so much was built that it may no longer fit, unless some of it is garbage.
     #[inline]
     pub(crate) fn needs_census(&self) -> bool {

@@ -13,6 +13,7 @@
 
 mod budget;
 mod halt;
+mod heap;
 mod inspect;
 mod machine;
 mod memo;
@@ -25,8 +26,12 @@ pub use halt::Halt;
 pub use inspect::{Handle, Inspected, Inspection, Selection, Variables};
 pub use observe::{Control, Frame, Frames, Observer, Reading, replay};
 
+use heap::Census;
 use machine::{Machine, Session};
-use resid_graph::{Graph, NodeId, Value};
+use resid_graph::{BudgetKind, Graph, NodeId, Value};
+
+/// Later passes recurse over known values, so a result that nests deeper is left for run time.
+const MAX_NESTING: usize = 500_000;
 
 /// Evaluates operations of one graph, and remembers prepared functions and the results of calls.
 /// Nodes may be added to the graph between uses.
@@ -48,6 +53,12 @@ impl Evaluator {
         inputs: Vec<Value>,
         budget: &mut Budget,
     ) -> Result<Value, Halt> {
-        Machine::new(graph, &mut self.session, budget).apply(node, inputs)
+        let result = Machine::new(graph, &mut self.session, budget).apply(node, inputs)?;
+        let may_be_deep = budget.held() > (MAX_NESTING * size_of::<Value>()) as u64;
+        if may_be_deep && Census::of(std::slice::from_ref(&result)).depth > MAX_NESTING {
+            heap::dismantle(vec![result]);
+            return Err(Halt::Budget(BudgetKind::Memory));
+        }
+        Ok(result)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Machine, slots};
 use crate::Halt;
+use crate::heap;
 use crate::memo::{Key, Recall};
 use crate::prepare::{self, Instruction, PlaceId, Routine};
 use resid_graph::{NodeId, Value};
@@ -207,7 +208,7 @@ impl Machine<'_> {
     }
 }
 
-/// Calls that a halt cut short are no longer in progress.
+/// Calls that a halt cut short are no longer in progress, and may hold values of any depth.
 impl Drop for Machine<'_> {
     fn drop(&mut self) {
         for key in self
@@ -217,5 +218,6 @@ impl Drop for Machine<'_> {
         {
             self.session.memo.abandon(key);
         }
+        heap::dismantle(std::mem::take(&mut self.slots));
     }
 }

@@ -8,6 +8,7 @@ mod watch;
 
 pub use calls::Activation;
 
+use crate::heap::Census;
 use crate::memo::Memo;
 use crate::ops::{self, Operation};
 use crate::prepare::{Action, Instruction, Routine};
@@ -208,7 +209,7 @@ impl<'a> Machine<'a> {
         instruction: &Instruction,
     ) -> Result<Value, Halt> {
         if self.budget.needs_census() {
-            self.budget.record_census(slots::census(&self.slots))?;
+            self.budget.record_census(Census::of(&self.slots).bytes)?;
         }
         let node = instruction.node;
         let mut arguments = self.take_all(routine, base, instruction);

@@ -1,9 +1,8 @@
-//! Reads the inputs of instructions from slots, and measures what the slots keep alive.
+//! Reads the inputs of instructions from slots.
 
 use super::{Arguments, Machine};
 use crate::prepare::{Instruction, Routine, Source};
 use resid_graph::{NodeId, Value};
-use rustc_hash::FxHashSet;
 use std::mem;
 use std::sync::Arc;
 
@@ -99,29 +98,4 @@ fn take_part(whole: &mut Value, path: &[u32]) -> Value {
         .iter()
         .try_fold(&*whole, |outer, &index| outer.parts().get(index as usize));
     part.cloned().unwrap_or_default()
-}
-
-/// The bytes that these slots keep alive, counting what is shared once.
-pub fn census(slots: &[Value]) -> u64 {
-    let mut seen = FxHashSet::default();
-    let mut pending: Vec<&Value> = slots.iter().collect();
-    let mut size = size_of_val(slots);
-    while let Some(value) = pending.pop() {
-        let address = match value {
-            Value::Wide(number) => Arc::as_ptr(number).addr(),
-            Value::Dec(number) => Arc::as_ptr(number).addr(),
-            Value::Text(text) => Arc::as_ptr(text).addr(),
-            Value::Map(map) => Arc::as_ptr(map).addr(),
-            _ if value.parts().is_empty() => continue,
-            _ => value.parts().as_ptr().addr(),
-        };
-        if seen.insert(address) {
-            size += value.own_size();
-            match value {
-                Value::Map(map) => pending.extend(map.iter().flat_map(|(key, value)| [key, value])),
-                _ => pending.extend(value.parts().iter().filter(|part| part.own_size() > 0)),
-            }
-        }
-    }
-    size as u64
 }
