@@ -175,36 +175,30 @@ impl Checker<'_> {
             return Some(self.call_closure(site, closure));
         }
         let element = self.arguments(ty)[0];
-        let (builtin, params, result, takes) = match self.graph.name_text(node) {
+        let (builtin, params, result) = match self.graph.name_text(node) {
             "contains" if self.is_searchable(element) => {
-                (Builtin::ListContains, vec![element], TypeId::BOOL, None)
+                (Builtin::ListContains, vec![element], TypeId::BOOL)
             }
-            "contains" => (
-                Builtin::ListContains,
-                vec![],
-                ty,
-                Some("integers up to 64 bits, `Float` or `Str`"),
-            ),
             "sum" if matches!(element, TypeId::INT | TypeId::FLOAT) => {
-                (Builtin::ListSum, vec![], element, None)
+                (Builtin::ListSum, vec![], element)
             }
-            "sum" => (Builtin::ListSum, vec![], ty, Some("`Int` or `Float`")),
-            _ => (Builtin::ListReverse, vec![], ty, None),
+            "reverse" => (Builtin::ListReverse, vec![], ty),
+            _ => return Some(self.fail_call(site, self.unsuitable_elements(node, ty))),
         };
-        if let Some(takes) = takes {
-            let error = self.error(
-                node,
-                format!("{} has no {}", self.quoted(ty), self.quoted_name(node)),
-            );
-            return Some(self.fail_call(
-                site,
-                error.hint(format!(
-                    "it is for lists of {takes}; write a function for others"
-                )),
-            ));
-        }
         let inputs = [vec![receiver], self.builtin_arguments(site, &params)?].concat();
         Some(self.define_builtin(node, builtin, result, &inputs))
+    }
+
+    /// The error for `contains` or `sum` on a list whose elements do not allow it.
+    fn unsuitable_elements(&self, node: NodeId, list: TypeId) -> Diagnostic {
+        let takes = match self.graph.name_text(node) {
+            "sum" => "`Int` or `Float`",
+            _ => "integers up to 64 bits, `Float` or `Str`",
+        };
+        let message = format!("{} has no {}", self.quoted(list), self.quoted_name(node));
+        self.error(node, message).hint(format!(
+            "it is for lists of {takes}; write a function for others"
+        ))
     }
 
     /// Whether a list of this type has `contains`. For a type parameter, each copy decides.

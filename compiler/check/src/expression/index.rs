@@ -1,5 +1,6 @@
 //! Indexing and slicing.
 
+use super::TAKE_PAYLOAD;
 use crate::checker::Checker;
 use crate::types::{Class, Former};
 use resid_graph::{Builtin, Kind, NodeId, TypeId, Value};
@@ -93,9 +94,7 @@ impl Checker<'_> {
         let error = match self.former(ty) {
             Some(Former::Str) => error.hint(format!("use `{for_text}`")),
             Some(Former::Set) => error.hint("use `contains`, or `to_list()` first"),
-            _ if self.outcome(ty).is_some() => {
-                error.hint("take the payload first, with `?`, `else { .. }` or `match`")
-            }
+            _ if self.outcome(ty).is_some() => error.hint(TAKE_PAYLOAD),
             _ => error,
         };
         self.fail(node, error)

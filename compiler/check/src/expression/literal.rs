@@ -7,8 +7,6 @@ use resid_graph::{Kind, Literal, NodeId, Type, TypeId, Value};
 use resid_runtime::number::{Dec, Precision, Width};
 use std::sync::Arc;
 
-const DEC_DIGITS: u32 = 34;
-
 impl Checker<'_> {
     /// A graph that was read from its file has no literals, but it has their text.
     pub fn literal(&self, node: NodeId) -> Option<Literal> {
@@ -50,9 +48,10 @@ impl Checker<'_> {
             }
             Literal::Float(digits) => self.float_constant(node, &digits, expected),
             Literal::Dec(digits) => {
-                let number = Dec::parse(digits.as_bytes(), DEC_DIGITS)
-                    .expect("a literal's exponent is small");
-                let ty = self.number_type(Class::Dec, DEC_DIGITS);
+                let width = Class::Dec.usual_width();
+                let number =
+                    Dec::parse(digits.as_bytes(), width).expect("a literal's exponent is small");
+                let ty = self.number_type(Class::Dec, width);
                 self.define_constant(node, ty, Value::Dec(Arc::new(number)))
             }
             Literal::Str(text) => {

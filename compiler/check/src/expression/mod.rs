@@ -21,11 +21,14 @@ use crate::modules::Space;
 use crate::types::Former;
 use resid_graph::{Diagnostic, Kind, NodeId, Op, TypeId};
 
+/// The hint for an `Option` or a `Result` that stands where its payload should.
+const TAKE_PAYLOAD: &str = "take the payload first, with `?`, `else { .. }` or `match`";
+
 impl Checker<'_> {
     /// Checks an expression, and gives its node back.
     pub fn expression(&mut self, node: NodeId, expected: TypeId) -> NodeId {
         self.by_kind(node, expected);
-        match self.oversized(node, self.ty(node)) {
+        match self.unworkable(node, self.ty(node)) {
             Some(error) => self.fail(node, error),
             None => node,
         }

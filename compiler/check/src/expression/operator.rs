@@ -1,5 +1,6 @@
 //! Prefix and infix operators.
 
+use super::TAKE_PAYLOAD;
 use crate::behavior::Predeclared;
 use crate::checker::Checker;
 use crate::emit::Temporaries;
@@ -260,7 +261,7 @@ impl Checker<'_> {
         } else if either(&|ty| self.is_parameter(ty)) && !operator.is_comparison() {
             "arithmetic works on `Int(N)` and `Float(N)`, never on a bare type parameter"
         } else if either(&|ty| self.outcome(ty).is_some()) {
-            "take the payload first, with `?`, `else { .. }` or `match`"
+            TAKE_PAYLOAD
         } else if operator == BinaryOp::Add && either(&|ty| self.former(ty) == Some(Former::List)) {
             "join lists with `concat`"
         } else if operator == BinaryOp::Add && either(&|ty| ty == TypeId::STR) {

@@ -2,6 +2,7 @@
 //!
 //! A generic one takes its type arguments from the expected type, and else from its parts.
 
+use super::TAKE_PAYLOAD;
 use crate::call::Argument;
 use crate::checker::Checker;
 use crate::modules::Space;
@@ -54,9 +55,7 @@ impl Checker<'_> {
                     names(),
                 )
             }
-            None if self.outcome(ty).is_some() => {
-                error.hint("take the payload first, with `?`, `else { .. }` or `match`")
-            }
+            None if self.outcome(ty).is_some() => error.hint(TAKE_PAYLOAD),
             None if matches!(name.as_str(), "len" | "length" | "size") => {
                 error.hint("call `.len()`")
             }

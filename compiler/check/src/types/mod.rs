@@ -24,6 +24,8 @@ pub(crate) type Bindings = Vec<(TypeId, TypeId)>;
 pub(crate) struct Traits {
     pub has_hole: bool,
     pub has_parameter: bool,
+    /// A part of it is no type at all, as `Int(7)` and `Int(Str)` are. Substitution can make one.
+    has_misfit: bool,
     /// The number of its parts when written out.
     pub size: u32,
 }
@@ -68,6 +70,7 @@ impl Checker<'_> {
         let mut traits = Traits {
             has_hole: false,
             has_parameter: false,
+            has_misfit: false,
             size: 1,
         };
         let ty = &self.graph.types[id];
@@ -80,8 +83,17 @@ impl Checker<'_> {
         for part in ty.arguments().into_iter().map(|part| self.traits(part)) {
             traits.has_hole |= part.has_hole;
             traits.has_parameter |= part.has_parameter;
+            traits.has_misfit |= part.has_misfit;
             traits.size = traits.size.saturating_add(part.size);
         }
+        traits.has_misfit |= match (ty, self.former(id).and_then(Class::of)) {
+            (Type::Open { .. }, _) => !traits.has_hole && !traits.has_parameter,
+            (
+                &(Type::Int(IntType { bits, .. }) | Type::Float(bits) | Type::Dec(bits)),
+                Some(class),
+            ) => !class.has_width(bits),
+            _ => false,
+        };
         traits
     }
 
@@ -89,14 +101,19 @@ impl Checker<'_> {
         self.traits[ty.index()]
     }
 
-    /// The error for a type that is too large to work with.
-    pub fn oversized(&self, node: NodeId, ty: TypeId) -> Option<Diagnostic> {
-        (self.traits(ty).size > MAX_TYPE_PARTS).then(|| {
-            self.error(
+    /// The error for a type that is too large to work with, or that cannot exist.
+    pub fn unworkable(&self, node: NodeId, ty: TypeId) -> Option<Diagnostic> {
+        let traits = self.traits(ty);
+        if traits.size > MAX_TYPE_PARTS {
+            let error = self.error(
                 node,
                 "this type has more than 30,000 parts when written out",
-            )
-            .hint("declare some of its parts as records")
+            );
+            return Some(error.hint("declare some of its parts as records"));
+        }
+        traits.has_misfit.then(|| {
+            self.error(node, format!("there is no type {}", self.quoted(ty)))
+                .hint("a type parameter that stands for a width or a capacity needs a valid one")
         })
     }
 

@@ -40,6 +40,11 @@ impl Class {
         }
     }
 
+    /// The width of `Int`, `UInt`, `Float` or `Dec`, where none is written.
+    pub fn usual_width(self) -> u32 {
+        if self == Class::Dec { 34 } else { 64 }
+    }
+
     /// The widths that it has, for a hint.
     pub fn widths(self) -> &'static str {
         match self {

@@ -74,7 +74,7 @@ impl Checker<'_> {
             _ => self.resolve_application(node),
         };
         let resolved = resolved.and_then(|ty| {
-            self.oversized(node, ty)
+            self.unworkable(node, ty)
                 .map_or(Ok(ty), |error| Err(error.into()))
         });
         let ty = resolved.unwrap_or_else(|error| {
@@ -213,7 +213,7 @@ impl Checker<'_> {
         }
         if let Some(class) = Class::of(former) {
             if args.is_empty() {
-                args.push(self.intern(Type::Count(if class == Class::Dec { 34 } else { 64 })));
+                args.push(self.intern(Type::Count(class.usual_width())));
             }
             if let Some(width) = self.count(args[0]).filter(|&width| !class.has_width(width)) {
                 let message = format!("there is no type `{}({width})`", self.name(node));
