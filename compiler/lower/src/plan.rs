@@ -43,6 +43,8 @@ struct Summary {
     repeats: bool,
     /// Whether it jumps to another function.
     jumps: bool,
+    /// Whether it names any function in a call, itself included.
+    has_calls: bool,
     /// Whether it loops or recurses, or is called by a function that does.
     is_busy: bool,
     lives: OnceLock<Lives>,
@@ -78,6 +80,7 @@ impl<'g> Plan<'g> {
             if graph.op(node) != Op::Call {
                 continue;
             }
+            own.has_calls = true;
             match (self.callee(node), self.is_jump(function, node)) {
                 (callee, true) if callee == function => own.repeats = true,
                 (callee, false) if callee == function => own.recurses = true,
@@ -127,6 +130,11 @@ impl<'g> Plan<'g> {
             _ => SMALL_FUNCTION,
         };
         (self.inlines() && !summary.recurses && summary.nodes <= limit).then_some(summary.nodes)
+    }
+
+    /// Whether the function's `lives` depend on no other's, and so can be asked for by its callers'.
+    pub fn calls_nothing(&self, function: NodeId) -> bool {
+        !self.functions[&function].has_calls
     }
 
     /// When the values of a function are last used.

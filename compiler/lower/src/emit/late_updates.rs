@@ -83,6 +83,11 @@ impl Emitter<'_, '_> {
                     emitter.replace_element(&collection, values[0].only(), &values[1])
                 }
                 Op::Builtin(Builtin::ListPush) => emitter.push_element(&collection, &values[0]),
+                Op::Builtin(Builtin::ListSlice) => {
+                    let operands = [std::slice::from_ref(&collection), values].concat();
+                    let slice = emitter.list_builtin(step, Builtin::ListSlice, &operands);
+                    emitter.end_cut(slice)
+                }
                 _ => emitter.insert(&collection, &values[0], values.get(1)),
             });
         }

@@ -2,7 +2,7 @@
 
 use super::holding::Taking;
 use super::{Emitter, Val};
-use crate::ownership::{Access, Demand, Key, Place, Point};
+use crate::ownership::{Access, Demand, Key, Place, Point, Replacement};
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::I8;
 use resid_graph::layout::Storage;
@@ -91,8 +91,8 @@ impl Emitter<'_, '_> {
                 *value = self.end_cut(value.clone());
             }
         }
-        for &update in self.lives().replacements(node) {
-            self.vacate(update, node);
+        for replacement in self.lives().replacements(node) {
+            self.vacate(replacement, node);
         }
         operands.is_first_lasting = match accesses.first() {
             Some((Access::Stored(place) | Access::Element(place), _)) => self.is_lasting(place),
@@ -141,18 +141,18 @@ impl Emitter<'_, '_> {
     }
 
     /// Drops, ahead of its time, the value that an update is going to replace.
-    fn vacate(&mut self, update: NodeId, cause: NodeId) {
-        let (plan, inputs) = (self.plan, self.graph.inputs(update));
-        let Some(place) = Place::read_by(plan, inputs[0]).filter(|it| !self.is_lasting(it)) else {
+    fn vacate(&mut self, replacement: &Replacement, cause: NodeId) {
+        let place = &replacement.collection;
+        if self.is_lasting(place) {
             return;
-        };
-        let key = match Key::of(plan, inputs[1]) {
-            Key::Computed => self.keys[&update].clone(),
-            key => self.early_key(inputs[1], &key),
+        }
+        let key = match &replacement.key {
+            Key::Computed => self.keys[&replacement.update].clone(),
+            key => self.early_key(replacement.key_node, key),
         };
         let vacate = |emitter: &mut Self| {
             let arguments = [
-                emitter.peek(&place).only(),
+                emitter.peek(place).only(),
                 emitter.descriptor(place.ty),
                 emitter.spill(0, &key),
                 emitter.moved_marker(cause),
@@ -160,7 +160,7 @@ impl Emitter<'_, '_> {
             ];
             emitter.call_runtime(Export::Vacate, &arguments);
         };
-        match self.is_behind_shared(&place) {
+        match self.is_behind_shared(place) {
             Some(is_shared) => {
                 let is_private = self.builder.ins().bxor_imm_u(is_shared, 1);
                 self.when(is_private, vacate);

@@ -28,6 +28,17 @@ pub(crate) enum Access {
     Late(Updates),
 }
 
+impl Access {
+    /// The place that is read when the operation runs.
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::Computed => None,
+            Self::Stored(place) | Self::Element(place) => Some(place),
+            Self::Late(updates) => Some(&updates.place),
+        }
+    }
+}
+
 impl Plan<'_> {
     /// What the operation does to its input at this position.
     pub fn demand_at(&self, node: NodeId, position: usize) -> Demand {

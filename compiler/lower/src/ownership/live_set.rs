@@ -1,7 +1,7 @@
 //! The parts of variables that will be read again after some point.
 
 use super::place::MAX_STEPS;
-use super::{Key, Place};
+use super::{Key, Place, Replacement};
 use crate::plan::Plan;
 use resid_graph::NodeId;
 use smallvec::SmallVec;
@@ -54,19 +54,18 @@ impl Cell {
         self
     }
 
-    fn holds(self, inner: Self) -> bool {
+    /// Whether the other cell is this one, or lies behind it.
+    pub fn holds(self, inner: Self) -> bool {
         let mut steps = self.steps.iter().zip(inner.steps);
         self.root == inner.root && steps.all(|(&own, other)| own == 0 || own == other)
     }
 }
 
-/// A collection whose only further use is to have one value replaced or removed.
+/// A replacement that lies ahead, with the cell of its collection.
 #[derive(Clone)]
-pub(super) struct Replacement {
-    /// The `ListWith`, `MapInsert` or `MapRemove`.
-    pub update: NodeId,
-    pub collection: Cell,
-    pub key: Key,
+pub(super) struct Watch {
+    pub cell: Cell,
+    pub replacement: Replacement,
 }
 
 /// The cells that are live.
@@ -74,7 +73,7 @@ pub(super) struct Replacement {
 pub(super) struct LiveSet {
     /// In order.
     cells: Vec<Cell>,
-    pub replacements: Vec<Replacement>,
+    pub watches: Vec<Watch>,
 }
 
 impl LiveSet {
@@ -92,17 +91,24 @@ impl LiveSet {
     }
 
     pub fn insert(&mut self, cell: Cell) {
-        self.replacements
-            .retain(|it| !it.collection.holds(cell) && !cell.holds(it.collection));
+        self.watches
+            .retain(|it| !it.cell.holds(cell) && !cell.holds(it.cell));
         if let Err(position) = self.cells.binary_search(&cell) {
             self.cells.insert(position, cell);
         }
     }
 
-    pub fn watch(&mut self, replacement: Replacement) {
-        if self.replacements.len() < MAX_REPLACEMENTS {
-            self.replacements.push(replacement);
+    pub fn watch(&mut self, watch: Watch) {
+        if self.watches.len() < MAX_REPLACEMENTS {
+            self.watches.push(watch);
         }
+    }
+
+    pub fn replacements(&self) -> Vec<Replacement> {
+        self.watches
+            .iter()
+            .map(|it| it.replacement.clone())
+            .collect()
     }
 
     /// Forgets a root, at the point where it gets its value.
@@ -110,24 +116,24 @@ impl LiveSet {
         let start = self.cells.partition_point(|cell| cell.root < root);
         let end = self.cells.partition_point(|cell| cell.root <= root);
         self.cells.drain(start..end);
-        self.replacements
-            .retain(|it| it.collection.root != root && !it.key.reads(root));
+        self.watches
+            .retain(|it| it.cell.root != root && !it.replacement.key.reads(root));
     }
 
     /// Adds what is live on another path.
     pub fn merge(&mut self, other: &Self) {
-        let agrees = |set: &Self, wanted: &Replacement| {
-            set.replacements.iter().any(|it| {
-                let has_key =
-                    it.update == wanted.update || (it.key != Key::Computed && it.key == wanted.key);
-                it.collection == wanted.collection && has_key
-            })
+        let agrees = |wanted: &Watch| {
+            let Replacement { update, key, .. } = &wanted.replacement;
+            let same_collection = other.watches.iter().filter(|it| it.cell == wanted.cell);
+            same_collection
+                .map(|it| &it.replacement)
+                .any(|it| it.key == *key && (it.update == *update || *key != Key::Computed))
         };
-        self.replacements
-            .retain(|it| !other.overlaps(it.collection) || agrees(other, it));
-        for replacement in &other.replacements {
-            if !self.overlaps(replacement.collection) {
-                self.watch(replacement.clone());
+        self.watches
+            .retain(|it| !other.overlaps(it.cell) || agrees(it));
+        for watch in &other.watches {
+            if !self.overlaps(watch.cell) {
+                self.watch(watch.clone());
             }
         }
         if self.cells != other.cells {

@@ -3,10 +3,10 @@
 //! Invariant: the walk mirrors the order in which `emit` reads places, so that wherever paths join
 //! each has moved or released the same references.
 
-use super::live_set::{Cell, LiveSet, Replacement};
-use super::{Access, Demand, Key, Place};
+use super::live_set::{Cell, LiveSet, Watch};
+use super::{Access, Demand, Key, Place, Replacement};
 use crate::plan::Plan;
-use resid_graph::{Builtin, Graph, NodeId, Op, SUCCESS_VARIANT};
+use resid_graph::{Graph, NodeId, Op, SUCCESS_VARIANT};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::mem;
@@ -33,7 +33,8 @@ pub(crate) struct Lives {
     last_reads: FxHashMap<NodeId, LeafSet>,
     deaths: FxHashMap<Point, SmallVec<[(NodeId, u32); 2]>>,
     unused: FxHashSet<NodeId>,
-    replacements: FxHashMap<NodeId, Vec<NodeId>>,
+    replacements: FxHashMap<NodeId, Vec<Replacement>>,
+    replacements_on_entry: Vec<Replacement>,
 }
 
 impl Lives {
@@ -48,6 +49,7 @@ impl Lives {
             lives: Lives::default(),
         };
         walk.node(graph.body(function));
+        walk.lives.replacements_on_entry = walk.live.replacements();
         for &formal in graph.formals(function) {
             walk.define(&Place::whole(formal, graph.ty(formal)));
         }
@@ -71,10 +73,15 @@ impl Lives {
 
     /// Later updates, each of which drops a value that this operation's input may be a copy of.
     /// Nothing reads those values before, so they can be dropped now. Outer collections come first.
-    pub fn replacements(&self, operation: NodeId) -> &[NodeId] {
+    pub fn replacements(&self, operation: NodeId) -> &[Replacement] {
         self.replacements
             .get(&operation)
             .map_or(&[], |updates| updates)
+    }
+
+    /// Those that lie ahead when the function starts.
+    pub fn replacements_on_entry(&self) -> &[Replacement] {
+        &self.replacements_on_entry
     }
 }
 
@@ -341,16 +348,17 @@ impl Walk<'_> {
             }
         }
         let updates = accesses.iter().any(|access| access.1 == Demand::Update);
-        if updates && !self.live.replacements.is_empty() {
-            let later = self.live.replacements.iter().map(|it| it.update);
-            self.lives.replacements.insert(node, later.collect());
+        if updates && !self.live.watches.is_empty() {
+            self.lives
+                .replacements
+                .insert(node, self.live.replacements());
         }
         for (input, access) in backwards() {
             if let (Access::Stored(place), Demand::Keep | Demand::Update) = access {
                 self.read(input, place);
             }
         }
-        self.watch_replacement(node, accesses);
+        self.watch_replacements(node, accesses);
         for (_, (access, _)) in backwards() {
             if let Access::Late(updates) = access {
                 self.read(updates.reader, &updates.place);
@@ -359,8 +367,8 @@ impl Walk<'_> {
         for (input, (access, _)) in backwards() {
             if inputs.get(1) == Some(&input) {
                 // Before this point, a key that is computed is not known.
-                let replacements = &mut self.live.replacements;
-                replacements.retain(|it| it.update != node || it.key != Key::Computed);
+                let needs_it = |it: &Replacement| it.update == node && it.key == Key::Computed;
+                self.live.watches.retain(|it| !needs_it(&it.replacement));
             }
             match access {
                 Access::Computed => self.node(input),
@@ -383,19 +391,16 @@ impl Walk<'_> {
         }
     }
 
-    fn watch_replacement(&mut self, node: NodeId, accesses: &[(Access, Demand)]) {
-        use Builtin::{ListWith, MapInsert, MapRemove};
-        let (plan, inputs) = (self.plan, self.graph.inputs(node));
-        if let Op::Builtin(ListWith | MapInsert | MapRemove) = self.graph.op(node)
-            && let (Access::Stored(collection), _) = &accesses[0]
-            && self.lives.last_read(inputs[0]) != 0
-            && plan.is_counted(self.graph.types.part(collection.ty, 0, 1))
-        {
-            self.live.watch(Replacement {
-                update: node,
-                collection: Cell::all_of(plan, collection)[0].1,
-                key: Key::of(plan, inputs[1]),
-            });
+    fn watch_replacements(&mut self, node: NodeId, accesses: &[(Access, Demand)]) {
+        let plan = self.plan;
+        for replacement in Replacement::made_by(plan, node, accesses) {
+            let cell = Cell::all_of(plan, &replacement.collection)[0].1;
+            let read = Place::read_by(plan, replacement.reader).expect("it names a place");
+            let last = self.lives.last_read(replacement.reader);
+            let mut cells = Cell::all_of(plan, &read).into_iter();
+            if cells.any(|(leaf, outer)| outer.holds(cell) && last >> leaf & 1 == 1) {
+                self.live.watch(Watch { cell, replacement });
+            }
         }
     }
 }

@@ -8,6 +8,7 @@
 //! - [`Demands`] says what becomes of each value, and so which parameters are owned.
 //! - [`Place`] names a variable or a part of one, and [`Access`] how an operation gets at its input.
 //! - [`Updates`] can wait until the inputs after them have read the old collection.
+//! - A [`Replacement`] lets go of an old value before the update that drops it.
 //! - [`Lives`] says which reads are the last, and where a reference dies unread.
 
 mod access;
@@ -16,6 +17,7 @@ mod key;
 mod live_set;
 mod lives;
 mod place;
+mod replacement;
 mod updates;
 
 pub(crate) use access::Access;
@@ -23,4 +25,5 @@ pub(crate) use demand::{Demand, Demands};
 pub(crate) use key::Key;
 pub(crate) use lives::{LeafSet, Lives, Point};
 pub(crate) use place::Place;
+pub(crate) use replacement::Replacement;
 pub(crate) use updates::Updates;

@@ -55,6 +55,18 @@ impl Place {
         }
     }
 
+    /// Where a place inside a variable lies, if this is where that variable's value comes from.
+    pub fn inner(&self, part: &Self) -> Option<Self> {
+        let mut steps = self.steps.clone();
+        steps[self.steps.len() - 1] += part.steps[0];
+        steps.extend_from_slice(&part.steps[1..]);
+        (steps.len() <= MAX_HOPS + 1).then_some(Self {
+            root: self.root,
+            steps,
+            ty: part.ty,
+        })
+    }
+
     /// The place that a node only reads. Of the nodes that name it, only this one can be a stop.
     pub fn read_by(plan: &Plan, node: NodeId) -> Option<Self> {
         Self::within(plan, node, MAX_CHAIN)
