@@ -55,15 +55,15 @@ impl Machine<'_> {
         self.run()
     }
 
-    pub(super) fn begin_call(
+    /// Puts the arguments of a call into new slots, and gives its function.
+    #[inline(always)]
+    fn pass_arguments(
         &mut self,
         routine: &Routine,
         base: usize,
         instruction: &Instruction,
         function: Option<NodeId>,
-        tail: bool,
-    ) -> Result<Flow, Halt> {
-        let start = self.slots.len();
+    ) -> Result<NodeId, Halt> {
         let mut sources = instruction.sources.iter();
         let function = match function {
             Some(function) => function,
@@ -79,15 +79,38 @@ impl Machine<'_> {
             },
         };
         for source in sources {
-            let argument = self.take(routine, base, source, instruction.node);
-            self.slots.push(argument);
+            self.pass(routine, base, source, instruction.node);
         }
-        if !tail {
-            return self.enter(function, start);
-        }
+        Ok(function)
+    }
+
+    pub(super) fn begin_call(
+        &mut self,
+        routine: &Routine,
+        base: usize,
+        instruction: &Instruction,
+        function: Option<NodeId>,
+    ) -> Result<Flow, Halt> {
+        let start = self.slots.len();
+        let function = self.pass_arguments(routine, base, instruction, function)?;
+        self.enter(function, start)
+    }
+
+    pub(super) fn begin_tail_call(
+        &mut self,
+        routine: &Routine,
+        base: usize,
+        instruction: &Instruction,
+        function: Option<NodeId>,
+    ) -> Result<(), Halt> {
+        let start = self.slots.len();
+        let function = self.pass_arguments(routine, base, instruction, function)?;
         let count = self.slots.len() - start;
         for offset in 0..count {
-            self.slots.swap(base + offset, start + offset);
+            match self.slots[start + offset] {
+                Value::Int(number) => slots::store_int(&mut self.slots[base + offset], number),
+                _ => self.slots.swap(base + offset, start + offset),
+            }
         }
         for slot in &mut self.slots[base + count..] {
             slots::store(slot, Value::Void);
@@ -139,7 +162,7 @@ impl Machine<'_> {
     }
 
     /// Gives the innermost frame to a tail call, whose arguments are in its place already.
-    fn replace(&mut self, function: NodeId, formals: Range<usize>) -> Result<Flow, Halt> {
+    fn replace(&mut self, function: NodeId, formals: Range<usize>) -> Result<(), Halt> {
         let (depth, base) = (self.activations.len() - 1, formals.start);
         if self.activations[depth].routine.function != function {
             self.activations[depth].routine = self.routine(function)?;
@@ -161,8 +184,7 @@ impl Machine<'_> {
         frame.moved.clear();
         let slot_count = frame.routine.slot_count;
         self.make_room(slot_count, base, depth)?;
-        self.report_entry(true)?;
-        Ok(Flow::Entered)
+        self.report_entry(true)
     }
 
     /// Removes the innermost frame, which has this result.

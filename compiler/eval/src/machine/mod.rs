@@ -162,6 +162,10 @@ impl<'a> Machine<'a> {
                         _ => ops::quick_float(op, a, b),
                     };
                     match quick {
+                        Some(Value::Int(number)) => {
+                            slots::store_int(&mut self.slots[base + target as usize], number);
+                            continue;
+                        }
                         Some(result) => result,
                         None => self.run_binary(op, &routine, base, instruction)?,
                     }
@@ -172,9 +176,12 @@ impl<'a> Machine<'a> {
                 }
                 Action::Call { function, tail } => {
                     self.activations[depth].next = next;
-                    let flow = self.begin_call(&routine, base, instruction, function, tail)?;
-                    if !tail || function != Some(routine.function) {
-                        return Ok(flow);
+                    if !tail {
+                        return self.begin_call(&routine, base, instruction, function);
+                    }
+                    self.begin_tail_call(&routine, base, instruction, function)?;
+                    if function != Some(routine.function) {
+                        return Ok(Flow::Entered);
                     }
                     next = 0;
                     continue;

@@ -3,8 +3,8 @@
 use super::{Arguments, Machine};
 use crate::prepare::{Instruction, Routine, Source};
 use resid_graph::{NodeId, Value};
-use std::mem;
 use std::sync::Arc;
+use std::{iter, mem};
 
 /// Looks at an input in a frame's slots.
 #[inline(always)]
@@ -30,13 +30,29 @@ pub fn peek_both<'a>(
     (left, peek(routine, slots, &sources[1]))
 }
 
+#[inline(always)]
+fn needs_no_drop(value: &Value) -> bool {
+    use Value::{Bool, Float, Int, UInt, Void};
+    matches!(value, Void | Bool(_) | Int(_) | UInt(_) | Float(_))
+}
+
 /// Overwrites a slot. Most hold nothing that needs dropping, and then no call is made for that.
 #[inline(always)]
 pub fn store(slot: &mut Value, value: Value) {
     let old = mem::replace(slot, value);
-    if let Value::Void | Value::Bool(_) | Value::Int(_) | Value::UInt(_) | Value::Float(_) = old {
+    if needs_no_drop(&old) {
         mem::forget(old);
     }
+}
+
+/// The same for an `Int`, which so goes from its register to the slot. A whole `Value` goes by way of
+/// the stack, where the processor stalls on loading at once what it has just stored in two parts.
+#[inline(always)]
+pub fn store_int(slot: &mut Value, number: i64) {
+    if !needs_no_drop(slot) {
+        *slot = Value::Void;
+    }
+    mem::forget(mem::replace(slot, Value::Int(number)));
 }
 
 impl Machine<'_> {
@@ -65,6 +81,18 @@ impl Machine<'_> {
                 take_part(&mut self.slots[base + place.slot as usize], &place.path)
             }
             _ => value.clone(),
+        }
+    }
+
+    /// Takes an input into a new slot.
+    #[inline(always)]
+    pub(super) fn pass(&mut self, routine: &Routine, base: usize, source: &Source, node: NodeId) {
+        if let Value::Int(number) = *peek(routine, &self.slots[base..], source) {
+            // Unlike `push`, this makes the value only once there is room; see `store_int`.
+            self.slots.extend(iter::once_with(|| Value::Int(number)));
+        } else {
+            let argument = self.take(routine, base, source, node);
+            self.slots.push(argument);
         }
     }
 

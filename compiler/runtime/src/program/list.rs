@@ -193,7 +193,9 @@ impl ListRef {
         // SAFETY: the copy is new and has room, and the method consumes this reference.
         unsafe {
             let size = positions.len() * self.stride();
-            memory::copy(self.address(positions.start), (*object).data, size);
+            (*object)
+                .data
+                .copy_from_nonoverlapping(self.address(positions.start), size);
             (*object).len = positions.len();
             release::release(self.object.cast(), self.ty);
         }

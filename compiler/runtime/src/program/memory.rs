@@ -15,8 +15,6 @@ const BATCH_SIZE: usize = 16 << 10;
 const MAX_CHUNK_SIZE: usize = 32 << 20;
 /// Runs of memory from this size up are worth backing with huge pages.
 pub const HUGE_SIZE: usize = 4 << 20;
-/// The most bytes that are copied without the C library.
-const SHORT_COPY_SIZE: usize = 96;
 const PAGE_SIZE: usize = 4 << 10;
 
 type Link = Option<NonNull<u8>>;
@@ -116,46 +114,6 @@ pub unsafe fn grow(block: *mut u8, size: usize, new_size: usize) -> *mut u8 {
         larger.copy_from_nonoverlapping(block, size);
         deallocate(block, size);
         larger
-    }
-}
-
-/// Copies bytes. A short run needs no call, and goes word by word: the processor stalls on reading
-/// with one wide load what several narrow stores have just written.
-///
-/// # Safety
-/// As for `ptr::copy_nonoverlapping`.
-#[inline(always)]
-pub unsafe fn copy(from: *const u8, to: *mut u8, size: usize) {
-    /// Moves the number that lies at an offset, unaligned.
-    unsafe fn step<T>(from: *const u8, to: *mut u8, at: usize) {
-        // SAFETY: the caller keeps within the run.
-        unsafe {
-            let part = from.add(at).cast::<T>().read_unaligned();
-            to.add(at).cast::<T>().write_unaligned(part);
-        }
-    }
-
-    // SAFETY: every step lies within the run; the last ones overlap those before.
-    unsafe {
-        match size {
-            0 => {}
-            1..4 => [0, size / 2, size - 1]
-                .into_iter()
-                .for_each(|at| step::<u8>(from, to, at)),
-            4..WORD => [0, size - 4]
-                .into_iter()
-                .for_each(|at| step::<u32>(from, to, at)),
-            WORD..=SHORT_COPY_SIZE => {
-                for at in (0..SHORT_COPY_SIZE).step_by(WORD) {
-                    if at + WORD >= size {
-                        break;
-                    }
-                    step::<u64>(from, to, at);
-                }
-                step::<u64>(from, to, size - WORD);
-            }
-            _ => to.copy_from_nonoverlapping(from, size),
-        }
     }
 }
 

@@ -242,7 +242,16 @@ impl OwnedText {
         // SAFETY: the object is unshared and has room.
         unsafe {
             let end = self.0.start().add(self.0.len());
-            memory::copy(piece.as_ptr(), end, piece.len());
+            match piece.len() {
+                0 => {}
+                // These three places cover so short a piece, and need no call.
+                size @ 1..4 => {
+                    for at in [0, size / 2, size - 1] {
+                        end.add(at).write(piece[at]);
+                    }
+                }
+                size => end.copy_from_nonoverlapping(piece.as_ptr(), size),
+            }
             end.add(piece.len()).write(0);
             let fields = &mut *self.0.0;
             if plain && fields.ascii == fields.len {
