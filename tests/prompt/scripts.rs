@@ -79,6 +79,8 @@ fn settings_are_shown_as_they_were_set() {
         "set env B",
         "set history-limit 64M",
         "set stop-on-abort all",
+        // Another program keeps them.
+        "file app",
         "show",
         "show arg",
     ];

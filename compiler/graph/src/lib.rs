@@ -36,7 +36,7 @@ pub use fact::{Check, Fact};
 pub use file::{FileError, HASH_SYMBOL, graph_path, map_file};
 pub use graph::Graph;
 pub use ids::{FileId, Name, NodeId, TypeId};
-pub use invariants::{Problem, Violation, is_ordered, violations};
+pub use invariants::{Problem, Violation, is_walkable, violations};
 pub use kind::Kind;
 pub use node::{BudgetKind, Derive, Flags, Literal, Provenance, Reason, Rule, State};
 pub use op::{BinaryOp, FAILURE_VARIANT, Op, SUCCESS_VARIANT, UnaryOp};

@@ -16,7 +16,6 @@ mod output;
 pub mod query;
 mod report;
 mod select;
-mod shape;
 mod table;
 mod target;
 mod why_tool;

@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol};
-use resid_graph::{Entry, FileError, Graph, HASH_SYMBOL, graph_path, is_ordered, map_file};
-
-use crate::shape::misshapen_node;
+use resid_graph::{Entry, FileError, Graph, HASH_SYMBOL, graph_path, is_walkable, map_file};
 
 /// Makes a debug build of a source file, at an output path, that runs the given entry. It gives
 /// the compiler's rendered notes, or its errors.
@@ -96,7 +94,7 @@ impl Target {
         let graph = &target.graph;
         // A graph whose hash the binary holds is the compiler's own, which spares a large one the walk.
         let is_vouched_for = with_binary(&target.output, hash_in) == graph.file_hash();
-        if is_vouched_for || is_ordered(graph) && misshapen_node(graph).is_none() {
+        if is_vouched_for || is_walkable(graph) {
             return Ok(target);
         }
         Err(TargetError::Unsound(graph_path(&target.output)))

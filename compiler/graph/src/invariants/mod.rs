@@ -1,6 +1,7 @@
 //! The invariant checker, which blames a node for each broken rule.
 //!
 //! 1. **Order.** Operands and derive edges point to lower ids, and no other edge closes a cycle.
+//!    Each node has the inputs that its op promises.
 //! 2. **Origin.** Each node was parsed, or leads to a parsed node along derive edges.
 //! 3. **Coverage.** In a function that `main` reaches, what is neither known nor invalid is lowered
 //!    or replaced, and all that the residual program calls is part of it.
@@ -9,6 +10,7 @@
 
 mod coverage;
 mod order;
+mod shape;
 
 use crate::{Code, Graph, NodeId, Op, State};
 use rustc_hash::FxHashSet;
@@ -55,11 +57,11 @@ pub enum Problem {
     ForeignCode(NodeId),
 }
 
-/// Every broken rule, by node. If the order is broken, nothing else can be checked safely.
+/// Every broken rule, by node. If rule 1 is broken, nothing else can be checked safely.
 pub fn violations(graph: &Graph) -> Vec<Violation> {
     let mut found = Vec::new();
     let mut report = |node, problem| found.push(Violation { node, problem });
-    if order::check(graph, &mut report) {
+    if check_structure(graph, &mut report) {
         check_origins(graph, &mut report);
         coverage::check(graph, &mut report);
         check_states(graph, &mut report);
@@ -70,12 +72,22 @@ pub fn violations(graph: &Graph) -> Vec<Violation> {
     found
 }
 
-/// Whether rule 1 holds, without which a walk may never end.
-pub fn is_ordered(graph: &Graph) -> bool {
-    order::check(graph, &mut |_, _| {})
+/// Whether rule 1 holds, without which a walk may panic or never end.
+pub fn is_walkable(graph: &Graph) -> bool {
+    check_structure(graph, &mut |_, _| {})
 }
 
 type Report<'a> = &'a mut dyn FnMut(NodeId, Problem);
+
+fn check_structure(graph: &Graph, report: Report<'_>) -> bool {
+    if !order::check(graph, report) {
+        return false;
+    }
+    let misshapen = shape::misshapen_node(graph);
+    misshapen
+        .inspect(|&node| report(node, Problem::CannotRun))
+        .is_none()
+}
 
 fn check_origins(graph: &Graph, report: Report<'_>) {
     // A file's unit is the last of its nodes. A file that did not parse has none.

@@ -34,7 +34,11 @@ impl Prompt {
     }
 
     fn open(&mut self, target: &Path, entry: Entry) -> Result {
-        let debugger = Debugger::open(target, entry, self.build, self.interrupter.clone())?;
+        let mut debugger = Debugger::open(target, entry, self.build, self.interrupter.clone())?;
+        if let Some(previous) = &self.debugger {
+            debugger.set_abort_filter(previous.abort_filter());
+            debugger.set_history_limit(previous.history().limit)?;
+        }
         self.release()?;
         self.debugger = Some(debugger);
         self.view = View::default();

@@ -9,9 +9,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use resid_graph::{Graph, NodeId, Problem, Violation, is_ordered, violations};
+use resid_graph::{Graph, NodeId, violations};
 
-use crate::shape::misshapen_node;
 use crate::{Build, QueryError, Target, TargetError};
 use calls::CallGraph;
 
@@ -106,7 +105,7 @@ impl GraphTool {
 }
 
 fn check(graph: &Graph, out: &mut impl Write) -> io::Result<ExitCode> {
-    let found = findings(graph);
+    let found = violations(graph);
     for violation in found.iter().take(MOST_FINDINGS) {
         let kind = graph.kind(violation.node).name();
         writeln!(out, "  {} {kind}: {}", violation.node, violation.problem)?;
@@ -120,17 +119,6 @@ fn check(graph: &Graph, out: &mut impl Write) -> io::Result<ExitCode> {
         found.len()
     )?;
     Ok(ExitCode::from(u8::from(!found.is_empty())))
-}
-
-/// The broken invariants. The later ones can be checked only once the nodes have their shapes.
-fn findings(graph: &Graph) -> Vec<Violation> {
-    match is_ordered(graph).then(|| misshapen_node(graph)).flatten() {
-        Some(node) => vec![Violation {
-            node,
-            problem: Problem::CannotRun,
-        }],
-        None => violations(graph),
-    }
 }
 
 /// How many nodes these roots reach along operand edges, even in a graph that is not sound.

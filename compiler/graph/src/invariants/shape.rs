@@ -1,13 +1,13 @@
-//! Checks that each node has the inputs and the def that `resid_graph::Op` promises for its op.
+//! Checks that each node has the inputs and the def that [`Op`] promises for its op.
 //!
 //! Walks over a graph rely on those promises, and the compiler keeps them. But a checksum only
 //! shows that a file is as someone wrote it, so a graph that no binary vouches for is checked.
 
-use resid_graph::{Builtin, Graph, NodeId, Op, Type, TypeId};
+use crate::{Builtin, Graph, NodeId, Op, Type, TypeId};
 use rustc_hash::FxHashSet;
 
 /// A node that breaks the promises of its op, in a graph whose edges are known to be in order.
-pub(crate) fn misshapen_node(graph: &Graph) -> Option<NodeId> {
+pub(super) fn misshapen_node(graph: &Graph) -> Option<NodeId> {
     let lacks_body = |&node: &NodeId| graph.op(node).is_function() && graph.inputs(node).is_empty();
     if let Some(function) = graph.ids().find(lacks_body) {
         return Some(function);
