@@ -48,11 +48,11 @@ impl Key {
         is_total.then(|| Self::Arithmetic(op, Box::new(operands)))
     }
 
-    /// Whether it cannot be had before this root has its value.
-    pub fn reads(&self, root: NodeId) -> bool {
+    /// Whether it is worked out from a place that passes the test.
+    pub fn reads(&self, test: &impl Fn(&Place) -> bool) -> bool {
         match self {
-            Self::Stored(place) => place.root == root,
-            Self::Arithmetic(_, operands) => operands.iter().any(|operand| operand.reads(root)),
+            Self::Stored(place) => test(place),
+            Self::Arithmetic(_, operands) => operands.iter().any(|operand| operand.reads(test)),
             Self::Known(_) | Self::Computed => false,
         }
     }

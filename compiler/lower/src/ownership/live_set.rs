@@ -116,8 +116,9 @@ impl LiveSet {
         let start = self.cells.partition_point(|cell| cell.root < root);
         let end = self.cells.partition_point(|cell| cell.root <= root);
         self.cells.drain(start..end);
-        self.watches
-            .retain(|it| it.cell.root != root && !it.replacement.key.reads(root));
+        self.watches.retain(|it| {
+            it.cell.root != root && !it.replacement.key.reads(&|place| place.root == root)
+        });
     }
 
     /// Adds what is live on another path.

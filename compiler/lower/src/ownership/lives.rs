@@ -351,7 +351,7 @@ impl Walk<'_> {
         if updates && !self.live.watches.is_empty() {
             self.lives
                 .replacements
-                .insert(node, self.live.replacements());
+                .insert(node, self.replacements_ahead());
         }
         for (input, access) in backwards() {
             if let (Access::Stored(place), Demand::Keep | Demand::Update) = access {
@@ -389,6 +389,23 @@ impl Walk<'_> {
             self.nodes(&inputs[1..]);
             self.indices(inputs[0]);
         }
+    }
+
+    /// The replacements whose keys can be had here. A key whose place is dead has been read in its
+    /// turn, and the object around it may be freed; only a builtin has put its value aside.
+    fn replacements_ahead(&self) -> Vec<Replacement> {
+        let is_dead = |place: &Place| {
+            let cells = Cell::all_of(self.plan, place);
+            cells.iter().any(|&(_, cell)| !self.live.overlaps(cell))
+        };
+        let mut ahead = self.live.replacements();
+        ahead.retain_mut(|replacement| {
+            if replacement.key.reads(&is_dead) {
+                replacement.key = Key::Computed;
+            }
+            replacement.key != Key::Computed || self.graph.op(replacement.update) != Op::Call
+        });
+        ahead
     }
 
     fn watch_replacements(&mut self, node: NodeId, accesses: &[(Access, Demand)]) {
