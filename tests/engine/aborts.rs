@@ -112,6 +112,19 @@ fn every_kind_of_abort_shows_its_operands() {
     });
 }
 
+#[test]
+fn a_converted_operand_shows_with_the_type_that_it_was_written_with() {
+    let source = r#"Int main() {
+        Str(8) name = "ab";
+        return name[2]; // @fails
+    }"#;
+    in_both_builds(source, |session| {
+        session.debugger.launch(&session.settings()).unwrap();
+        let abort = abort_of(session.go_to(Motion::Continue, "@fails"));
+        assert_eq!(abort.operands[0].type_name, "Str(8)");
+    });
+}
+
 const REGION: &str = "
 Int share(Int total, Int parts) {
     return total / parts; // @fails

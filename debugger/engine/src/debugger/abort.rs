@@ -92,13 +92,16 @@ impl Debugger {
     }
 
     fn operand(&mut self, user: NodeId, written: NodeId, text: &str) -> Option<Variable> {
+        let graph = self.graph();
+        let checked_type = (graph.op(written) != Op::None).then(|| graph.ty(written));
+        let has_its_type = |datum: &Datum| checked_type.is_none_or(|ty| ty == datum.ty);
         let datum = match self.kept_operand(user, written) {
-            Some(datum) => datum,
-            None => {
-                let datum = self.evaluate(0, text).ok()?.datum;
-                // Out of their context, literals may take another type and give another value.
-                let graph = self.graph();
-                (graph.op(written) == Op::None || graph.ty(written) == datum.ty).then_some(datum)?
+            Some(kept) if has_its_type(&kept) => kept,
+            // What was kept may have been converted. And out of their context, literals may take
+            // another type and give another value.
+            kept => {
+                let evaluated = self.evaluate(0, text).ok().map(|it| it.datum);
+                evaluated.filter(has_its_type).or(kept)?
             }
         };
         Some(self.variable(text, Role::Value, datum))
