@@ -120,8 +120,7 @@ impl Emitter<'_, '_> {
 
     /// Starts a loop whose first round has these arguments. Gives its head and its parameters.
     pub(super) fn begin_rounds(&mut self, arguments: &[Value]) -> (Block, Leaves) {
-        let types: Vec<_> = arguments.iter().map(|&it| self.type_of(it)).collect();
-        let head = self.block(types);
+        let head = self.block_like(arguments);
         self.jump(head, arguments);
         let params = self.enter_loop(head);
         if self.is_debug() || !self.guesses.are_allowed() {

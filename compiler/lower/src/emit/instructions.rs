@@ -234,6 +234,12 @@ impl Emitter<'_, '_> {
         block
     }
 
+    /// A block that takes values such as these.
+    pub(super) fn block_like(&mut self, values: &[Value]) -> Block {
+        let types: Vec<_> = values.iter().map(|&value| self.type_of(value)).collect();
+        self.block(types)
+    }
+
     pub(super) fn cold_block(&mut self) -> Block {
         let block = self.builder.create_block();
         self.builder.set_cold_block(block);
@@ -287,16 +293,12 @@ impl Emitter<'_, '_> {
             Likelihood::Common => self.block([]),
             Likelihood::Rare => self.cold_block(),
         };
-        let types: Vec<_> = values.iter().map(|&value| self.type_of(value)).collect();
-        let done = self.block(types);
+        let done = self.block_like(values);
         let unchanged: Vec<_> = block_arguments(values).collect();
         self.builder
             .ins()
             .brif(condition, then, &[], done, &unchanged);
-        self.enter(then);
-        let amended = work(self);
-        self.jump(done, &amended);
-        self.enter(done)
+        self.write_amendment([then, done], work)
     }
 
     /// The same for work that is rare, and has several causes.
@@ -306,10 +308,18 @@ impl Emitter<'_, '_> {
         values: &[Value],
         work: impl FnOnce(&mut Self) -> Leaves,
     ) -> Leaves {
-        let types: Vec<_> = values.iter().map(|&value| self.type_of(value)).collect();
-        let (then, done) = (self.cold_block(), self.block(types));
+        let (then, done) = (self.cold_block(), self.block_like(values));
         self.divert_if_any(conditions, then);
         self.jump(done, values);
+        self.write_amendment([then, done], work)
+    }
+
+    /// Writes `work` in the first block, and goes on with its result in the second.
+    fn write_amendment(
+        &mut self,
+        [then, done]: [Block; 2],
+        work: impl FnOnce(&mut Self) -> Leaves,
+    ) -> Leaves {
         self.enter(then);
         let amended = work(self);
         self.jump(done, &amended);

@@ -136,9 +136,12 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn assume_comparison(&mut self, op: BinaryOp, [left, right]: [Value; 2]) {
+        if self.is_debug() {
+            return;
+        }
         for (number, op, other) in [(left, op, right), (right, op.mirrored(), left)] {
             self.narrow(number, self.range(number).given(op, self.range(other)));
-            if op == BinaryOp::Less && !self.is_debug() {
+            if op == BinaryOp::Less {
                 remember(&mut self.findings.numbers.orders, [number, other]);
             }
         }
@@ -146,12 +149,15 @@ impl Emitter<'_, '_> {
 
     /// Takes it from here on that a number has passed a bounds check.
     pub(super) fn assume_index(&mut self, number: Value, len: Value) {
+        if self.is_debug() {
+            return;
+        }
         self.narrow(number, self.range(number).limited_to(Range::ANY_LENGTH));
         self.assume_comparison(BinaryOp::Less, [number, len]);
     }
 
     fn narrow(&mut self, number: Value, range: Range) {
-        if !self.is_debug() && range != self.range(number) {
+        if range != self.range(number) {
             let ranges = &mut self.findings.numbers.ranges;
             ranges.retain(|it| it.0 != number);
             remember(ranges, (number, range));
