@@ -68,8 +68,8 @@ impl Runs for Command {
 
 /// Where Cargo put one of the four tools.
 pub fn tool_path(name: &str) -> PathBuf {
-    let test = std::env::current_exe().unwrap();
-    test.ancestors().nth(2).unwrap().join(name)
+    let path = std::env::var_os(format!("CARGO_BIN_EXE_{name}"));
+    path.expect("Cargo names the tools for the tests").into()
 }
 
 /// Any program, under the deadline and without colour. Its process id is that of `timeout`.
