@@ -45,7 +45,7 @@ fn a_plain_decoder_reads_one_item_that_agrees_with_the_json() {
     let bytes = fs::read(scratch.join("app.resid-graph.cbor")).unwrap();
     let mut rest = &bytes[..];
     let file: Cbor = ciborium::from_reader(&mut rest).unwrap();
-    assert_eq!((rest.len(), entry(&file, "version")), (0, &1.into()));
+    assert_eq!((rest.len(), entry(&file, "version")), (0, &2.into()));
     let checksum = blake3::hash(&bytes[..bytes.len() - 32]);
     assert_eq!(
         entry(&file, "checksum").as_bytes().unwrap(),
@@ -115,5 +115,5 @@ fn a_later_format_is_told_from_damage() {
     let open = |bytes: &[u8]| Graph::open(&build.scratch.write("other", bytes));
     assert!(matches!(open(&bytes), Err(FileError::Checksum)));
     crate::fuzz::reseal(&mut bytes);
-    assert!(matches!(open(&bytes), Err(FileError::Newer(2))));
+    assert!(matches!(open(&bytes), Err(FileError::Newer(3))));
 }

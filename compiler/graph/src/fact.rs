@@ -37,4 +37,30 @@ pub enum Fact {
     Discharged(Check, Vec<NodeId>),
     /// The check was kept; these operands lacked a range.
     Kept(Check, Vec<NodeId>),
+    /// The node, an update or a call that leads to one, is given a value that is still needed.
+    Shared(Sharing),
+}
+
+/// Why an update cannot simply be done in place. Lowering finds these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sharing {
+    /// The builtin that updates: the node that has the fact, or one in a function that this calls.
+    pub update: NodeId,
+    /// The use that keeps the old value alive, in the function of the node that has the fact.
+    pub later_use: NodeId,
+    pub keeper: Keeper,
+}
+
+/// How a use keeps an old value alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Keeper {
+    /// It runs after the update, or its value waits for the update to end.
+    LaterUse,
+    /// It is in a loop, and reads a variable from outside, which the next round needs again.
+    NextRound,
+    /// It reads a capture, which the closure keeps for its next call.
+    Closure,
+    /// It reads the value out of a list, a map or a record that lives on.
+    Container,
 }

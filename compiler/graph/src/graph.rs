@@ -7,7 +7,8 @@ use crate::file::Saved;
 use crate::storage::{Edges, Node, read_field};
 use crate::{
     Capabilities, Check, Code, Derive, Effects, Fact, FileId, Flags, Kind, Literal, Name, NodeId,
-    Op, Position, Program, Provenance, Reason, Rule, Source, Span, State, TypeId, Types, Value,
+    Op, Position, Program, Provenance, Range, Reason, Rule, Source, Span, State, TypeId, Types,
+    Value,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -363,6 +364,28 @@ impl Graph {
     /// Changes what `facts` gives.
     pub fn set_facts(&mut self, node: NodeId, facts: Vec<Fact>) {
         self.facts.insert(node, facts);
+    }
+
+    /// Adds to what `facts` gives, unless it is there already.
+    pub fn add_fact(&mut self, node: NodeId, fact: Fact) {
+        let mut facts = self.facts(node);
+        if !facts.contains(&fact) {
+            facts.push(fact);
+            self.set_facts(node, facts);
+        }
+    }
+
+    /// The values that an integer of up to 64 bits may have, by its value, its facts or its type.
+    pub fn range(&self, node: NodeId) -> Option<Range> {
+        let possible = Range::of_type(self.types.integer(self.ty(node))?)?;
+        let known = self.value(node).and_then(Value::to_i128);
+        let found = || {
+            self.facts(node).into_iter().find_map(|fact| match fact {
+                Fact::Range { low, high } => Some(Range::new(low, high)),
+                _ => None,
+            })
+        };
+        Some(known.map(Range::exactly).or_else(found).unwrap_or(possible))
     }
 
     /// Whether the node's run-time check was proved needless.

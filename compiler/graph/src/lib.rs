@@ -27,12 +27,13 @@ mod symbols;
 mod types;
 mod unparse;
 mod value;
+pub mod view;
 
 pub use authority::{Capabilities, Effects, Family};
 pub use builtin::{Builtin, Signature, Simple};
 pub use code::{Anchor, AnchorKind, Code, CodeRange, Slot};
 pub use diagnostic::Diagnostic;
-pub use fact::{Check, Fact};
+pub use fact::{Check, Fact, Keeper, Sharing};
 pub use file::{FileError, HASH_SYMBOL, graph_path, map_file};
 pub use graph::Graph;
 pub use ids::{FileId, Name, NodeId, TypeId};

@@ -72,8 +72,8 @@ impl Graph {
     pub fn declared_by(&self, node: NodeId) -> &[NodeId] {
         match self.op(node) {
             Op::Pattern(_) => self.inputs(node),
-            Op::Is | Op::Unwrap => self.inputs(self.inputs(node)[1]),
-            Op::Unpack => &self.inputs(node)[1..],
+            Op::Is | Op::Unwrap => self.inputs(self.pattern_test(node).pattern),
+            Op::Unpack => self.unpack(node).binders,
             _ => &[],
         }
     }
@@ -85,7 +85,7 @@ impl Graph {
         for pair in path.windows(2).skip(1) {
             let (user, inner) = (pair[0], pair[1]);
             let inputs = self.inputs(user);
-            let is_else = self.op(user) == Op::If && inputs.get(2) == Some(&inner);
+            let is_else = self.op(user) == Op::If && self.choice(user).otherwise == Some(inner);
             if is_else {
                 continue;
             }

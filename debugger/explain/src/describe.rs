@@ -150,6 +150,7 @@ pub(crate) fn fact_text(graph: &Graph, node: NodeId, fact: &Fact) -> String {
         Fact::Fields(nodes) => format!("fields{}", ids(nodes)),
         Fact::Discharged(check, nodes) => check_text("discharged", *check, " using", nodes),
         Fact::Kept(check, nodes) => check_text("check", *check, " lacking", nodes),
+        Fact::Shared(sharing) => format!("copy at {} for {}", sharing.update, sharing.later_use),
     }
 }
 

@@ -3,7 +3,7 @@
 //! Invariants: equal graphs give equal bytes. The file ends with a checksum of all before it, so any
 //! damage is refused on opening. Nodes, values, facts and code are then read in place, when asked
 //! for, and each such read is total: even a file with a forged checksum yields no id that is out of
-//! range. Format 1 must stay readable, so enums are stored by name or by a number given here.
+//! range. Every format must stay readable, so enums are stored by name or by a number given here.
 
 mod cbor;
 mod code;
@@ -26,8 +26,9 @@ pub use read::map_file;
 /// The data symbol of a debug binary that holds the BLAKE3 of its whole graph file.
 pub const HASH_SYMBOL: &str = "resid_graph_hash";
 
-/// The newest format, which is the one written.
-const FORMAT_VERSION: u64 = 1;
+/// The newest format, which is the one written. It only adds a kind of fact to format 1, so one
+/// reader opens both.
+const FORMAT_VERSION: u64 = 2;
 
 const FORMAT_NAME: &str = "resid-graph";
 

@@ -26,6 +26,7 @@ use crate::{Code, Fact, Graph, NodeId, Program, Shape, Source, Type, Types, Valu
 #[derive(Debug)]
 pub(crate) struct Saved {
     pub(super) file: Arc<Mmap>,
+    version: u64,
     pub(super) counts: Counts,
     /// Of each source, to check spans against.
     pub(super) texts: Vec<Arc<str>>,
@@ -66,7 +67,7 @@ impl Graph {
 
     /// Reads the entries that follow the version.
     fn read(file: &Arc<Mmap>, version: u64, mut reader: Reader) -> Result<Graph, FileError> {
-        if version != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&version) {
             return Err(FileError::Newer(version));
         }
         let sources = reader.entry("sources", read_sources)?;
@@ -88,6 +89,7 @@ impl Graph {
         let code = reader.entry("code", |it| SavedCode::read(it, count))?;
         reader.entry("checksum", Reader::bytes)?;
         let saved = Saved {
+            version,
             counts: Counts {
                 names: names.len(),
                 types: types.ids().len(),
@@ -122,6 +124,12 @@ impl Graph {
     /// The BLAKE3 of the whole file that the graph was opened from.
     pub fn file_hash(&self) -> Option<[u8; 32]> {
         self.file_hash
+    }
+
+    /// Whether lowering has noted each update that cannot be done in place. Format 1 has no such facts.
+    pub fn records_sharing(&self) -> bool {
+        let is_recent = self.saved.as_ref().is_none_or(|saved| saved.version >= 2);
+        is_recent && self.code_count() > 0
     }
 
     /// The nodes that were opened from a file, without those added since; all, if there is no file.

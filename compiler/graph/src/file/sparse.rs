@@ -10,7 +10,7 @@ use super::cbor::{Reader, Writer};
 use super::column::{Column, ColumnBuilder};
 use super::form::builtin_named;
 use super::record::{Fields, Record, Table, TableBuilder};
-use crate::{Check, Fact, NodeId, Provenance, Value};
+use crate::{Check, Fact, Keeper, NodeId, Provenance, Sharing, Value};
 
 /// Something that is stored as a record.
 pub(super) trait Packed: Sized {
@@ -143,6 +143,7 @@ mod fact {
     pub const FIELDS: u8 = 4;
     pub const DISCHARGED: u8 = 5;
     pub const KEPT: u8 = 6;
+    pub const SHARED: u8 = 7;
 }
 
 impl Packed for Fact {
@@ -177,6 +178,10 @@ impl Packed for Fact {
                 check.pack(record);
                 record.nodes(nodes);
             }
+            Fact::Shared(sharing) => {
+                record.number(fact::SHARED);
+                sharing.pack(record);
+            }
         }
     }
 
@@ -195,7 +200,35 @@ impl Packed for Fact {
             fact::FIELDS => Fact::Fields(fields.nodes()?),
             fact::DISCHARGED => Fact::Discharged(Check::unpack(fields)?, fields.nodes()?),
             fact::KEPT => Fact::Kept(Check::unpack(fields)?, fields.nodes()?),
+            fact::SHARED => Fact::Shared(Sharing::unpack(fields)?),
             _ => return None,
+        })
+    }
+}
+
+impl Packed for Sharing {
+    fn pack(&self, record: &mut Record) {
+        self.update.pack(record);
+        self.later_use.pack(record);
+        record.number::<u8>(match self.keeper {
+            Keeper::LaterUse => 0,
+            Keeper::NextRound => 1,
+            Keeper::Closure => 2,
+            Keeper::Container => 3,
+        });
+    }
+
+    fn unpack(fields: &mut Fields) -> Option<Self> {
+        Some(Self {
+            update: fields.node()?,
+            later_use: fields.node()?,
+            keeper: match fields.number::<u8>()? {
+                0 => Keeper::LaterUse,
+                1 => Keeper::NextRound,
+                2 => Keeper::Closure,
+                3 => Keeper::Container,
+                _ => return None,
+            },
         })
     }
 }

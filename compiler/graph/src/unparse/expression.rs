@@ -2,6 +2,7 @@
 
 use super::statement::{Ending, is_idle};
 use super::{Writer, literal};
+use crate::view::{Match, OrElse};
 use crate::{BinaryOp, Builtin, NodeId, Op, Type, Value};
 
 /// A constant is cut short after about this many bytes.
@@ -75,7 +76,7 @@ impl Writer<'_> {
                     *last
                 }
                 (Op::Match, &[subject, arm]) if graph.op(subject).is_constant() => {
-                    graph.inputs(arm)[1]
+                    graph.arm(arm).body
                 }
                 _ => return node,
             };
@@ -140,30 +141,32 @@ impl Writer<'_> {
             self.put(&format!(" {operator} "));
             return self.operand(right, Level::Infix(level + 1));
         }
+        let subject = || graph.subject(node);
         match (op, graph.def(node)) {
             (Op::Const | Op::FoldedCall, _) => match self.holder(node) {
                 holder if self.constants.contains_key(&holder) => self.variable(holder),
                 _ => self.value_of(node),
             },
             (Op::Local, Some(def)) => self.variable(def),
-            (Op::Pass, _) => self.suffixed(inputs[0], ".finish()"),
-            (Op::Runtime, _) => self.prefixed("rt ", inputs[0]),
-            (Op::Unary(operator), _) => self.prefixed(operator.into(), inputs[0]),
-            (Op::Convert, _) => self.prefixed(&format!("({})", graph.types.text(ty)), inputs[0]),
+            (Op::Pass, _) => self.suffixed(subject(), ".finish()"),
+            (Op::Runtime, _) => self.prefixed("rt ", subject()),
+            (Op::Unary(operator), _) => self.prefixed(operator.into(), subject()),
+            (Op::Convert, _) => self.prefixed(&format!("({})", graph.types.text(ty)), subject()),
             (Op::Builtin(builtin), _) => self.builtin(node, builtin),
             (Op::Call, Some(callee)) => {
                 self.symbol(callee);
                 self.list("(", &self.passed(node), ")");
             }
             (Op::CallClosure, _) => {
-                self.operand(inputs[0], Level::Postfix);
-                self.list("(", &inputs[1..], ")");
+                let call = graph.closure_call(node);
+                self.operand(call.closure, Level::Postfix);
+                self.list("(", call.arguments, ")");
             }
             (Op::MakeClosure, Some(code)) => {
                 let captured = inputs.iter().map(|&input| self.aside(input)).collect();
                 self.put(&self.closure(code, captured));
             }
-            (Op::Sort { reverse }, comparator) => self.sort(inputs[0], comparator, reverse),
+            (Op::Sort { reverse }, comparator) => self.sort(subject(), comparator, reverse),
             (Op::Spawn, _) => self.list("spawn(", inputs, ")"),
             (Op::Constraint, _) => self.list("assert(", inputs, ")"),
             (Op::Join, _) => self.f_string(inputs),
@@ -177,8 +180,8 @@ impl Writer<'_> {
             }),
             (Op::Record, _) => self.record(node),
             (Op::Field(index), _) => {
-                let field = &graph.types.fields(graph.ty(inputs[0]))[index as usize];
-                self.suffixed(inputs[0], &format!(".{}", field.name));
+                let field = &graph.types.fields(graph.ty(subject()))[index as usize];
+                self.suffixed(subject(), &format!(".{}", field.name));
             }
             (Op::Variant(tag), _) => {
                 self.put(&graph.types.variants(ty)[tag as usize].name);
@@ -187,20 +190,20 @@ impl Writer<'_> {
                 }
             }
             (Op::Try, _) => {
-                self.operand(inputs[0], Level::Fallback);
+                self.operand(subject(), Level::Fallback);
                 self.put("?");
             }
-            (Op::OrElse, _) => self.fallback(inputs[0], inputs[1]),
+            (Op::OrElse, _) => self.fallback(graph.or_else(node)),
             (Op::If, _) if self.is_short_choice(node) => {
-                self.operand(inputs[0], LOOSEST_INFIX);
+                let choice = graph.choice(node);
+                self.operand(choice.condition, LOOSEST_INFIX);
                 self.put(" ? ");
-                self.expression(inputs[1]);
-                self.put(" : ");
-                self.expression(inputs[2]);
+                self.expression(choice.then);
+                self.list(" : ", choice.otherwise.as_slice(), "");
             }
             (Op::If, _) => self.branch(node, Ending::Given),
-            (Op::Is, _) => self.test(inputs[0], inputs[1]),
-            (Op::Match, _) => self.match_arms(inputs[0], &inputs[1..]),
+            (Op::Is, _) => self.test(subject(), graph.pattern_test(node).pattern),
+            (Op::Match, _) => self.match_arms(graph.matching(node)),
             (Op::ValueBlock | Op::Select, _) => self.block(node, Ending::Given),
             // All that is left are statements, which stand where a `Void` is needed.
             _ => self.block(node, Ending::Dropped),
@@ -240,20 +243,23 @@ impl Writer<'_> {
     }
 
     fn builtin(&mut self, node: NodeId, builtin: Builtin) {
-        let inputs = self.graph.inputs(node);
+        let graph = self.graph;
+        let (inputs, arguments) = (graph.inputs(node), graph.after_subject(node));
+        let subject = || graph.subject(node);
         let method = match (builtin, builtin.name().split_once('.')) {
             (Builtin::ListIndex, _) => {
-                self.operand(inputs[0], Level::Postfix);
-                return self.list("[", &inputs[1..], "]");
+                self.operand(subject(), Level::Postfix);
+                return self.list("[", arguments, "]");
             }
             (Builtin::ListSlice, _) => {
-                self.suffixed(inputs[0], "[");
-                self.range(inputs[1], inputs[2], false);
+                let slice = graph.slice(node);
+                self.suffixed(slice.whole, "[");
+                self.range(slice.from, slice.to, false);
                 return self.put("]");
             }
             (Builtin::ListPush, _) if !self.is_builder(node) => {
-                self.operand(inputs[0], Level::Postfix);
-                return self.list(".concat([", &inputs[1..], "])");
+                self.operand(subject(), Level::Postfix);
+                return self.list(".concat([", arguments, "])");
             }
             (Builtin::Wrap, _) => {
                 let target = self.graph.types.integer(self.graph.ty(node));
@@ -263,12 +269,12 @@ impl Writer<'_> {
             }
             (Builtin::Append, _) => "push",
             (Builtin::AppendChar, _) => "push_char",
-            (Builtin::MapKeys, _) if self.is_set(inputs[0]) => "to_list",
+            (Builtin::MapKeys, _) if self.is_set(subject()) => "to_list",
             (_, Some((_, method))) if builtin.family().is_none() => method,
             _ => return self.list(&format!("{}(", builtin.name()), inputs, ")"),
         };
-        self.operand(inputs[0], Level::Postfix);
-        self.list(&format!(".{method}("), &inputs[1..], ")");
+        self.operand(subject(), Level::Postfix);
+        self.list(&format!(".{method}("), arguments, ")");
     }
 
     fn is_set(&self, node: NodeId) -> bool {
@@ -303,7 +309,7 @@ impl Writer<'_> {
                     let text = literal::escaped(text.as_bytes());
                     writer.put(&text.replace('{', "{{").replace('}', "}}"));
                 }
-                (Op::Format, _) => writer.hole(graph.inputs(part)[0], graph.name_text(part)),
+                (Op::Format, _) => writer.hole(graph.sole_input(part), graph.name_text(part)),
                 _ => writer.hole(part, ""),
             });
         }
@@ -328,12 +334,12 @@ impl Writer<'_> {
             if let Op::FieldInit(index) = graph.op(init) {
                 let field = &graph.types.fields(ty)[index as usize];
                 writer.put(&format!(".{} = ", field.name));
-                writer.expression(graph.inputs(init)[0]);
+                writer.expression(graph.sole_input(init));
             }
         });
     }
 
-    fn fallback(&mut self, subject: NodeId, fallback: NodeId) {
+    fn fallback(&mut self, OrElse { subject, fallback }: OrElse) {
         self.operand(subject, Level::Fallback);
         self.put(" else ");
         match self.graph.op(self.essence(fallback)) {
@@ -342,7 +348,7 @@ impl Writer<'_> {
         }
     }
 
-    fn match_arms(&mut self, subject: NodeId, arms: &[NodeId]) {
+    fn match_arms(&mut self, Match { subject, arms }: Match) {
         let graph = self.graph;
         match graph.op(self.essence(subject)) {
             Op::Local | Op::Call => self.list("match ", &[subject], " "),
@@ -351,8 +357,8 @@ impl Writer<'_> {
         self.braced(|writer| {
             for &arm in arms {
                 writer.line(arm, |writer| {
-                    writer.pattern(graph.inputs(arm)[0], graph.ty(subject));
-                    writer.list(" => ", &graph.inputs(arm)[1..], ",");
+                    writer.pattern(graph.arm(arm).pattern, graph.ty(subject));
+                    writer.list(" => ", &[graph.arm(arm).body], ",");
                 });
             }
         });

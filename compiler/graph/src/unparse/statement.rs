@@ -46,9 +46,9 @@ impl Writer<'_> {
                 self.statements(*last, ending);
             }
             (Op::Match, &[subject, arm], _) => {
-                let inputs = graph.inputs(arm);
-                self.unwrap(node, subject, inputs[0]);
-                self.statements(inputs[1], ending);
+                let arm = graph.arm(arm);
+                self.unwrap(node, subject, arm.pattern);
+                self.statements(arm.body, ending);
             }
             (Op::Pass, &[value], _) if graph.ty(value) == graph.ty(node) => {
                 self.statements(value, ending);
@@ -134,7 +134,7 @@ impl Writer<'_> {
                 writer.expression(condition);
             }),
             (Op::With, _) => self.separated("with (", inputs, ") ", |writer, &binding| {
-                writer.binding(binding, writer.graph.inputs(binding)[0]);
+                writer.binding(binding, writer.graph.sole_input(binding));
             }),
             (_, [sources @ .., variable]) => {
                 self.put("for (");
@@ -201,12 +201,12 @@ impl Writer<'_> {
 
     pub(super) fn branch(&mut self, node: NodeId, ending: Ending) {
         let graph = self.graph;
-        let inputs = graph.inputs(node);
+        let choice = graph.choice(node);
         self.put("if (");
-        self.expression(inputs[0]);
+        self.expression(choice.condition);
         self.put(") ");
-        self.block(inputs[1], ending);
-        let Some(&otherwise) = inputs.get(2) else {
+        self.block(choice.then, ending);
+        let Some(otherwise) = choice.otherwise else {
             return;
         };
         if ending == Ending::Dropped && is_idle(graph, otherwise) {

@@ -209,6 +209,12 @@ fn fact(graph: &Graph, id: NodeId, fact: &Fact) -> Json {
         Fact::Fields(nodes) => json!({ "kind": "fields", "nodes": numbers(nodes) }),
         Fact::Discharged(dropped, nodes) => check("discharged", dropped, nodes),
         Fact::Kept(kept, nodes) => check("check", kept, nodes),
+        Fact::Shared(sharing) => json!({
+            "kind": "copy",
+            "tag": <&str>::from(sharing.keeper),
+            "update": sharing.update,
+            "later_use": sharing.later_use,
+        }),
     }
 }
 
