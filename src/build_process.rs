@@ -53,14 +53,16 @@ pub fn serve_build(source: &Path, output: &Path, entry: Entry) -> ExitCode {
         Ok(notes) => (ExitCode::SUCCESS, notes),
         Err(errors) => (ExitCode::FAILURE, errors),
     };
-    _ = io::stdout().write_all(text.as_bytes());
+    _ = resid_system::Stream::Output.write_all(text.as_bytes());
     status
 }
 
 /// The command's status and output, or nothing if a signal came first.
 fn run_unless_signalled(command: &mut Command) -> io::Result<Option<(ExitStatus, String)>> {
     let signalled = Arc::new(AtomicBool::new(false));
-    let hooks = SIGNALS.map(|signal| flag::register(signal, signalled.clone()));
+    let hooks: Vec<_> = resid_system::heeded(SIGNALS)
+        .map(|signal| flag::register(signal, signalled.clone()))
+        .collect();
     let outcome = run_until(command, &signalled);
     for hook in hooks {
         low_level::unregister(hook?);

@@ -9,4 +9,4 @@ mod tool;
 pub use build_process::{BUILD_OPTION, build_interruptibly, serve_build};
 pub use plugins::Host;
 pub use resid_driver::build_for_debugging as build;
-pub use tool::run_tool;
+pub use tool::{answer_usage, run_tool};

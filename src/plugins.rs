@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use resid_cli::{Arguments, Step};
+use resid_system::Stream;
 
 macro_rules! embedded {
     ($($path:literal),* $(,)?) => {
@@ -75,7 +76,7 @@ impl Host {
     pub fn print_script(self) -> ExitCode {
         let printed = self.script().and_then(|script| {
             let line = [script.as_os_str().as_bytes(), b"\n"].concat();
-            io::stdout().write_all(&line).map_err(Error::Output)
+            Stream::Output.write_all(&line).map_err(Error::Output)
         });
         printed.map_or_else(fail, |()| ExitCode::SUCCESS)
     }
@@ -157,8 +158,8 @@ impl Host {
 
 fn fail(error: Error) -> ExitCode {
     match error {
-        Error::Build(rendered) => eprintln!("{rendered}"),
-        _ => eprintln!("error: {error}"),
+        Error::Build(rendered) => Stream::complain(rendered),
+        _ => Stream::complain(format_args!("error: {error}")),
     }
     ExitCode::FAILURE
 }
@@ -166,7 +167,7 @@ fn fail(error: Error) -> ExitCode {
 /// The target itself, or the build of a source file. That outlives us, so it goes into the cache,
 /// where the next build of the same file replaces it.
 fn binary(target: &Path, arguments: &Arguments) -> Result<PathBuf, Error> {
-    let is_source = target.extension() == Some("resid".as_ref());
+    let is_source = resid_graph::is_source_path(target);
     let Some(name) = target.file_stem().filter(|_| is_source) else {
         return match arguments.test {
             Some(_) => Err(resid_engine::Error::TestOfBinary.into()),
@@ -176,7 +177,7 @@ fn binary(target: &Path, arguments: &Arguments) -> Result<PathBuf, Error> {
     let source = std::path::absolute(target).unwrap_or_default();
     let output = cache_folder("build", &[source.as_os_str().as_bytes()])?.join(name);
     let notes = crate::build(target, &output, arguments.entry()).map_err(Error::Build)?;
-    notes.lines().for_each(|note| eprintln!("{note}"));
+    notes.lines().for_each(Stream::complain);
     Ok(output)
 }
 

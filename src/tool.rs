@@ -1,11 +1,12 @@
 //! What the command lines of the four tools have in common.
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, Command, Parser, value_parser};
 use clap_complete::Shell;
+use resid_system::Stream;
 
 /// Parses a tool's command line and runs it on a large stack. Every tool also answers
 /// `--completions SHELL` and `--man` from its own definition, so those cannot lag behind it.
@@ -13,9 +14,12 @@ pub fn run_tool<Tool: Parser + Send>(
     arguments: impl IntoIterator<Item = OsString>,
     run: impl FnOnce(Tool) -> ExitCode + Send,
 ) -> ExitCode {
+    resid_system::settle_signals();
     let mut command = with_manuals(Tool::command());
-    let parsed = command.try_get_matches_from_mut(arguments);
-    let matches = parsed.unwrap_or_else(|error| error.exit());
+    let matches = match command.try_get_matches_from_mut(arguments) {
+        Ok(matches) => matches,
+        Err(usage) => return answer_usage(&usage),
+    };
     let mut manual = Vec::new();
     let written = if let Some(&shell) = matches.get_one::<Shell>("completions") {
         let name = command.get_name().to_owned();
@@ -24,15 +28,32 @@ pub fn run_tool<Tool: Parser + Send>(
     } else if matches.get_flag("man") {
         clap_mangen::Man::new(command).render(&mut manual)
     } else {
-        let tool = Tool::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        return resid_graph::on_large_stack(|| run(tool));
+        return match Tool::from_arg_matches(&matches) {
+            Ok(tool) => resid_graph::on_large_stack(|| run(tool)),
+            Err(usage) => answer_usage(&usage),
+        };
     };
-    match written.and_then(|()| std::io::stdout().write_all(&manual)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: cannot write the output: {error}");
+    status_of(written.and_then(|()| Stream::Output.write_all(&manual)))
+}
+
+/// Prints the help, the version or what is wrong with a command line. clap's own way to do so
+/// ignores a failed write.
+pub fn answer_usage(usage: &clap::Error) -> ExitCode {
+    let text = usage.render().ansi().to_string();
+    if !usage.use_stderr() {
+        return status_of(Stream::Output.write_styled(&text));
+    }
+    Stream::complain(text.trim_end());
+    ExitCode::from(usage.exit_code() as u8)
+}
+
+fn status_of(written: io::Result<()>) -> ExitCode {
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Stream::complain(format_args!("error: cannot write the output: {error}"));
             ExitCode::FAILURE
         }
+        _ => ExitCode::SUCCESS,
     }
 }
 

@@ -36,17 +36,18 @@ fn files(patterns: &[&str]) -> Vec<(String, String)> {
 fn each_crate_uses_only_the_layers_below_it() {
     let allowed = BTreeMap::from([
         ("runtime", ""),
+        ("system", ""),
         ("graph", "runtime"),
         ("syntax", "runtime graph"),
         ("check", "runtime graph syntax"),
         ("eval", "runtime graph"),
         ("reduce", "runtime graph eval"),
         ("lower", "runtime graph"),
-        ("driver", "runtime graph syntax check reduce lower"),
-        ("explain", "runtime graph"),
-        ("engine", "runtime graph syntax check eval explain"),
-        ("cli", "graph explain engine"),
-        ("dap", "explain engine cli"),
+        ("driver", "runtime graph syntax check reduce lower system"),
+        ("explain", "runtime graph system"),
+        ("engine", "runtime graph syntax check eval explain system"),
+        ("cli", "graph explain engine system"),
+        ("dap", "explain engine cli system"),
         ("test-support", ""),
     ]);
     for (name, dependencies) in dependencies() {

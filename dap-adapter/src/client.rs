@@ -2,7 +2,6 @@
 //!
 //! Invariant: messages are numbered from 1 in the order in which they are written.
 
-use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dap::events::{Event, OutputEventBody};
@@ -64,7 +63,7 @@ impl Client {
         message["seq"] = (*count).into();
         message["type"] = kind.into();
         // A client that no longer reads has gone, and the end of its input ends the session.
-        _ = framing::write(&mut io::stdout(), &message.to_string());
+        _ = framing::write(&mut resid_system::Stream::Output, &message.to_string());
         *count
     }
 }

@@ -157,7 +157,7 @@ impl Post {
     /// Ending in order takes our traps out of an attached program, and removes a temporary build.
     fn close_on_signal(self) -> io::Result<()> {
         let (mut raised, raise) = std::os::unix::net::UnixStream::pair()?;
-        for signal in [SIGHUP, SIGINT, SIGTERM] {
+        for signal in resid_system::heeded([SIGHUP, SIGINT, SIGTERM]) {
             signal_hook::low_level::pipe::register(signal, raise.try_clone()?)?;
         }
         thread::Builder::new().spawn(move || {
@@ -169,7 +169,7 @@ impl Post {
     }
 
     fn read_until_closed(&self) {
-        let mut input = io::stdin().lock();
+        let mut input = io::BufReader::new(resid_system::Waiting(io::stdin()));
         while let Some(frame) = framing::read(&mut input) {
             let message = match frame {
                 Ok(body) => decode(&body),

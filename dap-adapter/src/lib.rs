@@ -28,7 +28,9 @@ pub fn serve(build: resid_engine::Build) -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: cannot start the debug adapter: {error}");
+            resid_system::Stream::complain(format_args!(
+                "error: cannot start the debug adapter: {error}"
+            ));
             ExitCode::FAILURE
         }
     }

@@ -56,7 +56,7 @@ impl ResidDebug {
                 "unexpected argument '{}' after the target\n{STRAY_ADVICE}\n",
                 word.display()
             );
-            clap::Error::raw(ErrorKind::UnknownArgument, problem).exit();
+            return resid::answer_usage(&clap::Error::raw(ErrorKind::UnknownArgument, problem));
         }
         if let (Some(source), Some(output)) = (&self.prompt.target, &self.build_to) {
             return resid::serve_build(source, output, self.prompt.entry());

@@ -78,6 +78,6 @@ macro_rules! fixtures {
 
 fixtures! {
     behaviors builders calls capabilities compile_time endless_copies endless_type expectations
-    fixed_capacity format_specs generics large_types missing_module modules names no_main not_covered numbers
+    fixed_capacity format_specs generics keys large_types missing_module modules names no_main not_covered numbers
     patterns regions sandboxes scopes syntax widths
 }

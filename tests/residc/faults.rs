@@ -105,7 +105,7 @@ fn a_full_disk() {
     let scratch = outdated();
     let graph_blocks = scratch.join(crate::GRAPH).metadata().unwrap().len() / 512;
     for blocks in [1, graph_blocks + 2] {
-        let line = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\"");
+        let line = format!("ulimit -f {blocks}; exec \"$@\"");
         let errors = failed_rebuild(&scratch, &line, 1);
         assert!(
             errors.contains("File too large") && errors.contains("room"),
@@ -119,7 +119,7 @@ fn a_full_disk_keeps_the_old_listing() {
     let scratch = outdated();
     scratch.write("app.resid", HELLO.replace("hello", &"long".repeat(500)));
     scratch.write("left", "the old listing");
-    let line = "trap '' XFSZ; ulimit -f 1; exec \"$@\" --dump-reduced left";
+    let line = "ulimit -f 1; exec \"$@\" --dump-reduced left";
     let errors = failed_rebuild(&scratch, line, 1);
     assert!(errors.contains("cannot write left: File too"), "{errors}");
 }

@@ -1,6 +1,7 @@
 //! The `residc` command: its options, files, imports and messages.
 
 mod faults;
+mod surroundings;
 mod testing;
 
 use std::fs;
@@ -225,4 +226,18 @@ fn the_reduced_program_can_be_dumped() {
             .contains("sq(12)")
     );
     residc(&scratch, &["run", "left.resid"]).success();
+}
+
+#[test]
+fn an_error_far_along_a_line_has_one_place() {
+    let source = format!(
+        "Int main() {{ {} return missing; }}",
+        "print(\"x\"); ".repeat(30)
+    );
+    let errors = Scratch::default().compile(&source, &[]).failure(1);
+    let column = source.find("missing").unwrap() + 1;
+    assert!(
+        errors.contains(&format!("--> app.resid:1:{column}\n  |\n1 | ...")),
+        "{errors}"
+    );
 }

@@ -23,6 +23,7 @@ impl Checker<'_> {
         self.graph.program.entries = self.entries(entry);
         self.check_flow();
         self.complete_shapes();
+        self.refuse_closure_keys(self.graph.ids());
         self.retire_templates();
         self.graph.program.functions = std::mem::take(&mut self.functions);
     }
@@ -201,6 +202,7 @@ impl Checker<'_> {
         });
         self.check_copies();
         self.complete_shapes();
+        self.refuse_closure_keys(Vec::from_iter(self.graph.descendants(body)));
         let inputs = [variables, &[body]].concat();
         self.helper(expression, Op::Function, self.ty(body), &inputs)
     }

@@ -77,7 +77,7 @@ pub(crate) enum Task {
 /// The options that every kind of build takes.
 #[derive(Args)]
 pub(crate) struct Settings {
-    /// How hard to optimise machine code, from 0 to 3 [default: 0 in debug, 2 in release]
+    /// How hard to optimise machine code, from 0 to 3, which is the same as 2 [default: 0 in debug, 2 in release]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     opt_level: Option<u8>,
     /// Leave everything to run time

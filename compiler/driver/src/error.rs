@@ -18,10 +18,16 @@ pub(crate) enum Error {
     OverFolder(PathBuf),
     #[error("cannot find the current folder: {0}")]
     NoCurrentFolder(io::Error),
-    #[error(
-        "cannot start the program: {0}\nhelp: set TMPDIR to a folder from which programs may run"
-    )]
+    #[error("cannot start the program: {0}")]
     Start(io::Error),
+    #[error(
+        "programs cannot run from the temporary folder {}, which is mounted `noexec`\n\
+         help: set TMPDIR to a folder from which they may run",
+        .0.display()
+    )]
+    NoExec(PathBuf),
+    #[error("cannot write the output: {0}")]
+    Output(io::Error),
     #[error("{} has no test blocks\nhelp: write one as `test \"name\" {{ expect(1 + 1).toEqual(2); }}`", .0.display())]
     NoTests(PathBuf),
     #[error("{} has no test called {title:?}\nhelp: `residc test` shows the names of its tests", path.display())]

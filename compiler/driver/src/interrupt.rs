@@ -24,7 +24,7 @@ pub(crate) fn install() -> std::io::Result<()> {
         end_at_once: Arc::new(true.into()),
         waiting: Arc::default(),
     });
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in resid_system::heeded([SIGINT, SIGTERM, SIGHUP]) {
         flag::register_conditional_default(signal, signals.end_at_once.clone())?;
         flag::register_usize(signal, signals.waiting.clone(), signal as usize)?;
         flag::register(signal, signals.end_at_once.clone())?;

@@ -14,7 +14,6 @@ mod testing;
 pub use arguments::Residc;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::ExitCode;
@@ -59,7 +58,10 @@ impl Residc {
         _ = interrupt::install();
         self.perform(&report).unwrap_or_else(|error| {
             explain(&error, &report);
-            failure
+            match error {
+                Error::Output(_) => ExitCode::FAILURE,
+                _ => failure,
+            }
         })
     }
 
@@ -70,10 +72,12 @@ impl Residc {
                     self.settings
                         .build(self.file.unwrap_or_default(), Entry::Main, self.profile);
                 report.with_progress(|| build.write(&self.output, report))?;
-                _ = match self.profile {
-                    Profile::Check => writeln!(std::io::stdout(), "check: ok"),
-                    _ => writeln!(std::io::stdout(), "wrote {}", self.output.display()),
-                };
+                match self.profile {
+                    Profile::Check => output::print("check: ok\n")?,
+                    // The line would become part of the program.
+                    _ if output::stream_at(&self.output).is_some() => {}
+                    _ => output::print(&format!("wrote {}\n", self.output.display()))?,
+                }
                 Ok(ExitCode::SUCCESS)
             }
             Some(Task::Run {

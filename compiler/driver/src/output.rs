@@ -5,11 +5,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
-use resid_graph::{Graph, graph_path};
+use resid_graph::{Graph, graph_path, is_source_path};
 use resid_lower::{Linkable, Lowered};
+use resid_system::Stream;
 use tempfile::TempDir;
 
 use crate::error::Error;
@@ -22,10 +24,7 @@ pub(crate) fn check_destination(output: &Path, sources: &Files) -> Result<(), Er
         if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             return Err(Error::OverFolder(path));
         }
-        let is_other_source = path
-            .extension()
-            .is_some_and(|extension| extension == "resid");
-        if is_other_source || sources.contains(&path) {
+        if is_source_path(&path) || sources.contains(&path) {
             return Err(Error::OverSource(path));
         }
     }
@@ -40,7 +39,8 @@ pub(crate) fn write(
     with_graph: bool,
 ) -> Result<(), Error> {
     // A device such as /dev/null is written to, not replaced, and has nothing beside it.
-    let is_device = output.metadata().is_ok_and(|metadata| !metadata.is_file());
+    let is_device =
+        output.metadata().is_ok_and(|metadata| !metadata.is_file()) || stream_at(output).is_some();
     let folder = match output.parent() {
         Some(folder) if !is_device => Path::new(".").join(folder),
         _ => std::env::temp_dir(),
@@ -58,7 +58,9 @@ pub(crate) fn write(
         interrupt::check()?;
         let placed = match (is_device, program) {
             (true, None) => Ok(()),
-            (true, Some(_)) => fs::read(stage.binary()).and_then(|bytes| fs::write(output, bytes)),
+            (true, Some(_)) => {
+                fs::read(stage.binary()).and_then(|bytes| write_through(output, &bytes))
+            }
             (false, None) => fs::rename(stage.graph(), graph_path(output)),
             (false, Some(_)) => stage.replace_pair(output, with_graph),
         };
@@ -66,23 +68,60 @@ pub(crate) fn write(
     })
 }
 
-/// Writes a file whole or not at all. A link or a device, such as /dev/stdout, is written through.
-pub(crate) fn write_text(path: &Path, text: &str) -> Result<(), Error> {
+/// Writes what is left of the program as source, whole or not at all. A link or a device is
+/// written through.
+pub(crate) fn write_listing(path: &Path, graph: &Graph) -> Result<(), Error> {
+    let text = resid_graph::unparse(graph);
     let written = match (path.symlink_metadata(), path.parent()) {
-        (Ok(metadata), _) if !metadata.is_file() => fs::write(path, text),
+        (Ok(metadata), _) if !metadata.is_file() => write_through(path, text.as_bytes()),
         (_, folder) => interrupt::deferred(|| {
             let stage = Stage::new(&Path::new(".").join(folder.unwrap_or(path)))?;
-            fs::write(stage.text(), text)?;
+            create_for(graph, &stage.text())?.write_all(text.as_bytes())?;
             fs::rename(stage.text(), path)
         }),
     };
     written.map_err(Error::writing(path))
 }
 
+/// Writes to standard output, in colour if that is wanted.
+pub(crate) fn print(text: &str) -> Result<(), Error> {
+    unless_reader_left(Stream::Output.write_styled(text)).map_err(Error::Output)
+}
+
+/// The standard stream that a link such as /dev/stdout leads to.
+pub(crate) fn stream_at(path: &Path) -> Option<Stream> {
+    Stream::leading_to(&path.metadata().ok().filter(|_| path.is_symlink())?)
+}
+
+fn write_through(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match stream_at(path) {
+        Some(mut stream) => unless_reader_left(stream.write_all(bytes)),
+        None => fs::write(path, bytes),
+    }
+}
+
+/// A reader such as `head` may leave as soon as it has what it wants.
+fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// A new file that is to hold the graph's values.
+fn create_for(graph: &Graph, path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create_new(true).mode(graph.file_mode());
+    options.open(path)
+}
+
 /// Links a program that has no name, so that nothing is left of it once it is closed.
 pub(crate) fn link_unnamed(graph: &Graph, program: &Lowered) -> Result<File, Error> {
     interrupt::deferred(|| {
         let folder = std::env::temp_dir();
+        if resid_system::forbids_running(&folder) {
+            return Err(Error::NoExec(folder));
+        }
         let stage = Stage::new(&folder).map_err(Error::writing(folder))?;
         linkable(program, graph)?.link(None, &stage.binary())?;
         File::open(stage.binary()).map_err(Error::Start)
@@ -135,7 +174,7 @@ impl Stage {
     }
 
     fn save_graph(&self, graph: &Graph) -> io::Result<[u8; 32]> {
-        let mut file = BufWriter::new(File::create(self.graph())?);
+        let mut file = BufWriter::new(create_for(graph, &self.graph())?);
         let hash = graph.encode_to(&mut file)?;
         file.flush()?;
         Ok(hash)

@@ -137,7 +137,7 @@ impl Build {
     fn dump(&self, program: &Loaded) -> Result<(), Error> {
         match &self.dump_reduced {
             Some(path) if program.files.contains(path) => Err(Error::OverSource(path.clone())),
-            Some(path) => output::write_text(path, &resid_graph::unparse(&program.graph)),
+            Some(path) => output::write_listing(path, &program.graph),
             None => Ok(()),
         }
     }

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use anstream::adapter::strip_str;
 use resid_graph::{Diagnostic, Graph, Source, Span};
 
 const MAX_ERRORS: usize = 50;
@@ -68,9 +69,16 @@ fn render(graph: &Graph, error: &Diagnostic) -> String {
         .hint
         .iter()
         .map(|hint| Level::HELP.message(clip(hint)));
-    Renderer::styled()
+    let drawn = Renderer::styled()
         .term_width(400)
-        .render(&[group.elements(notes.chain(hint))])
+        .render(&[group.elements(notes.chain(hint))]);
+    // The renderer heads a snippet that has no path of its own with an empty place.
+    let is_empty_place = |row: &str| strip_str(row).to_string().trim() == ":::";
+    let rows: Vec<_> = drawn
+        .split('\n')
+        .filter(|row| !is_empty_place(row))
+        .collect();
+    rows.join("\n")
 }
 
 /// A span to underline.

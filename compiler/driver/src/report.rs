@@ -1,9 +1,11 @@
 //! Where a build's messages go, and the line that shows a slow build to be alive.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use resid_system::Stream;
 
 const QUIET_TIME: Duration = Duration::from_secs(2);
 const REFRESH: Duration = Duration::from_millis(250);
@@ -23,7 +25,7 @@ struct Status {
 impl Status {
     fn erase(&mut self) {
         if std::mem::take(&mut self.is_shown) {
-            _ = write!(std::io::stderr(), "{ERASE_LINE}");
+            _ = write!(Stream::Error, "{ERASE_LINE}");
         }
     }
 }
@@ -52,13 +54,13 @@ impl Report {
         status.erase();
         match &mut status.kept {
             Some(kept) => kept.extend(anstream::adapter::strip_str(text).chain(["\n"])),
-            None => _ = writeln!(anstream::stderr(), "{text}"),
+            None => Stream::complain(text),
         }
     }
 
     /// Runs `work`. On a terminal, once it has taken a while, one line shows its phase and time.
     pub fn with_progress<T>(&self, work: impl FnOnce() -> T) -> T {
-        if !std::io::stderr().is_terminal() {
+        if !Stream::Error.is_terminal() {
             return work();
         }
         let (running, ended) = channel::<()>();
@@ -69,7 +71,7 @@ impl Report {
                 while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     let mut status = self.status();
                     let (phase, seconds) = (status.phase, started.elapsed().as_secs());
-                    _ = write!(std::io::stderr(), "{ERASE_LINE}{phase} ({seconds} s)");
+                    _ = write!(Stream::Error, "{ERASE_LINE}{phase} ({seconds} s)");
                     status.is_shown = true;
                     wait = REFRESH;
                 }

@@ -7,9 +7,11 @@ use std::time::Instant;
 
 use regex::Regex;
 use resid_runtime::abi::TEST_VARIABLE;
+use resid_system::Stream;
 use serde_json::json;
 
 use crate::error::Error;
+use crate::output::print;
 use crate::pipeline::Executable;
 
 const ABORT_PREFIX: &str = "resid: abort: ";
@@ -51,8 +53,7 @@ pub(crate) fn run_tests(
     format: Format,
 ) -> Result<bool, Error> {
     let suite = source.file_stem().unwrap_or_default().to_string_lossy();
-    let print = |text: String| _ = write!(anstream::stdout(), "{text}");
-    print(format.header(&suite, program.entries.len()));
+    print(&format.header(&suite, program.entries.len()))?;
     let mut outcomes = Vec::new();
     for (index, name) in program.entries.iter().enumerate() {
         let mut outcome = Outcome {
@@ -62,10 +63,10 @@ pub(crate) fn run_tests(
         if filter.is_none_or(|filter| filter.is_match(name)) {
             outcome.run(program, index, format).map_err(Error::Start)?;
         }
-        print(format.entry(index + 1, &outcome));
+        print(&format.entry(index + 1, &outcome))?;
         outcomes.push(outcome);
     }
-    print(format.footer(&suite, &outcomes));
+    print(&format.footer(&suite, &outcomes))?;
     Ok(count(&outcomes, Status::Failed) == 0)
 }
 
@@ -92,7 +93,7 @@ impl Outcome<'_> {
             .rsplit_once(ABORT_PREFIX)
             .filter(|_| !run.status.success());
         _ = write!(
-            io::stderr(),
+            Stream::Error,
             "{}",
             abort.map_or(&*errors, |(before, _)| before)
         );
@@ -105,9 +106,7 @@ impl Outcome<'_> {
     }
 
     fn pretty(&self) -> String {
-        let Outcome {
-            name, milliseconds, ..
-        } = self;
+        let (name, milliseconds) = (plain(self.name), self.milliseconds);
         match self.status {
             Status::Passed => format!("  \x1b[32m✓\x1b[0m {name} ({milliseconds}ms)\n"),
             Status::Skipped => format!("  - {name} (skipped)\n"),
@@ -119,8 +118,7 @@ impl Outcome<'_> {
     }
 
     fn tap(&self, number: usize) -> String {
-        let name = self
-            .name
+        let name = plain(self.name)
             .replace('\\', "\\\\")
             .replace('#', "\\#")
             .replace(['\n', '\r'], " ");
@@ -154,10 +152,14 @@ impl Outcome<'_> {
 
 /// Each line of the text, beginning with the prefix.
 fn prefixed(prefix: &str, text: &str) -> String {
-    let lines = text
-        .lines()
-        .map(|line| line.strip_prefix(prefix).unwrap_or(line));
-    lines.flat_map(|line| [prefix, line, "\n"]).collect()
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    let lines = lines.map(|line| plain(line.strip_prefix(prefix).unwrap_or(line)));
+    lines.map(|line| format!("{prefix}{line}\n")).collect()
+}
+
+/// The text without escape sequences, of which half a one would swallow what we write after it.
+fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
 }
 
 impl Format {
@@ -199,7 +201,8 @@ impl Format {
                     "suite": suite, "passed": passed, "failed": failed, "skipped": skipped,
                     "duration_ms": milliseconds, "tests": tests,
                 });
-                format!("{report}\n")
+                // JSON may hold this one control character as it is, and `print` would drop it.
+                format!("{report}\n").replace('\x7f', "\\u007f")
             }
         }
     }

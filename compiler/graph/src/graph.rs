@@ -402,6 +402,16 @@ impl Graph {
         self.provenances.get(&node)
     }
 
+    /// The mode, before the umask, of a file that shows this graph's values. What the compiler read
+    /// under a grant may be secret.
+    pub fn file_mode(&self) -> u32 {
+        if self.provenances.is_empty() {
+            0o666
+        } else {
+            0o600
+        }
+    }
+
     /// Changes what `provenance` gives.
     pub fn set_provenance(&mut self, node: NodeId, provenance: Provenance) {
         self.provenances.insert(node, provenance);

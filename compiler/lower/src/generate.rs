@@ -36,9 +36,10 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
         .collect();
     let [careful, quick] = [false, true].map(|hurries| x86_64::target(plan.options, hurries));
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = processors.min(MAX_WORKERS);
     let workers = rayon::ThreadPoolBuilder::new()
-        .num_threads(processors.min(MAX_WORKERS))
-        .stack_size(WORKER_STACK_SIZE)
+        .num_threads(threads)
+        .stack_size(resid_graph::fitting_stack_size(WORKER_STACK_SIZE, threads))
         .build()
         .map_err(|error| LowerError::Threads(error.to_string()))?;
 

@@ -2,13 +2,16 @@
 
 use core::fmt;
 
+/// What comes before the index, and before the length, in the message of [`Abort::Index`].
+pub const BAD_INDEX_WORDS: [&str; 2] = ["list index out of bounds: index ", ", length "];
+
 /// A failure of a builtin operation. Its `Display` form is the text after `resid: abort: `.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Abort {
     Overflow,
     DivisionByZero,
     Conversion,
-    Index { index: i64, length: usize },
+    Index { index: i128, length: usize },
     Pattern,
     InteriorZero,
     BadRegex,
@@ -17,8 +20,17 @@ pub enum Abort {
     DecOutOfRange,
     DecExponent,
     DecSyntax,
+    NoRandomness,
     OutOfMemory,
     StackOverflow,
+}
+
+impl Abort {
+    /// An index, or the end of a run of them, that lies outside a list.
+    pub fn index(index: impl Into<i128>, length: usize) -> Self {
+        let index = index.into();
+        Self::Index { index, length }
+    }
 }
 
 impl fmt::Display for Abort {
@@ -28,10 +40,8 @@ impl fmt::Display for Abort {
             Abort::DivisionByZero => "integer division by zero",
             Abort::Conversion => "numeric conversion out of range",
             Abort::Index { index, length } => {
-                return write!(
-                    f,
-                    "list index out of bounds: index {index}, length {length}"
-                );
+                let [before_index, before_length] = BAD_INDEX_WORDS;
+                return write!(f, "{before_index}{index}{before_length}{length}");
             }
             Abort::Pattern => "irrefutable pattern did not match",
             Abort::InteriorZero => "bytes continue after a zero byte",
@@ -41,6 +51,7 @@ impl fmt::Display for Abort {
             Abort::DecOutOfRange => "dec: value out of range for Int",
             Abort::DecExponent => "dec: exponent out of range",
             Abort::DecSyntax => "dec: bad decimal string",
+            Abort::NoRandomness => "the system gives no random bytes",
             Abort::OutOfMemory => "out of memory",
             Abort::StackOverflow => "stack overflow",
         })

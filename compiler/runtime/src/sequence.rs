@@ -9,7 +9,7 @@ use core::ops::Range;
 pub fn position(index: i64, length: usize) -> Result<usize, Abort> {
     match usize::try_from(index) {
         Ok(position) if position < length => Ok(position),
-        _ => Err(Abort::Index { index, length }),
+        _ => Err(Abort::index(index, length)),
     }
 }
 
@@ -22,14 +22,11 @@ pub fn clamp(start: i64, end: i64, length: usize) -> Range<usize> {
 
 /// The positions that `xs.fill(from, count, v)` replaces.
 pub fn fill_range(from: i64, count: i64, length: usize) -> Result<Range<usize>, Abort> {
-    let end = from.saturating_add(count);
+    let end = i128::from(from) + i128::from(count);
     if from < 0 || from as usize > length {
-        Err(Abort::Index {
-            index: from,
-            length,
-        })
-    } else if count < 0 || end as usize > length {
-        Err(Abort::Index { index: end, length })
+        Err(Abort::index(from, length))
+    } else if count < 0 || end > length as i128 {
+        Err(Abort::index(end, length))
     } else {
         Ok(from as usize..end as usize)
     }
@@ -37,10 +34,7 @@ pub fn fill_range(from: i64, count: i64, length: usize) -> Result<Range<usize>, 
 
 /// How many elements `xs.grow(count, v)` appends.
 pub fn grow_count(count: i64, length: usize) -> Result<usize, Abort> {
-    usize::try_from(count).map_err(|_| Abort::Index {
-        index: count,
-        length,
-    })
+    usize::try_from(count).map_err(|_| Abort::index(count, length))
 }
 
 /// Sorts stably; `after(a, b)` says whether `a` belongs strictly after `b`.

@@ -3,12 +3,11 @@
 //! Text always carries colour codes, which are stripped here unless it goes to a terminal.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use resid_system::Stream;
 
 use crate::error::{Error, Result};
 
@@ -47,14 +46,14 @@ pub(crate) struct Screen {
 }
 
 enum Sink {
-    Stdout(AutoStream<std::io::Stdout>),
+    Stdout,
     Text(String),
 }
 
 impl Screen {
     pub fn stdout(interrupted: Arc<AtomicBool>) -> Self {
         Self {
-            sink: Sink::Stdout(anstream::stdout()),
+            sink: Sink::Stdout,
             width: DEFAULT_WIDTH,
             interrupted,
         }
@@ -72,16 +71,16 @@ impl Screen {
     pub fn into_text(self) -> String {
         match self.sink {
             Sink::Text(text) => text,
-            Sink::Stdout(_) => String::new(),
+            Sink::Stdout => String::new(),
         }
     }
 
     pub fn is_terminal(&self) -> bool {
-        matches!(&self.sink, Sink::Stdout(out) if out.is_terminal())
+        matches!(self.sink, Sink::Stdout) && Stream::Output.is_terminal()
     }
 
     pub fn has_colour(&self) -> bool {
-        matches!(&self.sink, Sink::Stdout(out) if out.current_choice() != ColorChoice::Never)
+        matches!(self.sink, Sink::Stdout) && Stream::Output.has_colour()
     }
 
     /// Writes the text and a line end.
@@ -92,10 +91,7 @@ impl Screen {
     pub fn write(&mut self, text: &str) -> Result {
         self.check_interrupt()?;
         match &mut self.sink {
-            Sink::Stdout(out) => {
-                let written = out.write_all(text.as_bytes()).and_then(|()| out.flush());
-                written.map_err(Error::Output)
-            }
+            Sink::Stdout => Stream::Output.write_styled(text).map_err(Error::Output),
             Sink::Text(collected) => {
                 collected.extend(anstream::adapter::strip_str(text));
                 Ok(())

@@ -4,14 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use resid_system::Stream;
+
 /// Prints an answer of whole lines, or the error.
 pub(crate) fn finish(answer: Result<String, impl Display>) -> ExitCode {
-    let mut output = io::stdout().lock();
-    let written = answer.map(|text| {
-        output
-            .write_all(text.as_bytes())
-            .and_then(|()| output.flush())
-    });
+    let written = answer.map(|text| Stream::Output.write_all(text.as_bytes()));
     let message = match written {
         // A reader such as `head` may leave as soon as it has what it wants.
         Ok(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -26,6 +23,6 @@ pub(crate) fn finish(answer: Result<String, impl Display>) -> ExitCode {
     } else {
         "error: "
     };
-    _ = writeln!(io::stderr(), "{label}{message}");
+    Stream::complain(format_args!("{label}{message}"));
     ExitCode::FAILURE
 }

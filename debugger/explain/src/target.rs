@@ -102,10 +102,7 @@ impl Target {
 
     /// The same, for a caller that can cope with any graph.
     pub fn open_unchecked(path: &Path, build: Build) -> Result<Self, TargetError> {
-        if path
-            .extension()
-            .is_some_and(|extension| extension == "resid")
-        {
+        if resid_graph::is_source_path(path) {
             return Self::build(path, build);
         }
         let output = output_of(path);

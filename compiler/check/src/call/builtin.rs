@@ -5,7 +5,7 @@ use super::arithmetic::Arithmetic;
 use crate::behavior::Predeclared;
 use crate::checker::Checker;
 use crate::emit::Temporaries;
-use crate::types::{Class, Former};
+use crate::types::Former;
 use resid_graph::{Builtin, Kind, NodeId, Op, TypeId, Value};
 
 #[derive(Clone, Copy)]
@@ -20,8 +20,6 @@ pub(super) enum Intrinsic {
     Directive(Op),
     Sort,
     Builder(Former),
-    /// The older spelling of a hole, for values of this class or else for `Bool`.
-    ToString(Option<Class>),
     /// The older builder, whose handle is the text so far.
     TextNew,
     TextAppend(Builtin, TypeId),
@@ -42,10 +40,6 @@ const SPELLED_OUT: &[(&str, Intrinsic)] = &[
     ("StrBuf", Intrinsic::Builder(Former::StrBuf)),
     ("BytesBuf", Intrinsic::Builder(Former::BytesBuf)),
     ("ListBuf", Intrinsic::Builder(Former::ListBuf)),
-    ("IntToString", Intrinsic::ToString(Some(Class::Signed))),
-    ("UIntToString", Intrinsic::ToString(Some(Class::Unsigned))),
-    ("FloatToString", Intrinsic::ToString(Some(Class::Float))),
-    ("BoolToString", Intrinsic::ToString(None)),
     ("str_sb_new", Intrinsic::TextNew),
     (
         "str_sb_append",
@@ -98,7 +92,6 @@ impl Checker<'_> {
             Intrinsic::Builder(former) => self
                 .written_arguments(site)
                 .map(|[]| self.new_builder(site, former)),
-            Intrinsic::ToString(class) => self.older_to_string(site, class),
             Intrinsic::TextNew => self
                 .written_arguments(site)
                 .map(|[]| self.define_constant(node, TypeId::STR, Value::text(""))),
@@ -172,24 +165,6 @@ impl Checker<'_> {
         let params: Vec<_> = signature.params.iter().map(|&param| param.into()).collect();
         let inputs = self.builtin_arguments(site, &params)?;
         Some(self.define_builtin(site.node, builtin, signature.result.into(), &inputs))
-    }
-
-    fn older_to_string(&mut self, site: &Site, class: Option<Class>) -> Option<NodeId> {
-        let [written] = self.written_arguments(site)?;
-        let value = match class {
-            Some(Class::Float) => {
-                let value = self.closed(written);
-                if self.class(self.ty(value)) == class {
-                    value
-                } else {
-                    self.convert(value, TypeId::FLOAT)
-                }
-            }
-            Some(_) => self.integer(written),
-            None => self.condition(written),
-        };
-        let text = self.formatted(site.node, value);
-        Some(self.define(site.node, Op::Pass, TypeId::STR, &[text]))
     }
 
     /// `todo` and `unimplemented`, which end a path even if their argument is faulty.

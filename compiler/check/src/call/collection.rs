@@ -45,7 +45,7 @@ impl Checker<'_> {
         let arguments = match builtin {
             Builtin::ListWith => self
                 .written_arguments(site)
-                .map(|[at, value]| vec![self.position(at), self.converted(value, params[1])]),
+                .map(|[at, value]| vec![self.integer(at), self.converted(value, params[1])]),
             _ => self.builtin_arguments(site, &params),
         };
         let Some(arguments) = arguments else {
@@ -61,6 +61,10 @@ impl Checker<'_> {
             Builtin::StrLen | Builtin::ByteLen => self.viewed_as(receiver, TypeId::STR),
             _ => receiver,
         }];
+        if let (Builtin::ListWith, &[index, value]) = (builtin, &arguments[..]) {
+            inputs.extend([index, self.require(value, params[1])]);
+            return Some(self.define_indexing(node, builtin, result, inputs));
+        }
         for (argument, param) in arguments.into_iter().zip(params) {
             inputs.push(self.require(argument, param));
         }

@@ -212,6 +212,9 @@ impl Checker<'_> {
 fn advice_for_missing(name: &str) -> Option<&'static str> {
     Some(match name {
         "format" | "to_string" | "str" => "make text with an f-string: `f\"{value}\"`",
+        "IntToString" | "UIntToString" | "FloatToString" | "BoolToString" => {
+            "it is no longer part of the language; write `f\"{n}\"`"
+        }
         "len" | "length" | "size" => {
             "the length of a list, a map, a set or a `Str` is `value.len()`"
         }

@@ -4,6 +4,7 @@
 //! never reach code that runs: a parameter `T`, the hole `_`, and `NONE`, which follows an error.
 
 mod declared;
+mod keys;
 mod number;
 mod resolve;
 

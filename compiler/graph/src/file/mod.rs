@@ -39,6 +39,12 @@ pub fn graph_path(output: &Path) -> PathBuf {
     path.into()
 }
 
+/// Whether a path names a source file, and not the output of a build.
+pub fn is_source_path(path: &Path) -> bool {
+    let extension = path.extension();
+    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("resid"))
+}
+
 /// Why a graph file was refused. Each message continues a sentence that names the file.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {

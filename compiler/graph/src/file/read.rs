@@ -1,14 +1,14 @@
 //! Opens a graph file: checks it, unpacks the small entries, and notes where the large ones lie.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use ciborium_ll::Header;
 use indexmap::IndexSet;
-use memmap2::{Mmap, MmapOptions};
+use memmap2::{Advice, Mmap, MmapMut};
 use rustc_hash::FxBuildHasher;
 
 use super::cbor::{self, Reader};
@@ -174,20 +174,20 @@ impl Saved {
     }
 }
 
-/// Maps a regular file for reading.
-#[expect(
-    unsafe_code,
-    reason = "a copy of a large file costs more than all of starting"
-)]
+/// A regular file's bytes, in memory of our own. A mapping of the file itself would change under us,
+/// or fault, when someone copied another file over it.
 pub fn map_file(path: &Path) -> io::Result<Mmap> {
     // Asked first, as opening a pipe would wait for its writer.
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let file = File::open(path)?;
-    // SAFETY: the bytes must not change while mapped. A build never writes into its old files: it
-    // renames new ones over them.
-    unsafe { MmapOptions::new().map(&file) }
+    let mut file = File::open(path)?;
+    let mut bytes = MmapMut::map_anon(file.metadata()?.len() as usize)?;
+    // Page faults are most of the cost of the copy. A kernel may know neither advice.
+    _ = bytes.advise(Advice::HugePage);
+    _ = bytes.advise(Advice::PopulateWrite);
+    file.read_exact(&mut bytes)?;
+    bytes.make_read_only()
 }
 
 fn read_version(reader: &mut Reader) -> Option<u64> {

@@ -173,5 +173,5 @@ extern "C" fn resid_fail_pattern() -> ! {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_fail_index(index: i64, length: usize) -> ! {
-    fail(Abort::Index { index, length })
+    fail(Abort::index(index, length))
 }

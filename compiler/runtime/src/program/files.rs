@@ -5,16 +5,17 @@
 
 use super::list::{Ints, OwnedList};
 use super::text::{OwnedText, TextRef};
-use super::{Global, gate, streams};
+use super::{Global, descriptor, gate, streams};
 use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 use core::ffi::{CStr, c_char, c_int};
-use core::mem::{self, offset_of};
+use core::mem::{self, ManuallyDrop, offset_of};
 
 const CHUNK_SIZE: usize = 64 << 10;
 const REPLACE: c_int = libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC;
 const APPEND: c_int = libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND;
+const PRIVATE: libc::mode_t = 0o600;
 
 static HANDLES: Global<RefCell<Vec<Option<File>>>> = Global(RefCell::new(Vec::new()));
 
@@ -23,7 +24,7 @@ fn with_path(path: &[u8], mut call: impl FnMut(*const c_char) -> i64) -> i64 {
     let Ok(path) = CString::new(path) else {
         return -1;
     };
-    gate::number(|| gate::uninterrupted(|| call(path.as_ptr())))
+    gate::number(|| descriptor::uninterrupted(|| call(path.as_ptr())))
 }
 
 /// An open descriptor.
@@ -35,8 +36,8 @@ impl File {
         streams::flush();
         // SAFETY: the path is a C string.
         let open = |path| unsafe { libc::open(path, flags | libc::O_CLOEXEC, mode) }.into();
-        let descriptor = with_path(path, open);
-        (descriptor >= 0).then(|| File(descriptor as c_int))
+        let opened = with_path(path, open);
+        (opened >= 0).then(|| File(opened as c_int))
     }
 
     fn read_to_end(&self) -> Option<Vec<u8>> {
@@ -44,19 +45,44 @@ impl File {
         loop {
             let len = bytes.len();
             bytes.resize(len + CHUNK_SIZE, 0);
-            let count = gate::read(self.0, &mut bytes[len..])?;
+            let count = descriptor::read(self.0, &mut bytes[len..]).ok()?;
             bytes.truncate(len + count);
             if count == 0 {
                 return Some(bytes);
             }
         }
     }
+
+    /// Some file systems report a failed write only on closing.
+    fn write_and_close(self, bytes: &[u8]) -> bool {
+        let is_written = descriptor::write(self.0, bytes).is_ok();
+        ManuallyDrop::new(self).close() && is_written
+    }
+
+    fn close(&self) -> bool {
+        // SAFETY: the descriptor is ours, and is not used again.
+        gate::number(|| unsafe { libc::close(self.0) }.into()) == 0
+    }
+
+    /// Empties a regular file, once only its owner can read it. Any other file is left as it is.
+    fn empty_in_private(&self) -> bool {
+        let is_emptied = || {
+            // SAFETY: the descriptor is ours, and zeros are a valid `stat`.
+            unsafe {
+                let mut status: libc::stat = mem::zeroed();
+                libc::fstat(self.0, &mut status) == 0
+                    && status.st_mode & libc::S_IFMT == libc::S_IFREG
+                    && libc::fchmod(self.0, PRIVATE) == 0
+                    && libc::ftruncate(self.0, 0) == 0
+            }
+        };
+        gate::number(|| is_emptied().into()) != 0
+    }
 }
 
 impl Drop for File {
     fn drop(&mut self) {
-        // SAFETY: the descriptor is ours.
-        gate::number(|| unsafe { libc::close(self.0) }.into());
+        self.close();
     }
 }
 
@@ -75,9 +101,9 @@ fn write(path: &[u8], flags: c_int, bytes: &[u8]) -> bool {
     streams::flush();
     // Opening a stream again would truncate the file that it is redirected to.
     match path {
-        b"/dev/stdout" => gate::write(libc::STDOUT_FILENO, bytes),
-        b"/dev/stderr" => gate::write(libc::STDERR_FILENO, bytes),
-        _ => File::open(path, flags, 0o666).is_some_and(|file| gate::write(file.0, bytes)),
+        b"/dev/stdout" => descriptor::write(libc::STDOUT_FILENO, bytes).is_ok(),
+        b"/dev/stderr" => descriptor::write(libc::STDERR_FILENO, bytes).is_ok(),
+        _ => File::open(path, flags, 0o666).is_some_and(|file| file.write_and_close(bytes)),
     }
 }
 
@@ -219,12 +245,11 @@ extern "C" fn resid_filesystem_append_hex(path: TextRef, digits: TextRef) -> boo
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_write_secret(path: TextRef, list: Ints) -> bool {
-    let Some(file) = File::open(&path, REPLACE | libc::O_NOFOLLOW, 0o600) else {
-        return false;
-    };
-    // SAFETY: the descriptor is ours. A file that was already there has kept its wider mode.
-    let private = gate::number(|| unsafe { libc::fchmod(file.0, 0o600) }.into()) == 0;
-    private && gate::write(file.0, &list.low_bytes())
+    // Opening must not wait for the reader of a pipe, nor make a terminal ours.
+    let careful = libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY;
+    File::open(&path, libc::O_WRONLY | libc::O_CREAT | careful, PRIVATE)
+        .filter(File::empty_in_private)
+        .is_some_and(|file| file.write_and_close(&list.low_bytes()))
 }
 
 #[unsafe(no_mangle)]

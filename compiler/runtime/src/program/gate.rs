@@ -171,36 +171,3 @@ fn advance(log: *mut Log, count: usize, mut visit: impl FnMut(*mut u8, usize, us
     // SAFETY: the block is always initialised.
     unsafe { (&raw mut (*CONTROL.get()).log_position).write_volatile(log_position + count as u64) };
 }
-
-/// Repeats a system call while a signal interrupts it.
-pub fn uninterrupted(mut call: impl FnMut() -> i64) -> i64 {
-    loop {
-        let result = call();
-        // SAFETY: the C library gives the address of this thread's error number.
-        if result >= 0 || unsafe { *libc::__errno_location() } != libc::EINTR {
-            return result;
-        }
-    }
-}
-
-/// Reads some bytes and gives their number, which is zero at the end.
-pub fn read(file: i32, out: &mut [u8]) -> Option<usize> {
-    let count = pass(out, |out| {
-        // SAFETY: the buffer has this length.
-        uninterrupted(|| unsafe { libc::read(file, out.as_mut_ptr().cast(), out.len()) as i64 })
-    });
-    usize::try_from(count).ok()
-}
-
-/// Writes all of the bytes, and says whether that worked.
-pub fn write(file: i32, mut bytes: &[u8]) -> bool {
-    while !bytes.is_empty() {
-        // SAFETY: the buffer has this length.
-        let call = || unsafe { libc::write(file, bytes.as_ptr().cast(), bytes.len()) as i64 };
-        match usize::try_from(number(|| uninterrupted(call))) {
-            Ok(count) if count > 0 => bytes = &bytes[count..],
-            _ => return false,
-        }
-    }
-    true
-}

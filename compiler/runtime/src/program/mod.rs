@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod abort;
+mod descriptor;
 #[cfg_attr(not(resid_extended), allow(dead_code))]
 mod extended;
 mod files;

@@ -1,7 +1,10 @@
 //! The providers other than the filesystem: arguments, environment, processes, clock, randomness.
 
+use super::abort::OrAbort;
+use super::descriptor::uninterrupted;
 use super::text::{OwnedText, TextRef};
 use super::{Global, gate, streams};
+use crate::abort::Abort;
 use alloc::ffi::CString;
 use alloc::vec::Vec;
 use core::cell::Cell;
@@ -69,6 +72,8 @@ fn run_to_its_end(words: &[CString]) -> i64 {
     let (mut child, mut status) = (0, 0);
     // SAFETY: both arrays end in null, and hold C strings that outlive the call.
     let error = unsafe {
+        // If our parent left this signal ignored, the kernel would discard the child's status.
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
         let (actions, attributes) = (ptr::null(), ptr::null());
         libc::posix_spawnp(
             &mut child,
@@ -83,7 +88,7 @@ fn run_to_its_end(words: &[CString]) -> i64 {
         return CANNOT_START;
     }
     // SAFETY: the status is ours to fill.
-    let waited = gate::uninterrupted(|| unsafe { libc::waitpid(child, &mut status, 0) }.into());
+    let waited = uninterrupted(|| unsafe { libc::waitpid(child, &mut status, 0) }.into());
     if waited >= 0 && libc::WIFEXITED(status) {
         libc::WEXITSTATUS(status).into()
     } else {
@@ -142,10 +147,16 @@ extern "C" fn resid_clock_sleep_ns(duration: i64) -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_crypto_random_byte() -> i64 {
-    gate::number(|| {
+    let drawn = gate::number(|| {
         let mut byte = 0u8;
         // SAFETY: there is room for one byte.
-        gate::uninterrupted(|| unsafe { libc::getrandom((&raw mut byte).cast(), 1, 0) as i64 });
-        byte.into()
-    })
+        match uninterrupted(|| unsafe { libc::getrandom((&raw mut byte).cast(), 1, 0) as i64 }) {
+            1 => byte.into(),
+            _ => -1,
+        }
+    });
+    (drawn >= 0)
+        .then_some(drawn)
+        .ok_or(Abort::NoRandomness)
+        .or_abort()
 }

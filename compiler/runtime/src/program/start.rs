@@ -73,10 +73,12 @@ unsafe extern "C" fn switch_stack(top: *mut u8) -> ! {
 unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) -> ! {
     // SAFETY: the C library passes this many arguments, which last as long as the process.
     providers::set_arguments(unsafe { core::slice::from_raw_parts(arguments, count as usize) });
-    // SAFETY: neither call has a precondition.
+    // SAFETY: no call has a precondition, and the handler touches nothing.
     let terminal = unsafe {
         // A closed pipe must end the program quietly, even if its parent ignores the signal.
         libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+        // A write past `ulimit -f` is to fail like any other. Children do not inherit a handler.
+        libc::signal(libc::SIGXFSZ, do_nothing as *const () as usize);
         libc::isatty(libc::STDOUT_FILENO) == 1
     };
     if PROGRAM.debug == 0 && !terminal {
@@ -88,6 +90,8 @@ unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) -> ! {
     // SAFETY: the stack is fresh, and its top is aligned to a page.
     unsafe { switch_stack(reserve_stack()) }
 }
+
+extern "C" fn do_nothing(_signal: c_int) {}
 
 extern "C" fn run() -> ! {
     let chosen = providers::variable(TEST_VARIABLE.as_bytes());
@@ -109,39 +113,56 @@ extern "C" fn run() -> ! {
     unsafe { libc::_exit(status as c_int) }
 }
 
-/// Under a limit on address space, the stack leaves most of it to the heap.
-fn stack_size() -> usize {
-    let wanted = if PROGRAM.debug == 0 {
+/// Under a limit on memory, the stack leaves most of it to the heap.
+fn wanted_stack_size() -> usize {
+    let usual = if PROGRAM.debug == 0 {
         RELEASE_STACK_SIZE
     } else {
         DEBUG_STACK_SIZE
     };
-    let mut limit = libc::rlimit {
-        rlim_cur: libc::RLIM_INFINITY,
-        rlim_max: libc::RLIM_INFINITY,
+    let share = |resource| {
+        let mut limit = libc::rlimit {
+            rlim_cur: libc::RLIM_INFINITY,
+            rlim_max: libc::RLIM_INFINITY,
+        };
+        // SAFETY: the struct is ours to fill.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur as usize / 4
     };
-    // SAFETY: the struct is ours to fill.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    wanted
-        .min(limit.rlim_cur as usize / 4)
-        .next_multiple_of(GUARD_SIZE)
+    usual
+        .min(share(libc::RLIMIT_AS))
+        .min(share(libc::RLIMIT_DATA))
+}
+
+/// A mapping with room for the stack and what lies below it, and the size of that stack. A kernel
+/// that does not overcommit grants only what it can back.
+fn map_stack() -> (*mut c_void, usize) {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
+    let mut wanted = wanted_stack_size();
+    while wanted > 0 {
+        let stack_size = wanted.next_multiple_of(GUARD_SIZE);
+        let size = SIGNAL_STACK_SIZE + GUARD_SIZE + stack_size;
+        // SAFETY: the mapping is new.
+        let base = unsafe { libc::mmap(ptr::null_mut(), size, access, flags, -1, 0) };
+        if base != libc::MAP_FAILED {
+            return (base, stack_size);
+        }
+        wanted /= 4;
+    }
+    abort::out_of_memory()
 }
 
 /// Maps, from low to high, the stack for signals, the guard and the stack, whose top it gives.
 fn reserve_stack() -> *mut u8 {
-    let size = SIGNAL_STACK_SIZE + GUARD_SIZE + stack_size();
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-    // SAFETY: the mapping is new, the other calls stay inside it, and zeros are a valid `sigaction`.
+    let (base, stack_size) = map_stack();
+    let size = SIGNAL_STACK_SIZE + GUARD_SIZE + stack_size;
+    // SAFETY: the calls stay inside the new mapping, and zeros are a valid `sigaction`.
     unsafe {
-        let base = libc::mmap(ptr::null_mut(), size, access, flags, -1, 0);
-        if base == libc::MAP_FAILED {
-            abort::out_of_memory();
-        }
         let guard = base.byte_add(SIGNAL_STACK_SIZE);
         libc::mprotect(guard, GUARD_SIZE, libc::PROT_NONE);
         GUARD.set(guard.addr());
-        let undumped = GUARD_SIZE + stack_size().saturating_sub(DUMPED_STACK_SIZE);
+        let undumped = GUARD_SIZE + stack_size.saturating_sub(DUMPED_STACK_SIZE);
         libc::madvise(guard, undumped, libc::MADV_DONTDUMP);
         DUMPED.set(guard.addr() + undumped);
         // The top stays in small pages, which are all that most programs touch.

@@ -1,11 +1,13 @@
 //! The standard streams.
 //!
 //! Invariant: the output buffer never shows. It is flushed before anything else that a user could
-//! see in order with it, and is not used for a terminal or in a debug build.
+//! see in order with it, and is not used for a terminal or in a debug build. Input or output that
+//! fails ends the program, since its result would be wrong; no region catches that.
 
+use super::Global;
+use super::descriptor::{self, Errno};
 use super::list::Ints;
 use super::text::{OwnedText, TextRef};
-use super::{Global, gate};
 use alloc::vec::Vec;
 use core::cell::{Cell, RefCell, UnsafeCell};
 
@@ -44,8 +46,30 @@ pub fn buffer_output() {
 pub fn flush() {
     // SAFETY: nothing writes to the buffer meanwhile.
     let bytes = unsafe { &*OUTPUT.bytes.get() };
-    gate::write(libc::STDOUT_FILENO, &bytes[..OUTPUT.len.get()]);
+    write_output(&bytes[..OUTPUT.len.get()]);
     OUTPUT.len.set(0);
+}
+
+fn write_output(bytes: &[u8]) {
+    match descriptor::write(libc::STDOUT_FILENO, bytes) {
+        Ok(()) => {}
+        // SAFETY: it has no precondition. Only a blocked SIGPIPE lets the program get this far.
+        Err(Errno(libc::EPIPE)) => unsafe { libc::_exit(128 + libc::SIGPIPE) },
+        Err(error) => fail(b"write to standard output", error),
+    }
+}
+
+/// A failure here has nowhere to be reported.
+fn write_error(bytes: &[u8]) {
+    _ = descriptor::write(libc::STDERR_FILENO, bytes);
+}
+
+#[cold]
+fn fail(action: &[u8], error: Errno) -> ! {
+    OUTPUT.len.set(0);
+    report(&[b"resid: cannot ", action, b": ", error.reason()]);
+    // SAFETY: it has no precondition.
+    unsafe { libc::_exit(libc::EXIT_FAILURE) }
 }
 
 fn print(pieces: &[&[u8]]) -> bool {
@@ -54,7 +78,7 @@ fn print(pieces: &[&[u8]]) -> bool {
             flush();
         }
         if piece.len() > BUFFER_SIZE {
-            gate::write(libc::STDOUT_FILENO, piece);
+            write_output(piece);
             continue;
         }
         // SAFETY: this is the only reference to the buffer.
@@ -72,7 +96,7 @@ fn print(pieces: &[&[u8]]) -> bool {
 pub fn report(pieces: &[&[u8]]) {
     flush();
     for piece in pieces.iter().chain([&b"\n".as_slice()]) {
-        gate::write(libc::STDERR_FILENO, piece);
+        write_error(piece);
     }
 }
 
@@ -81,7 +105,12 @@ impl Input {
     fn fill(&mut self) -> &[u8] {
         if self.start == self.end {
             flush();
-            self.end = gate::read(libc::STDIN_FILENO, &mut self.bytes).unwrap_or(0);
+            self.end = match descriptor::read(libc::STDIN_FILENO, &mut self.bytes) {
+                Ok(count) => count,
+                // `<&-` and `nohup` say in this way that there is no input.
+                Err(Errno(libc::EBADF)) => 0,
+                Err(error) => fail(b"read standard input", error),
+            };
             self.start = 0;
         }
         &self.bytes[self.start..self.end]
@@ -106,7 +135,7 @@ extern "C" fn resid_print_bytes(list: Ints) -> bool {
 #[unsafe(no_mangle)]
 extern "C" fn resid_eprintln(text: TextRef) -> bool {
     flush();
-    gate::write(libc::STDERR_FILENO, &[&*text, b"\n"].concat());
+    write_error(&[&*text, b"\n"].concat());
     true
 }
 

@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use nix::sys::termios::{self, SetArg};
+use resid_system::{Stream, Waiting};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Editor};
@@ -86,7 +87,7 @@ impl Input {
         // The editor is left in the middle of a line, so its changes to the terminal are undone here.
         if let Some(modes) = modes {
             _ = termios::tcsetattr(io::stdin(), SetArg::TCSANOW, &modes);
-            _ = writeln!(anstream::stdout(), "{END_BRACKETED_PASTE}");
+            _ = Stream::Output.write_styled(&format!("{END_BRACKETED_PASTE}\n"));
         }
         Ok(None)
     }
@@ -160,10 +161,10 @@ fn read_edited(
 /// Echoes the line after the prompt, so that the output reads as a transcript.
 #[allow(clippy::unbuffered_bytes)] // A buffer would take input that is meant for the program.
 fn read_plain(file: &mut File, prompt: &str) -> io::Result<Option<Typed>> {
-    let echo = |text: &str| _ = write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush());
+    let echo = |text: &str| _ = Stream::Output.write_all(text.as_bytes());
     echo(prompt);
     let mut bytes = Vec::new();
-    for byte in Read::bytes(file) {
+    for byte in Waiting(file).bytes() {
         bytes.push(byte?);
         if bytes.ends_with(b"\n") {
             break;

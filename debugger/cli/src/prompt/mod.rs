@@ -7,7 +7,6 @@ mod program;
 mod settings;
 mod signals;
 
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -69,7 +68,7 @@ fn complain(error: &Error) {
         _ if text.starts_with("error") => text,
         _ => format!("{}: {text}", paint(ERROR, "error")),
     };
-    _ = writeln!(anstream::stderr(), "{text}");
+    resid_system::Stream::complain(text);
 }
 
 impl Prompt {

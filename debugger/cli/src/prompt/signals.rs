@@ -29,7 +29,7 @@ impl Signals {
     ) -> io::Result<Self> {
         let (interrupted, fatal) = (Arc::<AtomicBool>::default(), Arc::<AtomicUsize>::default());
         let (mut arrivals, bell) = UnixStream::pair()?;
-        for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
+        for signal in resid_system::heeded([SIGTERM, SIGHUP, SIGQUIT]).chain([SIGINT]) {
             if signal != SIGINT {
                 flag::register_usize(signal, fatal.clone(), signal as usize)?;
             }

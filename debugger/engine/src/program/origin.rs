@@ -23,10 +23,7 @@ pub(crate) enum Origin {
 impl Origin {
     /// Opens a binary, or builds a `.resid` file and opens the result.
     pub fn open(path: &Path, entry: Entry, build: Build) -> Result<(Self, Program)> {
-        if path
-            .extension()
-            .is_some_and(|extension| extension == "resid")
-        {
+        if resid_graph::is_source_path(path) {
             let output = TempDir::with_prefix("resid-debug-")?;
             let program = build_and_open(path, &entry, build, &output)?;
             Ok((

@@ -104,6 +104,9 @@ pub(super) fn spawn(binary: &Path, launch: &Launch) -> Result<(Pid, Streams)> {
             .spawn()
             .map_err(|error| match error.raw_os_error().map(Errno::from_raw) {
                 Some(Errno::EPERM) => failed(refusal::of_launch()),
+                Some(Errno::EACCES) if resid_system::forbids_running(binary) => {
+                    failed(refusal::of_mount(binary))
+                }
                 Some(Errno::EACCES) => {
                     failed("it is not executable\nhelp: use `chmod +x`".to_owned())
                 }

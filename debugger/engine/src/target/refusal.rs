@@ -63,6 +63,19 @@ fn yama_cause(scope: &str, attaching: bool) -> Option<&'static str> {
     }
 }
 
+/// Why a binary on a `noexec` mount does not start.
+pub(super) fn of_mount(binary: &std::path::Path) -> String {
+    let temporary = std::env::temp_dir();
+    if binary.starts_with(&temporary) {
+        return format!(
+            "the temporary folder {} is mounted `noexec`\n\
+             help: set TMPDIR to a folder from which programs may run",
+            temporary.display()
+        );
+    }
+    "its folder is mounted `noexec`\nhelp: build it in a folder from which programs may run".into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

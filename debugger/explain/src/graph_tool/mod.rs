@@ -68,7 +68,7 @@ enum Error {
 impl GraphTool {
     /// Does what the command line asks. `build` compiles a target that is a `.resid` file.
     pub fn run(self, build: Build) -> ExitCode {
-        match self.answer(build, &mut BufWriter::new(io::stdout().lock())) {
+        match self.answer(build, &mut BufWriter::new(resid_system::Stream::Output)) {
             Ok(status) => status,
             // The reader, such as `head`, has all that it wants.
             Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -144,8 +144,7 @@ fn write_page(graph: &Graph, path: &Path) -> Result<(), Error> {
     }
     let write = || {
         let folder = Path::new(".").join(path.parent().unwrap_or(path));
-        // Those of any new file: the umask still applies.
-        let permissions = std::fs::Permissions::from_mode(0o666);
+        let permissions = std::fs::Permissions::from_mode(graph.file_mode());
         let mut builder = tempfile::Builder::new();
         let mut file = builder.permissions(permissions).tempfile_in(folder)?;
         file.write_all(page::render(graph).as_bytes())?;
