@@ -107,9 +107,16 @@ impl Host {
         };
         match self {
             Host::Lldb => {
-                let script = script.to_string_lossy();
-                let import = format!("command script import {}", shell_words::quote(&script));
-                add("--one-line-before-file", import.as_ref());
+                // Given a path, lldb passes it to Python as text, which in the C locale cannot hold accents.
+                let folder = script.parent().expect("it lies in the cache").as_os_str();
+                let folder = folder.as_bytes().escape_ascii();
+                let search =
+                    format!("script import os, sys; sys.path.insert(0, os.fsdecode(b'{folder}'))");
+                add("--one-line-before-file", search.as_ref());
+                add(
+                    "--one-line-before-file",
+                    "command script import resid".as_ref(),
+                );
             }
             Host::Gdb => add("-ix", script.as_ref()),
         }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import struct
 
 import gdb
@@ -11,8 +12,9 @@ from .commands import Failure, Frame
 from .gdb_formatters import read_memory, resid_value
 from .values import Unreadable, Value
 
-# Where an ELF file's header holds the address of `_start`.
+# Where an ELF file's header holds its entry point, and how gdb shows that point once it is loaded.
 _ENTRY = struct.Struct("<24xQ")
+_LOADED_ENTRY = re.compile(r"AT_ENTRY .* (0x[0-9a-f]+)")
 
 
 def allow_any_letter() -> None:
@@ -63,7 +65,12 @@ class _Host:
 
     def graph_hash(self) -> bytes:
         self.binary()
-        return read_memory(_address_of(commands.HASH_SYMBOL), commands.HASH_SIZE)
+        try:
+            # Without the colons, a variable of that name would come first.
+            address = int(gdb.parse_and_eval(f"&::{commands.HASH_SYMBOL}"))
+        except gdb.error:
+            raise Failure(commands.NOT_DEBUG) from None
+        return read_memory(address, commands.HASH_SIZE)
 
     def frame(self) -> Frame:
         try:
@@ -90,14 +97,10 @@ class _Host:
         """How far the program was moved on loading, which gdb does not tell."""
         with open(self.binary(), "rb") as binary:
             entry: int = _ENTRY.unpack(binary.read(_ENTRY.size))[0]
-        return _address_of("_start") - entry
-
-
-def _address_of(symbol: str) -> int:
-    try:
-        return int(gdb.parse_and_eval(f"&{symbol}"))
-    except gdb.error:
-        raise Failure(commands.NOT_DEBUG) from None
+        loaded = _LOADED_ENTRY.search(str(gdb.execute("info auxv", to_string=True)))
+        if loaded is None:
+            raise Failure(commands.NO_PROCESS)
+        return int(loaded[1], 16) - entry
 
 
 def _resid_function(frame: gdb.Frame) -> str | None:

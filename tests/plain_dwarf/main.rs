@@ -123,6 +123,27 @@ fn next_over_a_tail_call_shows_the_new_arguments() {
     }
 }
 
+#[test]
+fn a_caller_that_tail_calls_with_stack_arguments_shows_its_variables() {
+    let source = "Int leaf(Int n) { return n * 2; }
+        Int wide(Int a, Int b, Int c, Int d, Int e, Int f, Int g, Int h) { return a + b + c + d + e + f + g + h; }
+        Int caller(Int x) {
+            Int mine = x + 100;
+            Int got = leaf(mine);
+            return wide(x, mine, got, x, x, x, x, x);
+        }
+        Int main() { Int result = caller(rt 41); return result - result; }";
+    let build = Scratch::built(source, &[]);
+    for host in Host::BOTH {
+        let stops = session(
+            host,
+            &build,
+            &["b leaf", "run", "up", "MARK", "ARGS", "LOCALS"],
+        );
+        assert_eq!(numbers(&stops[0]), ["mine = 141", "x = 41"], "{host:?}");
+    }
+}
+
 /// The first number that a pattern captures in each of its matches.
 fn lines(text: &str, pattern: &str) -> Vec<usize> {
     let pattern = Regex::new(pattern).unwrap();

@@ -76,7 +76,7 @@ fn accents_tabs_and_other_line_ends_work_in_the_c_locale() {
     scratch.write("dé jà/mön app.resid", saved);
     for host in Host::BOTH {
         let mut command = resid_debug(&scratch);
-        command.env("LC_ALL", "C").env("HOME", scratch.path());
+        command.env("LC_ALL", "C");
         command.args([host.pick("--gdb", "--lldb"), "--batch"]);
         if host == Host::Lldb {
             command.args(["-ex", "settings set target.disable-aslr false"]);
@@ -107,4 +107,26 @@ fn what_is_missing_is_named() {
         .env("XDG_CACHE_HOME", scratch.join("app"))
         .args(["--script", "gdb"]);
     assert!(blocked.run().failure(1).contains("XDG_CACHE_HOME"));
+}
+
+#[test]
+fn names_that_the_binary_also_uses_mislead_neither_plugin() {
+    let source = "Int _start(Int n) { return n; }
+        Int twice(Int resid_graph_hash) {
+            Int _start = resid_graph_hash * 2;
+            return _start + 6 * 7;
+        }
+        Int main() { return twice(_start(rt 4)); }";
+    let build = Scratch::built(source, &[]);
+    for host in Host::BOTH {
+        let commands = [
+            &*host.load_plugin(),
+            "b twice",
+            "run",
+            "next",
+            "resid why-here",
+        ];
+        let printed = host.debug(&build, &commands);
+        assert!(printed.contains("_start = 8"), "{host:?}: {printed}");
+    }
 }

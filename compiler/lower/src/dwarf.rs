@@ -10,7 +10,7 @@ mod outline;
 mod types;
 
 use crate::artifact::{Function, Lowered};
-use crate::object::Base;
+use crate::sections::Base;
 use entries::Entries;
 use gimli::write::{AttributeValue, DwarfUnit, Expression, Location, LocationList};
 use gimli::write::{Range, RangeList, UnitEntryId};
@@ -100,7 +100,7 @@ impl Describer<'_> {
         let outline = Outline::new(self.graph, code);
         self.lines.add(code, &outline, start);
 
-        let depth = i64::from(crate::unwind::frame_depth(function));
+        let depth = i64::from(crate::arch::frame_depth(function));
         let slots = code
             .slots
             .iter()

@@ -1,6 +1,6 @@
 //! Lowered edges: gives every byte of a function to a node, and every node that runs some bytes.
 
-use crate::x86_64::Assembled;
+use crate::arch::Assembled;
 use cranelift_codegen::ir::StackSlot;
 use resid_graph::{Anchor, Code, CodeRange, Graph, NodeId, Op, Slot};
 use rustc_hash::FxHashMap;

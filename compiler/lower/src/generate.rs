@@ -4,14 +4,14 @@
 //! that they name for the first time are the next. So the result never depends on scheduling, and
 //! a function that is inlined everywhere gets no code.
 
+use crate::arch::{self, Assembled};
 use crate::artifact::{Function, Lowered, Relocation, Target};
 use crate::data::Statics;
 use crate::plan::Plan;
 use crate::symbol::{Routine, Symbol};
-use crate::x86_64::{self, Assembled};
 use crate::{LowerError, edges, emit};
+use cranelift_codegen::Context;
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::FunctionBuilderContext;
 use rayon::prelude::*;
 use resid_graph::{Code, NodeId};
@@ -34,7 +34,7 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
         .copied()
         .zip(graph.symbols())
         .collect();
-    let [careful, quick] = [false, true].map(|hurries| x86_64::target(plan.options, hurries));
+    let [careful, quick] = [false, true].map(|hurries| arch::target(plan.options, hurries));
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = processors.min(MAX_WORKERS);
     let workers = rayon::ThreadPoolBuilder::new()
@@ -75,7 +75,7 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
             let symbol = symbol(routine, &names);
             let (assembled, edges) = result.map_err(|cause| LowerError::Codegen {
                 function: symbol.clone(),
-                cause: format!("{cause:?}"),
+                cause: cause.to_string(),
             })?;
             all_edges.extend(edges.map(|edges| Code {
                 symbol: symbol.clone(),
@@ -101,10 +101,10 @@ fn compile<'g>(
     target: &dyn TargetIsa,
     (context, builder): &mut Workbench,
     routine: Routine,
-) -> Result<(Assembled<'g>, Option<Code>), CodegenError> {
+) -> Result<(Assembled<'g>, Option<Code>), arch::Failure> {
     context.clear();
     let emitted = emit::routine(plan, routine, &mut context.func, builder, target);
-    let assembled = x86_64::assemble(context, target, &emitted.symbols)?;
+    let assembled = arch::assemble(context, target, &emitted.symbols)?;
     let edges = match routine {
         Routine::Resid(function) if plan.options.debug => {
             Some(edges::of(plan.graph, function, &assembled, &emitted.slots))

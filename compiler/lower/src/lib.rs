@@ -3,6 +3,7 @@
 //! [`lower`] makes the code and gives the graph its lowered edges, so that the graph can be saved
 //! and hashed; [`Linkable::link`] then writes the program.
 
+mod arch;
 mod artifact;
 mod constant;
 mod data;
@@ -14,9 +15,8 @@ mod link;
 mod object;
 mod ownership;
 mod plan;
+mod sections;
 mod symbol;
-mod unwind;
-mod x86_64;
 
 pub use artifact::Lowered;
 pub use link::{LinkError, Linkable};

@@ -1,276 +1,183 @@
-//! Writes a lowered program as an ELF object.
+//! Writes a lowered program as an ELF object, through `cranelift-object`.
 //!
-//! Invariant: all code is one section and all data another, so the linker keeps what only DWARF
-//! refers to, and an address in either is an offset from its start.
+//! Invariant: all code is one section, in the order of the functions, and all data another. So the
+//! linker keeps what only DWARF refers to, and an address in either is an offset from its start.
 
-use crate::artifact::{Lowered, Target};
-use crate::{dwarf, unwind};
-use gimli::write::{Address, EhFrame, EndianVec, RelocateWriter, RelocationTarget, Sections};
-use gimli::{LittleEndian, SectionId as DwarfSectionId};
-use object::write::{
-    Object, Relocation, SectionId, StandardSection, Symbol, SymbolId, SymbolSection,
-};
-use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, elf};
-use object::{SectionKind, SymbolFlags, SymbolKind, SymbolScope};
+use crate::artifact::{Function, Lowered, Target};
+use crate::sections::{self, Base};
+use crate::{Options, arch, dwarf};
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::Signature;
+use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, ModuleReloc};
+use cranelift_module::{ModuleRelocTarget, default_libcall_names};
+use cranelift_object::{ObjectBuilder, ObjectModule, ObjectProduct};
+use object::write::{Object, StandardSection, Symbol, SymbolSection};
+use object::{SymbolFlags, SymbolKind, SymbolScope};
 use resid_graph::{Graph, HASH_SYMBOL};
 use resid_runtime::{abi, layout};
-use rustc_hash::FxHashMap;
 use std::path::Path;
 
 const ALIGNMENT: u64 = 16;
 
-/// The sections that gimli's addresses count from.
-#[derive(Clone, Copy)]
-pub(crate) enum Base {
-    Code,
-    Data,
-}
-
-impl Base {
-    /// The address at this offset.
-    pub(crate) fn plus(self, offset: u64) -> Address {
-        Address::Symbol {
-            symbol: self as usize,
-            addend: offset as i64,
-        }
-    }
-}
-
 /// The object file, but for the hash of the graph.
+pub(crate) struct Writer(Object<'static>);
+
 pub(crate) fn write(lowered: &Lowered, graph: &Graph, build_dir: &Path) -> Writer {
-    let mut writer = Writer::new();
-    writer.add_functions(lowered);
-    writer.add_data(lowered);
-    writer.add_relocations(lowered);
-    writer.add_unwind_table(lowered);
+    let (mut object, starts) = Definitions::declare(lowered).define(lowered);
+    let addresses = starts.iter().map(|&start| Base::Code.plus(start));
+    let frames = arch::unwind_table(lowered.functions.iter().zip(addresses));
+    sections::add_unwind_table(&mut object, &frames);
     if lowered.debug {
-        let mut sections = Sections::new(DwarfSection::new());
-        let mut unit = dwarf::describe(lowered, graph, &writer.starts, build_dir);
-        unit.write(&mut sections).expect("the unit is well formed");
-        writer.add_dwarf(&sections);
+        let unit = dwarf::describe(lowered, graph, &starts, build_dir);
+        sections::add_dwarf(&mut object, unit);
     }
+    let mut writer = Writer(object);
+    let program = lowered.data.program.into();
+    writer.export(abi::PROGRAM, program, size_of::<layout::Program>());
     writer
 }
 
-pub(crate) struct Writer {
-    object: Object<'static>,
-    code: SectionId,
-    data: SectionId,
-    /// Each function's offset in `code`.
-    starts: Vec<u64>,
-    imports: FxHashMap<&'static str, SymbolId>,
-}
-
 impl Writer {
-    fn new() -> Self {
-        let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-        // Without this section, linkers make the stack executable.
-        object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
-        Self {
-            code: object.section_id(StandardSection::Text),
-            data: object.section_id(StandardSection::Data),
-            object,
-            starts: Vec::new(),
-            imports: FxHashMap::default(),
-        }
-    }
-
-    fn add_functions(&mut self, lowered: &Lowered) {
-        for function in &lowered.functions {
-            let start = self
-                .object
-                .append_section_data(self.code, &function.bytes, ALIGNMENT);
-            self.starts.push(start);
-            self.object.add_symbol(Symbol {
-                kind: SymbolKind::Text,
-                scope: SymbolScope::Compilation,
-                ..symbol(
-                    &function.symbol,
-                    SymbolSection::Section(self.code),
-                    start,
-                    function.bytes.len(),
-                )
-            });
-        }
-    }
-
-    fn add_data(&mut self, lowered: &Lowered) {
-        let section = SymbolSection::Section(self.data);
-        self.object
-            .append_section_data(self.data, &lowered.data.bytes, ALIGNMENT);
-        let (start, size) = (lowered.data.program.into(), size_of::<layout::Program>());
-        self.object
-            .add_symbol(symbol(abi::PROGRAM, section, start, size));
-    }
-
     /// The object file's bytes.
     pub fn finish(mut self, graph_hash: Option<[u8; 32]>) -> Vec<u8> {
         // In writable data, so that a core file holds the hash of the program that left it.
         if let Some(hash) = graph_hash {
-            let section = SymbolSection::Section(self.data);
-            let start = self.object.append_section_data(self.data, &hash, ALIGNMENT);
-            self.object
-                .add_symbol(symbol(HASH_SYMBOL, section, start, hash.len()));
+            let data = self.0.section_id(StandardSection::Data);
+            let start = self.0.append_section_data(data, &hash, ALIGNMENT);
+            self.export(HASH_SYMBOL, start, hash.len());
         }
-        self.object.write().expect("the object is well formed")
+        self.0.write().expect("the object is well formed")
     }
 
-    fn add_relocations(&mut self, lowered: &Lowered) {
-        for (index, function) in lowered.functions.iter().enumerate() {
-            for relocation in &function.relocations {
-                let offset = self.starts[index] + u64::from(relocation.offset);
-                let (symbol, base) = self.resolve(relocation.target);
-                // This kind reaches the C library's functions too, and is plain for all else.
-                let kind = match relocation.target {
-                    Target::Runtime(_) => elf::R_X86_64_PLT32,
-                    _ => elf::R_X86_64_PC32,
-                };
-                self.relocate(self.code, offset, kind, (symbol, base + relocation.addend));
-            }
-        }
-        for &(offset, target) in &lowered.data.pointers {
-            let target = self.resolve(target);
-            self.relocate(self.data, offset.into(), elf::R_X86_64_64, target);
-        }
-    }
-
-    fn add_unwind_table(&mut self, lowered: &Lowered) {
-        let addresses = self.starts.iter().map(|&start| Base::Code.plus(start));
-        let table = unwind::table(lowered.functions.iter().zip(addresses));
-        let mut frames = EhFrame(DwarfSection::new());
-        table
-            .write_eh_frame(&mut frames)
-            .expect("the table is well formed");
-        let kind = SectionKind::ReadOnlyData;
-        let section = self
-            .object
-            .add_section(Vec::new(), b".eh_frame".into(), kind);
-        self.fill(section, &frames.0, 8, &FxHashMap::default());
-    }
-
-    fn add_dwarf(&mut self, sections: &Sections<DwarfSection>) {
-        let mut ids = FxHashMap::default();
-        let mut written = Vec::new();
-        let Ok(()) = sections.for_each(|id, contents| {
-            if !contents.bytes.slice().is_empty() {
-                let section =
-                    self.object
-                        .add_section(Vec::new(), id.name().into(), SectionKind::Debug);
-                ids.insert(id, section);
-                written.push((section, contents));
-            }
-            Ok::<_, std::convert::Infallible>(())
+    /// Gives a part of the data a global name.
+    fn export(&mut self, name: &str, start: u64, size: usize) {
+        let data = self.0.section_id(StandardSection::Data);
+        self.0.add_symbol(Symbol {
+            name: name.into(),
+            value: start,
+            size: size as u64,
+            kind: SymbolKind::Data,
+            scope: SymbolScope::Dynamic,
+            weak: false,
+            section: SymbolSection::Section(data),
+            flags: SymbolFlags::None,
         });
-        for (section, contents) in written {
-            self.fill(section, contents, 1, &ids);
+    }
+}
+
+/// The program's code and data, as Cranelift's module knows them.
+struct Definitions {
+    module: ObjectModule,
+    /// The code is already compiled, so the module never reads this.
+    signature: Signature,
+    functions: Vec<FuncId>,
+    data: DataId,
+}
+
+impl Definitions {
+    /// Functions get their names last. The module has one namespace, and would take a function called
+    /// `memcpy` for the C library's.
+    fn declare(lowered: &Lowered) -> Self {
+        let options = Options {
+            debug: lowered.debug,
+            opt_level: 0,
+        };
+        let builder = ObjectBuilder::new(
+            arch::target(options, true),
+            "resid",
+            default_libcall_names(),
+        );
+        let mut module = ObjectModule::new(builder.expect("the target is ELF"));
+        let signature = module.make_signature();
+        let declare = |_| {
+            module
+                .declare_anonymous_function(&signature)
+                .expect("no names clash")
+        };
+        let functions = lowered.functions.iter().map(declare).collect();
+        let data = module.declare_anonymous_data(true, false);
+        Self {
+            module,
+            signature,
+            functions,
+            data: data.expect("no names clash"),
         }
     }
 
-    fn fill(
-        &mut self,
-        section: SectionId,
-        contents: &DwarfSection,
-        alignment: u64,
-        ids: &FxHashMap<DwarfSectionId, SectionId>,
-    ) {
-        self.object
-            .append_section_data(section, contents.bytes.slice(), alignment);
-        for relocation in &contents.relocations {
-            let target = match relocation.target {
-                RelocationTarget::Section(id) => ids[&id],
-                RelocationTarget::Symbol(base) if base == Base::Code as usize => self.code,
-                RelocationTarget::Symbol(_) => self.data,
-            };
-            let kind = match (relocation.eh_pe, relocation.size) {
-                (Some(_), _) => elf::R_X86_64_PC32,
-                (None, 4) => elf::R_X86_64_32,
-                (None, _) => elf::R_X86_64_64,
-            };
-            let target = (self.object.section_symbol(target), relocation.addend);
-            self.relocate(section, relocation.offset as u64, kind, target);
+    /// The object, and each function's offset in its code.
+    fn define(mut self, lowered: &Lowered) -> (Object<'static>, Vec<u64>) {
+        for (index, function) in lowered.functions.iter().enumerate() {
+            self.define_function(self.functions[index], function);
         }
+        self.define_data(lowered);
+        let mut product = self.module.finish();
+        let name = |(&id, function): (_, &Function)| {
+            let symbol = product.object.symbol_mut(product.function_symbol(id));
+            symbol.name = function.symbol.clone().into_bytes();
+            symbol.value
+        };
+        let starts = self
+            .functions
+            .iter()
+            .zip(&lowered.functions)
+            .map(name)
+            .collect();
+        hide_data_symbol(&mut product, self.data);
+        (product.object, starts)
     }
 
-    /// A symbol, and the target's offset from it.
-    fn resolve(&mut self, target: Target) -> (SymbolId, i64) {
+    fn define_function(&mut self, id: FuncId, function: &Function) {
+        let relocations = function.relocations.iter().map(|relocation| {
+            let (name, offset) = self.resolve(relocation.target);
+            ModuleReloc {
+                offset: relocation.offset,
+                // This kind reaches the C library's functions too, and is plain for all else.
+                kind: match relocation.target {
+                    Target::Runtime(_) => Reloc::X86CallPLTRel4,
+                    _ => Reloc::X86PCRel4,
+                },
+                name,
+                addend: offset + relocation.addend,
+            }
+        });
+        let relocations: Vec<_> = relocations.collect();
+        self.module
+            .define_function_bytes(id, ALIGNMENT, &function.bytes, &relocations)
+            .expect("each function is defined once");
+    }
+
+    fn define_data(&mut self, lowered: &Lowered) {
+        let mut data = DataDescription::new();
+        data.define(lowered.data.bytes.as_slice().into());
+        data.set_align(ALIGNMENT);
+        for &(offset, target) in &lowered.data.pointers {
+            let (name, addend) = self.resolve(target);
+            let name = data.import_global_value(name);
+            data.write_data_addr(offset, name, addend);
+        }
+        self.module
+            .define_data(self.data, &data)
+            .expect("the data is defined once");
+    }
+
+    /// What the module calls a target, and the target's offset from that.
+    fn resolve(&mut self, target: Target) -> (ModuleRelocTarget, i64) {
         match target {
-            Target::Function(index) => (
-                self.object.section_symbol(self.code),
-                self.starts[index as usize] as i64,
-            ),
-            Target::Data(offset) => (self.object.section_symbol(self.data), offset.into()),
+            Target::Function(index) => (self.functions[index as usize].into(), 0),
+            Target::Data(offset) => (self.data.into(), offset.into()),
             Target::Runtime(name) => {
-                let import = || {
-                    self.object.add_symbol(Symbol {
-                        kind: SymbolKind::Text,
-                        scope: SymbolScope::Dynamic,
-                        ..symbol(name, SymbolSection::Undefined, 0, 0)
-                    })
-                };
-                (*self.imports.entry(name).or_insert_with(import), 0)
+                let import = self
+                    .module
+                    .declare_function(name, Linkage::Import, &self.signature);
+                (import.expect("all imports are alike").into(), 0)
             }
         }
     }
-
-    fn relocate(&mut self, section: SectionId, offset: u64, r_type: u32, target: (SymbolId, i64)) {
-        let (symbol, addend) = target;
-        let flags = RelocationFlags::Elf { r_type };
-        self.object
-            .add_relocation(
-                section,
-                Relocation {
-                    offset,
-                    symbol,
-                    addend,
-                    flags,
-                },
-            )
-            .expect("x86-64 has this kind of relocation");
-    }
 }
 
-/// A global data symbol.
-fn symbol(name: &str, section: SymbolSection, value: u64, size: usize) -> Symbol {
-    Symbol {
-        name: name.into(),
-        value,
-        size: size as u64,
-        kind: SymbolKind::Data,
-        scope: SymbolScope::Dynamic,
-        weak: false,
-        section,
-        flags: SymbolFlags::None,
-    }
-}
-
-/// What gimli has written of one section.
-#[derive(Clone)]
-struct DwarfSection {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<gimli::write::Relocation>,
-}
-
-impl DwarfSection {
-    fn new() -> Self {
-        Self {
-            bytes: EndianVec::new(LittleEndian),
-            relocations: Vec::new(),
-        }
-    }
-}
-
-impl RelocateWriter for DwarfSection {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: gimli::write::Relocation) {
-        self.relocations.push(relocation);
-    }
+/// Debuggers would print its name beside every pointer to a constant.
+fn hide_data_symbol(product: &mut ObjectProduct, data: DataId) {
+    let symbol = product.object.symbol_mut(product.data_symbol(data));
+    symbol.name.clear();
+    symbol.size = 0;
 }

@@ -1,6 +1,6 @@
 //! Short forms for adding entries and attributes to gimli's unit.
 
-use crate::object::Base;
+use crate::sections::Base;
 use gimli::write::{AttributeValue, DwarfUnit, UnitEntryId};
 use gimli::{DwAt, DwTag};
 use std::ops::Range;

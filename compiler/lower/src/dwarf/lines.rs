@@ -7,7 +7,7 @@
 
 use super::ENCODING;
 use super::outline::Outline;
-use crate::object::Base;
+use crate::sections::Base;
 use gimli::LineEncoding;
 use gimli::write::{FileId, LineProgram, LineString};
 use resid_graph::{Code, Graph, NodeId, Op, Position};

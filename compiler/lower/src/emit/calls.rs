@@ -6,9 +6,9 @@
 use super::holding::{Path, Taking};
 use super::instructions::{Area, Likelihood, WORD};
 use super::{Emitter, Leaves, Val};
+use crate::arch::{self, RESULT_REGISTERS};
 use crate::ownership::{Lives, Place, Point};
 use crate::symbol::{Routine, Symbol};
-use crate::x86_64::{self, RESULT_REGISTERS};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     AbiParam, Block, FuncRef, Inst, InstBuilder, SigRef, Signature, Value,
@@ -64,7 +64,7 @@ impl<'g> Emitter<'g, '_> {
     }
 
     pub(super) fn function(&mut self, function: NodeId) {
-        self.builder.set_srcloc(x86_64::location(function));
+        self.builder.set_srcloc(arch::location(function));
         let arguments = self.begin(self.signature_of(function));
         self.activate(function, &arguments, None);
     }

@@ -2,7 +2,7 @@
 
 use super::instructions::WORD;
 use super::{Emitter, Val};
-use crate::x86_64::OVERFLOW_BRANCH;
+use crate::arch::OVERFLOW_BRANCH;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I128;
 use cranelift_codegen::ir::{InstBuilder, Value};

@@ -31,11 +31,11 @@ mod operands;
 mod patterns;
 mod text;
 
+use crate::arch;
 use crate::constant::{self, KnownLeaf};
 use crate::ownership::{Place, Point};
 use crate::plan::Plan;
 use crate::symbol::{Datum, Routine, Symbol};
-use crate::x86_64;
 use calls::Activation;
 use cranelift_codegen::ir::{Function, StackSlot, Value};
 use cranelift_codegen::isa::TargetIsa;
@@ -187,7 +187,7 @@ impl<'g> Emitter<'g, '_> {
     /// Gives the instructions of `work` to a node.
     fn at<T>(&mut self, node: NodeId, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.builder.srcloc();
-        self.builder.set_srcloc(x86_64::location(node));
+        self.builder.set_srcloc(arch::location(node));
         let result = work(self);
         self.builder.set_srcloc(outer);
         result

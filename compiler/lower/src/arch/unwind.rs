@@ -43,7 +43,7 @@ pub(crate) fn table<'a>(functions: impl Iterator<Item = (&'a Function, Address)>
             saved: vec![X86_64::RBP],
         };
         rows.prologue();
-        rows.epilogues();
+        epilogues(&function.bytes).for_each(|(left, exit)| rows.epilogue(left, exit));
         table.add_fde(common, rows.entry);
     }
     table
@@ -51,7 +51,16 @@ pub(crate) fn table<'a>(functions: impl Iterator<Item = (&'a Function, Address)>
 
 /// How far below the frame's address the frame pointer lies once the prologue has run.
 pub(crate) fn frame_depth(function: &Function) -> i32 {
-    let depth = function.unwind.iter().find_map(|(_, step)| match step {
+    depth_after(&function.unwind)
+}
+
+/// Whether a prologue makes room for the arguments of a tail call.
+pub(super) fn grows_frame(prologue: &[(u32, UnwindInst)]) -> bool {
+    depth_after(prologue) > SETUP_SIZE
+}
+
+fn depth_after(prologue: &[(u32, UnwindInst)]) -> i32 {
+    let depth = prologue.iter().find_map(|(_, step)| match step {
         UnwindInst::DefineNewFrame {
             offset_upward_to_caller_sp,
             ..
@@ -121,23 +130,6 @@ impl Rows<'_> {
         self.add(end, Offset(X86_64::RA, 8 - self.depth));
     }
 
-    /// Finds epilogues by their bytes, since tables among the code defeat a decoder.
-    fn epilogues(&mut self) {
-        let bytes = &self.function.bytes;
-        let mut done = 0;
-        for (start, window) in bytes.windows(LEAVE_FRAME.len()).enumerate() {
-            if window != LEAVE_FRAME {
-                continue;
-            }
-            let left = start + LEAVE_FRAME.len();
-            // A look-alike inside a constant may overlap a real one, and rows must stay in order.
-            if let Some(exit) = Exit::decode(&bytes[left..]).filter(|_| left >= done) {
-                self.epilogue(left, exit);
-                done = left + exit.offset + exit.size;
-            }
-        }
-    }
-
     fn epilogue(&mut self, left: usize, exit: Exit) {
         let return_address = self.depth - 8;
         self.add(left, RememberState);
@@ -157,9 +149,24 @@ impl Rows<'_> {
     }
 }
 
+/// Each offset at which a frame has just been left, and what follows. Epilogues are found by their
+/// bytes, since tables among the code defeat a decoder.
+pub(super) fn epilogues(bytes: &[u8]) -> impl Iterator<Item = (usize, Exit)> {
+    let windows = bytes.windows(LEAVE_FRAME.len()).enumerate();
+    let starts = windows.filter(|(_, window)| *window == LEAVE_FRAME);
+    let mut done = 0;
+    starts.filter_map(move |(start, _)| {
+        let left = start + LEAVE_FRAME.len();
+        // A look-alike inside a constant may overlap a real one, and rows must stay in order.
+        let exit = Exit::decode(&bytes[left..]).filter(|_| left >= done)?;
+        done = left + exit.offset + exit.size;
+        Some((left, exit))
+    })
+}
+
 /// How a function ends once its frame is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Exit {
+pub(super) struct Exit {
     /// The distance to the `ret` or the `jmp`.
     offset: usize,
     /// The size of that instruction.

@@ -1,7 +1,11 @@
-//! Turns Cranelift's IR into x86-64 code.
-//!
-//! Cranelift has no nop that takes up room, so an anchor is compiled as a call that keeps every
-//! register. That has the same size, and is overwritten here.
+//! All that is particular to x86-64: Cranelift's settings, the patches to its code, unwind tables.
+
+mod patch;
+#[cfg(test)]
+mod tests;
+mod unwind;
+
+pub(crate) use unwind::{frame_depth, table as unwind_table};
 
 use crate::Options;
 use crate::symbol::Symbol;
@@ -10,21 +14,24 @@ use cranelift_codegen::ir::{self, ExternalName, StackSlot};
 use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::traversals::Dfs;
 use cranelift_codegen::{CodegenError, Context, FinalizedRelocTarget};
-use resid_graph::{Anchor, AnchorKind, CodeRange, NodeId};
-
-const NOP: [u8; Anchor::SIZE as usize] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
-/// The opcode of a call comes before the field that is relocated.
-const CALL_OPCODE_SIZE: u32 = 1;
-
-/// A prefix that changes nothing about a jump, and unlike a nop is no instruction to execute.
-const IDLE_PREFIX: u8 = 0x2e;
+use resid_graph::{AnchorKind, CodeRange, NodeId};
 
 /// Outside debug builds, the location of a branch on an overflow flag that nothing else reads.
 pub(crate) const OVERFLOW_BRANCH: NodeId = NodeId(u32::MAX - 1);
 
 /// How many results a function can leave in general registers, and also in those for floats.
 pub(crate) const RESULT_REGISTERS: u32 = 6;
+
+/// Why a function has no machine code.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("{0:?}")]
+    Cranelift(CodegenError),
+    #[error(transparent)]
+    Missing(#[from] patch::Missing),
+}
 
 /// The machine code of one function, whose references are still symbols.
 pub(crate) struct Assembled<'g> {
@@ -90,9 +97,11 @@ pub(crate) fn assemble<'g>(
     context: &mut Context,
     target: &dyn TargetIsa,
     symbols: &[Symbol<'g>],
-) -> Result<Assembled<'g>, CodegenError> {
+) -> Result<Assembled<'g>, Failure> {
     let compiled = context.compile(target, &mut ControlPlane::default());
-    let buffer = &compiled.map_err(|error| error.inner)?.buffer;
+    let buffer = &compiled
+        .map_err(|error| Failure::Cranelift(error.inner))?
+        .buffer;
     let frame = buffer.frame_layout().expect("every function has a frame");
     let located = buffer
         .get_srclocs_sorted()
@@ -120,8 +129,7 @@ pub(crate) fn assemble<'g>(
         };
         match symbols[name.as_u32() as usize] {
             Symbol::Anchor(kind) => {
-                let start = relocation.offset - CALL_OPCODE_SIZE;
-                assembled.bytes[start as usize..][..NOP.len()].copy_from_slice(&NOP);
+                let start = patch::anchor(&mut assembled.bytes, relocation.offset)?;
                 assembled.anchors.push((start, kind));
             }
             symbol => assembled
@@ -134,36 +142,29 @@ pub(crate) fn assemble<'g>(
         .iter()
         .filter(|it| it.node == OVERFLOW_BRANCH)
     {
-        branch_on_flag(&mut assembled.bytes, range.start as usize);
+        patch::branch_on_flag(&mut assembled.bytes, range.start as usize);
+    }
+    if unwind::grows_frame(&assembled.unwind) {
+        patch::mark_unusual_frame(&mut assembled.bytes)?;
+    }
+    // An epilogue that the unwind table missed would give wrong backtraces from inside it.
+    if unwind::epilogues(&assembled.bytes).count() < exit_count(&context.func) {
+        return Err(Failure::Missing(patch::Missing {
+            pattern: "known epilogue before the end",
+            offset: assembled.bytes.len(),
+        }));
     }
     Ok(assembled)
 }
 
-/// Cranelift checks for overflow with `seto r; test r, r; jnz`. This makes that one long `jo`, given the
-/// offset of the `test`. Code of any other shape stays as it is.
-fn branch_on_flag(code: &mut [u8], test: usize) {
-    const SETO: u8 = 0x90;
-    const SETB: u8 = 0x92;
-    const JZ: u8 = 0x84;
-    const JNZ: u8 = 0x85;
-    const SET_SIZE: usize = 3;
-    const TEST_SIZE: usize = 2;
-
-    // With a REX prefix on both, or on neither.
-    let (rex, set, jump) = match code.split_at(test) {
-        (&[.., 0x0f, set, 0xc0..=0xc3], &[0x84, _, 0x0f, jump, ..]) => (0, set, jump),
-        (&[.., 0x40 | 0x41, 0x0f, set, _], &[0x40 | 0x45, 0x84, _, 0x0f, jump, ..]) => {
-            (1, set, jump)
-        }
-        _ => return,
-    };
-    let (is_set, is_jump) = (matches!(set, SETO | SETB), matches!(jump, JZ | JNZ));
-    if is_set && is_jump {
-        let (start, end) = (test - SET_SIZE - rex, test + TEST_SIZE + rex);
-        code[start..end].fill(IDLE_PREFIX);
-        // The low four bits of these opcodes are the condition, whose lowest bit negates it.
-        code[end + 1] = (jump & 0xf0) | (set & 0x0f) | u8::from(jump == JZ);
-    }
+/// How many instructions that can run leave the function.
+fn exit_count(function: &ir::Function) -> usize {
+    let mut search = Dfs::new();
+    let blocks = search.pre_order_iter(function);
+    let lasts = blocks.filter_map(|block| function.layout.last_inst(block));
+    lasts
+        .filter(|&last| function.dfg.insts[last].opcode().is_return())
+        .count()
 }
 
 /// The location that Cranelift keeps for the code of a node.
