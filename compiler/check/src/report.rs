@@ -37,6 +37,9 @@ impl Checker<'_> {
         self.graph.set_state(node, State::Invalid);
         self.errors.count += 1;
         if !self.errors.blamed.insert(error.span) {
+            if self.graph.errors(node).is_empty() {
+                self.graph.add_error(node, &error);
+            }
             return;
         }
         if self.context.mode == Mode::Copy {
@@ -52,6 +55,7 @@ impl Checker<'_> {
                 .collect();
             error = error.note(format!("in the copy for `{}`", types.join(", ")));
         }
+        self.graph.add_error(node, &error);
         self.errors.list.push(error);
     }
 

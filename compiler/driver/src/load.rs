@@ -181,6 +181,7 @@ fn graph_of_errors(modules: &[Module], errors: &[Diagnostic]) -> Graph {
     for error in errors {
         let node = graph.add_parsed(Kind::Name, None, &[], error.span);
         graph.set_state(node, State::Invalid);
+        graph.add_error(node, error);
         invalid.entry(error.span.file).or_default().push(node);
     }
     for &Module { file, .. } in modules {

@@ -33,6 +33,15 @@ impl Diagnostic {
         }
     }
 
+    /// What it says apart from its places: the code and the message, and then a line for each detail.
+    pub fn words(&self) -> String {
+        let mut lines = vec![format!("error[{}]: {}", self.code, self.message)];
+        lines.extend(self.label.clone());
+        lines.extend(self.notes.iter().map(|note| format!("note: {note}")));
+        lines.extend(self.hint.iter().map(|hint| format!("help: {hint}")));
+        lines.join("\n")
+    }
+
     /// Adds the text beside the carets.
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.label = Some(label.into());

@@ -6,9 +6,9 @@
 use crate::file::Saved;
 use crate::storage::{Edges, Node, read_field};
 use crate::{
-    Capabilities, Check, Code, Derive, Effects, Fact, FileId, Flags, Kind, Literal, Name, NodeId,
-    Op, Position, Program, Provenance, Range, Reason, Rule, Source, Span, State, TypeId, Types,
-    Value,
+    Capabilities, Check, Code, Derive, Diagnostic, Effects, Fact, FileId, Flags, Kind, Literal,
+    Name, NodeId, Op, Position, Program, Provenance, Range, Reason, Rule, Source, Span, State,
+    TypeId, Types, Value,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -30,6 +30,7 @@ pub struct Graph {
     pub(crate) literals: FxHashMap<NodeId, Literal>,
     pub(crate) annotations: FxHashMap<NodeId, Vec<NodeId>>,
     pub(crate) docs: FxHashMap<NodeId, String>,
+    pub(crate) errors: FxHashMap<NodeId, Vec<String>>,
     pub(crate) facts: FxHashMap<NodeId, Vec<Fact>>,
     pub(crate) provenances: FxHashMap<NodeId, Provenance>,
     pub(crate) steps_spent: FxHashMap<NodeId, u64>,
@@ -351,6 +352,21 @@ impl Graph {
     /// Changes what `docs` gives.
     pub fn set_docs(&mut self, node: NodeId, docs: String) {
         self.docs.insert(node, docs);
+    }
+
+    /// The errors in what a node was written as, each as `Diagnostic::words` gives it.
+    pub fn errors(&self, node: NodeId) -> &[String] {
+        let errors = self.errors.get(&self.origin(node));
+        errors.map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds to what `errors` gives, unless it is there already.
+    pub fn add_error(&mut self, node: NodeId, error: &Diagnostic) {
+        let words = error.words();
+        if !self.errors(node).contains(&words) {
+            let written = self.origin(node);
+            self.errors.entry(written).or_default().push(words);
+        }
     }
 
     /// What is certain about a run-time value, and what became of its check.

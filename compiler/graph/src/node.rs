@@ -141,6 +141,8 @@ impl Flags {
     pub const RESIDUAL: Self = Self(1 << 3);
     /// An import with a list of names.
     pub const SELECTIVE: Self = Self(1 << 4);
+    /// A call on which the whistle blew, in a recursion that run-time data ends: an ordinary loop.
+    pub const DATA_LOOP: Self = Self(1 << 5);
 
     /// Every flag, by its name in graph files.
     pub(crate) const NAMED: &[(Self, &str)] = &[
@@ -149,6 +151,7 @@ impl Flags {
         (Self::PUBLIC, "public"),
         (Self::RESIDUAL, "residual"),
         (Self::SELECTIVE, "selective"),
+        (Self::DATA_LOOP, "data_loop"),
     ];
 
     /// Whether all of `other` is set.

@@ -107,6 +107,7 @@ impl Reducer<'_> {
 
     fn fail(&mut self, faulty: NodeId, error: Diagnostic) {
         self.faulty.push(faulty);
+        self.graph.add_error(faulty, &error);
         // Each instance of a generic function would say the same.
         if self
             .outcome

@@ -8,6 +8,7 @@ mod attempt;
 mod branch;
 mod call;
 mod classify;
+mod data_loop;
 mod demand;
 mod facts;
 mod notes;
@@ -80,6 +81,7 @@ pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
     if is_valid && outcome.errors.is_empty() {
         let residual = add_residual_root(graph);
         outcome.messages.extend(notes::notes(graph, &residual));
+        data_loop::mark(graph, &residual);
     }
     outcome
 }

@@ -86,6 +86,10 @@ impl Graph {
         let facts = reader.entry("facts", |it| Sparse::read(it, count))?;
         let provenances = reader.entry("provenances", |it| Sparse::read_all(it, count))?;
         let steps_spent = reader.entry("steps", |it| Sparse::read_all(it, count))?;
+        let errors = match version {
+            1 => Default::default(),
+            _ => reader.entry("errors", |it| Sparse::read_all(it, count))?,
+        };
         let code = reader.entry("code", |it| SavedCode::read(it, count))?;
         reader.entry("checksum", Reader::bytes)?;
         let saved = Saved {
@@ -114,6 +118,7 @@ impl Graph {
             sources,
             annotations,
             docs,
+            errors,
             provenances,
             steps_spent,
             general_bodies,

@@ -14,7 +14,7 @@ use super::record::TableBuilder;
 use super::{FORMAT_NAME, FORMAT_VERSION, code, sparse};
 use crate::{Fact, Graph, NodeId};
 
-const ENTRY_COUNT: usize = 19;
+const ENTRY_COUNT: usize = 20;
 
 impl Graph {
     /// Writes the graph file, and gives the BLAKE3 of all its bytes. The output should be buffered.
@@ -37,6 +37,7 @@ impl Graph {
         sparse::write(writer.key("facts")?, &self.all_facts())?;
         sparse::write(writer.key("provenances")?, &self.provenances)?;
         sparse::write(writer.key("steps")?, &self.steps_spent)?;
+        sparse::write(writer.key("errors")?, &self.errors)?;
         let mut records = TableBuilder::default();
         for index in 0..self.code_count() {
             records.push(|record| code::pack(self.code(index), record));

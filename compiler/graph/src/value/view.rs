@@ -3,7 +3,7 @@
 use super::Value;
 use crate::{Graph, Shape as Declared, Type, TypeId, Types};
 use resid_runtime::view::{Shape, View};
-use resid_runtime::{number, show};
+use resid_runtime::{number, show, text};
 
 /// A value and its type.
 #[derive(Clone, Copy)]
@@ -53,6 +53,49 @@ impl Value {
     pub fn show(&self, graph: &Graph, ty: TypeId, limit: usize) -> String {
         let text = show::preview(Typed::new(&graph.types, ty, self), limit);
         String::from_utf8_lossy(&text).into_owned()
+    }
+
+    /// The same with `"` and `\` escaped in each text, so that a reader can tell where that ends.
+    pub fn quote(&self, graph: &Graph, ty: TypeId, limit: usize) -> String {
+        let typed = Typed::new(&graph.types, ty, self);
+        let text = show::preview(Quoted { typed, limit }, limit);
+        String::from_utf8_lossy(&text).into_owned()
+    }
+}
+
+/// A value whose texts are escaped, and each cut at `limit` bytes before that.
+struct Quoted<'a> {
+    typed: Typed<'a>,
+    limit: usize,
+}
+
+impl<'a> View for Quoted<'a> {
+    type Parts = Box<dyn Iterator<Item = Self> + 'a>;
+
+    fn shape(&self) -> Shape<'_> {
+        match self.typed.into_shape() {
+            Shape::Str(bytes) => {
+                let kept = text::fit(&bytes, self.limit.min(bytes.len()) as i64);
+                let cut = if kept.len() < bytes.len() { "..." } else { "" };
+                let kept = String::from_utf8_lossy(kept);
+                let kept = kept.replace('\\', "\\\\").replace('"', "\\\"");
+                Shape::Opaque(format!("\"{kept}\"{cut}").into())
+            }
+            shape => shape,
+        }
+    }
+
+    fn parts(&self) -> Self::Parts {
+        let limit = self.limit;
+        Box::new(self.typed.parts().map(move |typed| Self { typed, limit }))
+    }
+
+    fn field_name(&self, index: usize) -> &str {
+        self.typed.field_name(index)
+    }
+
+    fn number_text(&self, radix: u32) -> String {
+        self.typed.number_text(radix)
     }
 }
 
