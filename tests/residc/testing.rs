@@ -57,3 +57,18 @@ fn tests_that_cannot_run_have_status_two() {
     assert_eq!(run_tests(HELLO, &[]).1, 2);
     assert_eq!(run_tests("test \"t\" { nothing(); }", &[]).1, 2);
 }
+
+#[test]
+fn tests_are_listed_without_being_checked_or_run() {
+    let source = r#"test "a \"b\"" { mistyped(); }
+        // test "withdrawn" { }
+        @requires(args) test "c" { println("ran"); }"#;
+    let list = |flags: &[&str]| run_tests(source, &[&["--list"], flags].concat());
+    assert_eq!(list(&[]), ("a \"b\"\nc\n".to_owned(), 0));
+    let json = r#"{"suite":"sums","tests":[{"name":"a \"b\"","line":1},{"name":"c","line":3}]}"#;
+    assert_eq!(list(&["--format", "json"]).0.trim_end(), json);
+    let tap = "TAP version 13\n1..1\nok 1 - c # SKIP\n";
+    assert_eq!(list(&["--format", "tap", "--filter", "c"]).0, tap);
+    assert_eq!(run_tests(HELLO, &["--list"]), (String::new(), 0));
+    assert_eq!(run_tests("test {", &["--list"]), (String::new(), 2));
+}

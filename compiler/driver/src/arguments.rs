@@ -63,6 +63,9 @@ pub(crate) enum Task {
         /// Skip the tests whose names this does not match
         #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
         filter: Option<Regex>,
+        /// Name the tests, and run none
+        #[arg(long)]
+        list: bool,
         /// The form of the report
         #[arg(long, value_enum, default_value_t = Format::Pretty)]
         format: Format,

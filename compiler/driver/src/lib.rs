@@ -4,6 +4,7 @@
 mod arguments;
 mod error;
 mod interrupt;
+mod listing;
 mod load;
 mod output;
 mod pipeline;
@@ -91,6 +92,15 @@ impl Residc {
             Some(Task::Test {
                 file,
                 filter,
+                list: true,
+                format,
+                ..
+            }) => listing::list_tests(&file, filter.as_ref(), format, report)
+                .map(|()| ExitCode::SUCCESS),
+            Some(Task::Test {
+                file,
+                filter,
+                list: false,
                 format,
                 profile,
                 settings,

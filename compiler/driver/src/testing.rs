@@ -157,12 +157,41 @@ fn prefixed(prefix: &str, text: &str) -> String {
     lines.map(|line| format!("{prefix}{line}\n")).collect()
 }
 
+fn json_line(value: &serde_json::Value) -> String {
+    // JSON may hold this one control character as it is, and `print` would drop it.
+    format!("{value}\n").replace('\x7f', "\\u007f")
+}
+
 /// The text without escape sequences, of which half a one would swallow what we write after it.
 fn plain(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
 impl Format {
+    /// Names tests that are not run, each of which comes with its line.
+    pub(crate) fn listing(self, suite: &str, tests: &[(&str, u32)]) -> String {
+        match self {
+            Format::Pretty => tests.iter().map(|(name, _)| plain(name) + "\n").collect(),
+            Format::Tap => {
+                let skipped = |&(name, _)| Outcome {
+                    name,
+                    ..Outcome::default()
+                };
+                let lines = tests
+                    .iter()
+                    .zip(1..)
+                    .map(|(test, number)| skipped(test).tap(number));
+                self.header(suite, tests.len()) + &lines.collect::<String>()
+            }
+            Format::Json => {
+                let tests = tests
+                    .iter()
+                    .map(|(name, line)| json!({ "name": name, "line": line }));
+                json_line(&json!({ "suite": suite, "tests": tests.collect::<Vec<_>>() }))
+            }
+        }
+    }
+
     fn header(self, suite: &str, tests: usize) -> String {
         match self {
             Format::Pretty => format!("\n{suite}\n"),
@@ -201,8 +230,7 @@ impl Format {
                     "suite": suite, "passed": passed, "failed": failed, "skipped": skipped,
                     "duration_ms": milliseconds, "tests": tests,
                 });
-                // JSON may hold this one control character as it is, and `print` would drop it.
-                format!("{report}\n").replace('\x7f', "\\u007f")
+                json_line(&report)
             }
         }
     }
