@@ -3,6 +3,7 @@
 mod commands;
 mod files;
 mod manual;
+mod moved;
 mod options;
 mod scripts;
 mod terminal;

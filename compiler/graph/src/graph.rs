@@ -57,6 +57,11 @@ impl Graph {
         &self.sources[file.index()]
     }
 
+    /// Gives a source file another path, as it has moved since the build.
+    pub fn rename_source(&mut self, file: FileId, path: &str) {
+        path.clone_into(&mut self.sources[file.index()].path);
+    }
+
     /// The source text of a node.
     pub fn source_text(&self, node: NodeId) -> &str {
         let span = self.span(node);

@@ -10,7 +10,7 @@ use resid_graph::{FileId, Graph, NodeId, TypeId, Value};
 pub struct Location {
     /// See [`Debugger::source`](crate::Debugger::source).
     pub file: FileId,
-    /// The file's path as it was typed when building.
+    /// The file's path as it was typed when building, or its new one if the project has moved.
     pub file_name: String,
     /// Where it starts.
     pub line: u32,
@@ -157,7 +157,7 @@ impl Default for Style {
 pub struct SourceFile<'a> {
     /// Its id in locations.
     pub file: FileId,
-    /// Its path as it was typed when building.
+    /// Its path as it was typed when building, or its new one if the project has moved.
     pub name: &'a str,
     /// Its absolute path. The file may no longer be there.
     pub path: PathBuf,

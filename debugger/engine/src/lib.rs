@@ -48,6 +48,6 @@ pub use data::{
 pub use debugger::{Debugger, HistoryStatus, Round, Rounds, State, ValueOrigin};
 pub use error::{Error, Result};
 pub use event::{Abort, AbortFilter, Event, Exit, Motion, Stop, StopReason};
-pub use program::Build;
+pub use program::{Build, read_source};
 pub use resid_graph::{Entry, FileId, NodeId};
 pub use target::{Console, Interrupter, Launch, OutputSink, OutputStream, Signal, Unreadable};

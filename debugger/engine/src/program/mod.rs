@@ -1,7 +1,7 @@
 //! A debug build: its binary and its graph, and the way from one to the other.
 //!
-//! Invariant: the graph is the one whose hash the binary holds. Opening decodes neither DWARF nor
-//! any function's lowered edges; what is derived from them is made on first use.
+//! Invariant: the graph is the one whose hash the binary holds. Opening decodes only the head of
+//! the DWARF, and no function's lowered edges; what is derived from them is made on first use.
 
 mod binary;
 mod names;
@@ -12,7 +12,7 @@ mod stops;
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use resid_graph::layout::Layouts;
 use resid_graph::{Anchor, Code, Graph, NodeId};
@@ -21,6 +21,7 @@ pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
 pub use origin::Build;
 pub(crate) use origin::Origin;
 pub(crate) use reach::Reach;
+pub use sources::read_source;
 pub(crate) use stops::SourceStop;
 
 use crate::{Error, Result};
@@ -43,7 +44,8 @@ pub(crate) struct Program {
     /// For each index in `Graph::code`, its address.
     code_starts: Vec<FileAddress>,
     anchors: OnceCell<Vec<FileAddress>>,
-    build_directory: OnceCell<PathBuf>,
+    /// Where each source file is.
+    places: Vec<sources::Place>,
     call_graph: OnceCell<reach::CallGraph>,
     evaluated: OnceCell<reach::Evaluated>,
 }
@@ -82,7 +84,7 @@ impl Program {
             code_of_symbol.push(index);
         }
         let code_starts = code_starts.into_iter().collect::<Option<_>>();
-        Ok(Self {
+        let mut program = Self {
             code_starts: code_starts.ok_or_else(|| Error::Stripped(path.to_owned()))?,
             code_of_symbol,
             saved_nodes: graph.len(),
@@ -93,10 +95,12 @@ impl Program {
             notes: String::new(),
             bias: 0,
             anchors: OnceCell::new(),
-            build_directory: OnceCell::new(),
+            places: Vec::new(),
             call_graph: OnceCell::new(),
             evaluated: OnceCell::new(),
-        })
+        };
+        program.locate_sources();
+        Ok(program)
     }
 
     pub fn layouts(&self) -> &Layouts {
