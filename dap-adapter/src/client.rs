@@ -56,6 +56,11 @@ impl Client {
         );
     }
 
+    /// The same for what the user must not miss, which an editor also shows outside the console.
+    pub fn alert(&self, text: &str) {
+        self.output(OutputEventCategory::Important, &format!("{text}\n"));
+    }
+
     fn send(&self, kind: &str, mut message: Value) -> i64 {
         drop_nulls(&mut message);
         let mut count = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::failure::{Failure, Result};
+use crate::protocol::{is_empty_table, parse};
 
 /// How the session came by its program.
 #[derive(Clone)]
@@ -24,10 +25,11 @@ pub struct LaunchArguments {
     cwd: Option<PathBuf>,
     env: Option<BTreeMap<String, Option<String>>>,
     stdin: Option<PathBuf>,
-    test: Option<String>,
+    pub test: Option<String>,
     pub console: Option<ConsoleKind>,
     stop_on_entry: Option<bool>,
     no_debug: Option<bool>,
+    configure_on_restart: Option<bool>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -57,6 +59,19 @@ pub enum AttachTarget<'a> {
 }
 
 impl Configuration {
+    pub fn launch(arguments: Value) -> Result<Self> {
+        parse(without_empty_tables(arguments)).map(Self::Launch)
+    }
+
+    pub fn attach(arguments: Value) -> Result<Self> {
+        parse(arguments).map(Self::Attach)
+    }
+
+    /// Whether the client answers `initialized` at a restart as it does at the start.
+    pub fn configures_on_restart(&self) -> bool {
+        matches!(self, Self::Launch(launch) if launch.configure_on_restart == Some(true))
+    }
+
     pub fn stops_on_entry(&self) -> bool {
         match self {
             Self::Launch(launch) => {
@@ -75,6 +90,13 @@ impl Configuration {
             })
         )
     }
+}
+
+fn without_empty_tables(mut arguments: Value) -> Value {
+    if let Some(options) = arguments.as_object_mut() {
+        options.retain(|_, value| !is_empty_table(value));
+    }
+    arguments
 }
 
 impl LaunchArguments {

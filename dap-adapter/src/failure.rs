@@ -16,7 +16,7 @@ pub enum Failure {
     #[error("{0}")]
     Malformed(String),
     #[error("bad arguments: {0}")]
-    Arguments(#[from] serde_json::Error),
+    Arguments(#[from] serde_path_to_error::Error<serde_json::Error>),
     #[error("the request `{0}` is not supported")]
     Unsupported(String),
     #[error("`initialize` must be the first request")]
@@ -58,6 +58,16 @@ pub enum Failure {
     OutOfRange { name: &'static str, most: usize },
     #[error("the variable declared at {0} is not in scope in this frame")]
     OutOfScope(String),
+    #[error("`{0}` is not a variable here")]
+    NotAVariable(String),
+    #[error("{cause}\nhelp: for the command `{command}`, put a backtick first, as in: `{typed}")]
+    DoubtfulCommand {
+        cause: String,
+        command: &'static str,
+        typed: String,
+    },
+    #[error("this line has changed since the program was built\nhelp: restart to stop here")]
+    EditedLine,
     #[error("the program has not stopped at an abort or a signal")]
     NoException,
     #[error("there is no exception filter `{0}`")]

@@ -16,6 +16,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::failure::{Failure, Result};
 use crate::framing;
+use crate::protocol::is_empty_table;
 
 /// What the session has to deal with next.
 pub enum Message {
@@ -222,7 +223,7 @@ fn decode(body: &[u8]) -> Message {
             _ if !is_request => Err(Failure::Malformed(
                 "a request needs the `type` \"request\", a `seq` and a `command`".to_owned(),
             )),
-            Value::Null => Ok(json!({})),
+            none if none.is_null() || is_empty_table(none) => Ok(json!({})),
             arguments => Ok(arguments.clone()),
         },
     })

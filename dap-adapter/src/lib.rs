@@ -7,6 +7,9 @@
 
 mod client;
 mod configuration;
+mod diagnostics;
+mod edits;
+mod empty_input;
 mod failure;
 mod framing;
 mod handles;

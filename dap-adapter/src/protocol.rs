@@ -5,8 +5,22 @@
 //! hovers. A type that only
 //! needs such a field added wraps the crate's own, in which that field stays empty.
 
-use dap::types::{self, BreakpointEventReason};
+use dap::types::{self, BreakpointEventReason, OutputEventCategory};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::failure::Result;
+
+/// Reads the arguments of a request. An error names the one that is wrong.
+pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+    Ok(serde_path_to_error::deserialize(arguments)?)
+}
+
+/// Whether a value may be Lua's empty table, which its clients send as either `[]` or `{}`.
+pub fn is_empty_table(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(|it| it.is_empty())
+}
 
 /// The crate's own insists on `adapterID`, which simple clients leave out.
 #[derive(Deserialize)]
@@ -25,6 +39,21 @@ pub struct Source {
     pub path: Option<String>,
     pub source_reference: Option<i64>,
     pub origin: Option<String>,
+}
+
+impl Source {
+    pub fn at(path: &std::path::Path) -> Self {
+        Self {
+            name: path.file_name().map(|name| name.display().to_string()),
+            path: Some(path.display().to_string()),
+            ..Self::default()
+        }
+    }
+
+    /// Its `sourceReference`, of which 0 means none.
+    pub fn reference(&self) -> Option<i64> {
+        self.source_reference.filter(|&reference| reference > 0)
+    }
 }
 
 #[derive(Deserialize)]
@@ -82,6 +111,13 @@ pub enum Event {
     Breakpoint {
         reason: BreakpointEventReason,
         breakpoint: Breakpoint,
+    },
+    Output {
+        category: OutputEventCategory,
+        output: String,
+        source: Option<Source>,
+        line: Option<i64>,
+        column: Option<i64>,
     },
 }
 

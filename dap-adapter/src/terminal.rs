@@ -3,18 +3,22 @@
 //! The terminal runs only a small shell that names its device and then waits. The program stays our
 //! child, so tracing it needs no more rights than usual, and no shell sees its arguments.
 //!
-//! Invariant: that shell ends when the [`Terminal`] is dropped, even if the adapter is killed.
+//! Invariant: that shell ends when the [`Terminal`] is dropped, even if the adapter is killed, or
+//! with the program if that was let go. What was typed for one run reaches nothing else.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use dap::reverse_requests::{ReverseCommand, RunInTerminalRequestArguments};
 use dap::types::RunInTerminalRequestArgumentsKind as Kind;
+use nix::fcntl::OFlag;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::stat::Mode;
+use nix::sys::termios::{FlushArg, tcflush};
 use tempfile::TempDir;
 
 use crate::client::Client;
@@ -23,19 +27,28 @@ use crate::inbox::{Inbox, Message};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Beside it lie two FIFOs: `name` takes the device's name, and `hold` has nothing to read until we
-/// close it. Both are opened with `<>` first, since that does not block if we have gone.
+/// close it, or name a freed program to wait for. Both are opened with `<>` first, since that does
+/// not block if we have gone. Last it reads away all input, which the user's shell would run.
 const HOLDER: &str = r#"
 trap '' INT
 cd "${0%/*}" || exit
 exec 4<>hold 3<hold 4>&-
 tty 1<>name
-read -r _ <&3
+if read -r freed <&3; then
+    trap 'kill -INT "$freed"' INT
+    while [ -e "/proc/$freed/exe" ]; do sleep 1; done
+    trap '' INT
+fi
+exec 2>/dev/null
+modes=$(stty -g) || exit 0
+stty -icanon -echo min 0 time 1 && cat >/dev/null
+stty "$modes"
 exit 0
 "#;
 
 pub struct Terminal {
     pub device: PathBuf,
-    _hold: File,
+    hold: File,
 }
 
 impl Terminal {
@@ -66,8 +79,20 @@ impl Terminal {
         }
         Ok(Self {
             device: read_device(&name_pipe)?,
-            _hold: hold_pipe,
+            hold: hold_pipe,
         })
+    }
+
+    /// Drops what was typed and has not been read.
+    pub fn discard_input(&self) -> io::Result<()> {
+        let mut options = File::options();
+        options.read(true).custom_flags(OFlag::O_NOCTTY.bits());
+        Ok(tcflush(options.open(&self.device)?, FlushArg::TCIFLUSH)?)
+    }
+
+    /// Keeps the terminal open, and from the user's shell, for as long as this process runs.
+    pub fn leave_to(mut self, process: u32) -> io::Result<()> {
+        self.hold.write_all(format!("{process}\n").as_bytes())
     }
 }
 

@@ -1,13 +1,11 @@
 //! The requests that set breakpoints, or ask where they can be.
 
-use std::ops::RangeInclusive;
-
 use dap::requests::{
     SetExceptionBreakpointsArguments, SetFunctionBreakpointsArguments,
     SetInstructionBreakpointsArguments,
 };
 use dap::types::ExceptionBreakpointsFilter;
-use resid_engine::{AbortFilter, Options};
+use resid_engine::{AbortFilter, Location, Options};
 use serde_json::{Value, json};
 
 use super::Session;
@@ -87,10 +85,7 @@ impl Session {
                 .collect(),
         };
         // The file and the compiled text that stands in for it are two documents to the client.
-        let document = |source: &Source| match source.source_reference {
-            Some(reference @ 1..) => Ok(reference),
-            _ => Err(source.path.clone()),
-        };
+        let document = |source: &Source| source.reference().ok_or_else(|| source.path.clone());
         self.replace_breakpoints(wanted, |place| {
             matches!(place, Place::Line { source: other, .. } if document(other) == document(&source))
         })
@@ -154,23 +149,32 @@ impl Session {
         arguments: BreakpointLocationsArguments,
     ) -> Result<Value> {
         let end_line = arguments.end_line.unwrap_or(arguments.line);
-        let lines = RangeInclusive::new(
-            self.units.line_in(arguments.line)?,
-            self.units.line_in(end_line)?,
-        );
+        let lines = self.units.line_in(arguments.line)?..=self.units.line_in(end_line)?;
         // Editors ask about every file that has a breakpoint, also before the launch.
-        let Ok(file) = self.find_source(&arguments.source) else {
+        let Ok(document) = self.document(&arguments.source) else {
             return Ok(json!({ "breakpoints": [] }));
         };
         let debugger = self.debugger()?;
         let asked = (arguments.line, arguments.column.unwrap_or(0))
             ..=(end_line, arguments.end_column.unwrap_or(i64::MAX));
-        let locations = debugger.breakpoint_locations(file, lines);
-        let starts: Vec<_> = locations
+        // In an edited text, those lines may have been anywhere.
+        let compiled = if document.is_as_compiled() {
+            lines
+        } else {
+            1..=u32::MAX
+        };
+        let start = |location: &Location| {
+            let line = self
+                .units
+                .line_out(document.own_line(debugger, location.line)?);
+            Some((line, self.units.range(debugger, location).column))
+        };
+        let starts: Vec<_> = debugger
+            .breakpoint_locations(document.file, compiled)
             .iter()
-            .map(|location| self.units.range(debugger, location))
-            .filter(|range| asked.contains(&(range.line, range.column)))
-            .map(|range| json!({ "line": range.line, "column": range.column }))
+            .filter_map(start)
+            .filter(|start| asked.contains(start))
+            .map(|(line, column)| json!({ "line": line, "column": column }))
             .collect();
         Ok(json!({ "breakpoints": starts }))
     }

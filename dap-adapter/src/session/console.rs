@@ -2,16 +2,17 @@
 //!
 //! A console line is a Resid expression if it evaluates, and otherwise a command of the prompt. So a
 //! variable `n` hides `n` for `next`; a leading backtick always means a command.
+//!
+//! Invariant: a word that could be a variable never moves the program or changes a breakpoint.
 
-use dap::events::{ContinuedEventBody, Event};
 use dap::requests::CompletionsArguments;
 use dap::responses::{CompletionsResponse, EvaluateResponse};
 use dap::types::{CompletionItem, CompletionItemType, EvaluateArgumentsContext as Context};
 use resid_engine::{CompletionKind, Style};
 
+use super::Session;
 use super::stack::frame_index;
 use super::variables::{Found, style_of};
-use super::{Session, THREAD};
 use crate::failure::{Failure, Result};
 use crate::protocol::EvaluateArguments;
 
@@ -35,7 +36,7 @@ impl Session {
                 },
             ),
             Some(Context::Hover) => {
-                self.check_hovered_name(frame, &arguments)?;
+                self.check_hover(frame, &arguments)?;
                 self.expression(frame, text, style)
             }
             Some(_) => self.expression(frame, text, style),
@@ -58,31 +59,6 @@ impl Session {
         })
     }
 
-    /// Refuses a hover over a variable that only shares its name with one of the frame's.
-    fn check_hovered_name(&mut self, frame: usize, hover: &EvaluateArguments) -> Result<()> {
-        let (Some(source), Some(line), Some(column)) = (&hover.source, hover.line, hover.column)
-        else {
-            return Ok(());
-        };
-        let (file, line) = (self.find_source(source)?, self.units.line_in(line)?);
-        let debugger = self.debugger()?;
-        let column = self.units.column_in(
-            debugger.source(file).text.line(line).unwrap_or_default(),
-            column,
-        );
-        let Some(declaration) = debugger.declaration_at(file, line, column) else {
-            return Ok(());
-        };
-        let variables = debugger.variables(frame)?;
-        match variables
-            .iter()
-            .any(|variable| variable.declaration.as_ref() == Some(&declaration))
-        {
-            true => Ok(()),
-            false => Err(Failure::OutOfScope(declaration.to_string())),
-        }
-    }
-
     fn console_line(&mut self, frame: usize, line: &str, style: Style) -> Result<EvaluateResponse> {
         if let Some(command) = line.strip_prefix(COMMAND_MARK) {
             return self.command(frame, command);
@@ -91,6 +67,18 @@ impl Session {
             Err(failure) if resid_cli::is_command(line) => failure,
             outcome => return outcome,
         };
+        if let Some(command) = resid_cli::doubtful_command(line) {
+            let cause = match failure {
+                Failure::NotStopped => "variables cannot be read while the program runs".to_owned(),
+                // Its own advice would be to try a name that is spelt alike.
+                _ => failure.to_string().lines().take(1).collect(),
+            };
+            return Err(Failure::DoubtfulCommand {
+                cause,
+                command,
+                typed: line.to_owned(),
+            });
+        }
         // If it is neither, a line that starts with a variable was meant as an expression.
         self.command(frame, line).map_err(|refusal| {
             if self.starts_with_variable(frame, line) {
@@ -122,10 +110,7 @@ impl Session {
         let reply = reply?;
         if let Some(motion) = reply.motion {
             self.resume(motion)?;
-            self.announce(Event::Continued(ContinuedEventBody {
-                thread_id: THREAD,
-                all_threads_continued: Some(true),
-            }));
+            self.report_running();
         }
         Ok(EvaluateResponse {
             result: reply.text.trim_end().to_owned(),

@@ -3,25 +3,20 @@
 //! `launch` and `attach` get hold of the program at once, so that their responses carry any error.
 //! Invariant: it moves only when `configurationDone` has come too, in whichever order.
 
-use std::sync::Arc;
-
-use dap::events::{Event, ProcessEventBody};
+use dap::events::{Event, ProcessEventBody, ThreadEventBody};
 use dap::requests::{DisconnectArguments, PathFormat};
-use dap::types::{
-    Capabilities, OutputEventCategory, ProcessEventStartMethod,
-    RunInTerminalRequestArgumentsKind as TerminalKind,
-};
-use resid_engine::{Console, Debugger, Entry, Exit, Motion, OutputStream, State};
+use dap::types::{Capabilities, OutputEventCategory, ProcessEventStartMethod, ThreadEventReason};
+use resid_engine::{Debugger, Entry, Exit, Motion, State, read_source};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{NoArguments, Phase, Session, breakpoints};
+use super::{NoArguments, Phase, Session, THREAD, breakpoints};
 use crate::configuration::{
     AttachArguments, AttachTarget, Configuration, ConsoleKind, LaunchArguments,
 };
+use crate::diagnostics::{Diagnostic, paragraphs};
 use crate::failure::{Failure, Result};
-use crate::protocol::InitializeArguments;
-use crate::terminal::Terminal;
+use crate::protocol::{self, InitializeArguments, Source};
 use crate::units::Units;
 
 #[derive(Deserialize)]
@@ -42,44 +37,43 @@ impl Session {
             first_line: client.lines_start_at1.unwrap_or(true).into(),
             first_column: client.columns_start_at1.unwrap_or(true).into(),
         };
-        self.can_open_terminal = client.supports_run_in_terminal_request == Some(true);
+        self.streams.can_open_terminal = client.supports_run_in_terminal_request == Some(true);
         self.is_initialized = true;
         self.announce(Event::Initialized);
         Ok(capabilities())
     }
 
-    pub(super) fn launch(&mut self, arguments: LaunchArguments) -> Result<()> {
-        self.start_first(Configuration::Launch(arguments))
+    pub(super) fn launch(&mut self, arguments: Value) -> Result<()> {
+        self.start_first(Configuration::launch(arguments)?)
     }
 
-    pub(super) fn attach(&mut self, arguments: AttachArguments) -> Result<()> {
-        self.start_first(Configuration::Attach(arguments))
+    pub(super) fn attach(&mut self, arguments: Value) -> Result<()> {
+        self.start_first(Configuration::attach(arguments)?)
     }
 
     pub(super) fn configuration_done(&mut self, _: NoArguments) -> Result<()> {
         self.is_configured = true;
+        self.bind_breakpoints();
         self.release()
     }
 
+    /// VS Code takes an error response as the end of a session that it then cannot end. So a restart
+    /// that fails is reported as output.
     pub(super) fn restart(&mut self, restart: RestartArguments) -> Result<()> {
-        let configuration = match (
-            self.configuration.clone().ok_or(Failure::NoProgram)?,
-            restart.arguments,
-        ) {
-            (same, None) => same,
-            (Configuration::Launch(_), Some(new)) => {
-                Configuration::Launch(serde_json::from_value(new)?)
-            }
-            (Configuration::Attach(_), Some(new)) => {
-                Configuration::Attach(serde_json::from_value(new)?)
-            }
+        let old = self.configuration.clone().ok_or(Failure::NoProgram)?;
+        let new = match (old, restart.arguments) {
+            (same, None) => Ok(same),
+            (Configuration::Launch(_), Some(new)) => Configuration::launch(new),
+            (Configuration::Attach(_), Some(new)) => Configuration::attach(new),
         };
-        let outcome = self.start(configuration);
+        if let Err(failure) = new.and_then(|configuration| self.start(configuration)) {
+            self.client.alert(&format!("cannot restart: {failure}"));
+        }
         // A failed build leaves the old run as it was, but a later failure leaves none.
         if self.state() == State::Idle {
             self.report_end(None);
         }
-        outcome
+        Ok(())
     }
 
     pub(super) fn terminate(&mut self, _: NoArguments) -> Result<()> {
@@ -102,7 +96,11 @@ impl Session {
         {
             _ if debugger.state() == State::Idle => Ok(()),
             true => Ok(debugger.kill()?),
-            false => Ok(debugger.detach()?),
+            false => {
+                let process = debugger.process_id();
+                debugger.detach()?;
+                process.map_or(Ok(()), |process| self.streams.leave_to(process))
+            }
         }
     }
 
@@ -110,12 +108,28 @@ impl Session {
     pub(super) fn report_end(&mut self, exit: Option<Exit>) {
         self.lapse_handles();
         if let Some(exit) = exit {
+            self.client.say(&self.describe_exit(exit));
             self.announce(Event::Exited(dap::events::ExitedEventBody {
                 exit_code: exit.code().into(),
             }));
         }
         if std::mem::replace(&mut self.phase, Phase::Terminated) != Phase::Terminated {
             self.announce(Event::Terminated(None));
+        }
+    }
+
+    fn describe_exit(&self, exit: Exit) -> String {
+        let test = match &self.configuration {
+            Some(Configuration::Launch(launch)) => launch.test.as_ref(),
+            _ => None,
+        };
+        match (test, exit) {
+            (Some(title), Exit::Code(0)) => format!("Test {title:?} passed"),
+            (Some(title), _) => format!("Test {title:?} failed"),
+            (None, Exit::Code(code)) => format!("Program exited with code {code}"),
+            (None, Exit::Signal(signal)) => {
+                format!("Program exited with code {} ({})", exit.code(), signal.name)
+            }
         }
     }
 
@@ -148,10 +162,26 @@ impl Session {
             start_method: Some(start_method),
             pointer_size: Some(64),
         }));
+        // Some clients know of no thread that they have not been told of.
+        self.announce(Event::Thread(ThreadEventBody {
+            reason: ThreadEventReason::Started,
+            thread_id: THREAD,
+        }));
+        let is_restart = self.configuration.is_some();
+        let awaits_breakpoints = is_restart && configuration.configures_on_restart();
+        if is_restart {
+            self.report_running();
+        }
         self.debugger = Some(debugger);
         self.configuration = Some(configuration);
         self.phase = Phase::Held;
         self.lapse_handles();
+        // An editor that saves for a restart would send the lines that this shifts too late.
+        if awaits_breakpoints {
+            self.is_configured = false;
+            self.announce(Event::Initialized);
+            return Ok(());
+        }
         self.bind_breakpoints();
         self.release()
     }
@@ -159,9 +189,12 @@ impl Session {
     fn open_by_launch(&mut self, launch: &LaunchArguments) -> Result<Debugger> {
         let (program, entry) = launch.target();
         let mut debugger = Debugger::open(&program, entry, self.build, self.interrupter.clone())?;
-        let console = self.console(launch.console.unwrap_or(ConsoleKind::DebugConsole))?;
+        let kind = launch.console.unwrap_or(ConsoleKind::DebugConsole);
+        let mut launch =
+            launch.to_launch(self.streams.open(kind, &self.client, &mut self.inbox)?);
         self.let_go();
-        debugger.launch(&launch.to_launch(console))?;
+        self.streams.watch_input(&mut launch)?;
+        debugger.launch(&launch)?;
         Ok(debugger)
     }
 
@@ -185,52 +218,38 @@ impl Session {
         self.breakpoints.unbind();
     }
 
-    fn console(&mut self, kind: ConsoleKind) -> Result<Console> {
-        let kind = match kind {
-            ConsoleKind::DebugConsole => return Ok(self.debug_console()),
-            _ if !self.can_open_terminal => {
-                return Err(Failure::Terminal("the editor offers none".to_owned()));
-            }
-            ConsoleKind::IntegratedTerminal => TerminalKind::Integrated,
-            ConsoleKind::ExternalTerminal => TerminalKind::External,
-        };
-        let terminal = match self.terminal.take() {
-            Some(earlier) if earlier.device.exists() => earlier,
-            _ => Terminal::open(kind, &self.client, &mut self.inbox)
-                .map_err(|error| Failure::Terminal(error.to_string()))?,
-        };
-        Ok(Console::Device(
-            self.terminal.insert(terminal).device.clone(),
-        ))
-    }
-
-    fn debug_console(&self) -> Console {
-        let client = self.client.clone();
-        Console::Piped(Arc::new(move |stream, text| match stream {
-            OutputStream::Stdout => client.output(OutputEventCategory::Stdout, text),
-            OutputStream::Stderr => client.output(OutputEventCategory::Stderr, text),
-        }))
-    }
-
     /// Diagnostics need a fixed-width font, so they go to the console, and a dialog gets their start.
     fn show_compile_errors(&self, failure: Failure) -> Failure {
         let Failure::Engine(resid_engine::Error::Build(report)) = &failure else {
             return failure;
         };
-        let mut lines = report.lines().skip_while(|line| !line.starts_with("error"));
-        let (Some(error), Some(place)) = (
-            lines.next(),
-            lines.next().and_then(|line| line.split_once("--> ")),
-        ) else {
+        let Some(first) = paragraphs(report).find_map(|text| Diagnostic::parse(&text)) else {
             return failure;
         };
-        self.client.output(
-            OutputEventCategory::Stderr,
-            &format!("{}\n", report.trim_end()),
-        );
-        Failure::Compile {
-            headline: format!("{}: {error}", place.1),
+        for text in paragraphs(report) {
+            match Diagnostic::parse(&text) {
+                Some(error) => self.show_with_link(error),
+                None => self.client.output(OutputEventCategory::Stderr, &text),
+            }
         }
+        Failure::Compile {
+            headline: first.headline,
+        }
+    }
+
+    fn show_with_link(&self, error: Diagnostic) {
+        let source = read_source(&error.path);
+        let text = source.as_ref().and_then(|source| source.line(error.line));
+        self.client.event(protocol::Event::Output {
+            category: OutputEventCategory::Stderr,
+            output: error.text,
+            source: Some(Source::at(&error.path)),
+            line: Some(self.units.line_out(error.line)),
+            column: Some(
+                self.units
+                    .column_out(text.unwrap_or_default(), error.column),
+            ),
+        });
     }
 
     /// Lets the held program go, if the client is ready too.

@@ -6,11 +6,13 @@
 mod breakpoint_table;
 mod breakpoints;
 mod console;
+mod hover;
 mod lifecycle;
 mod machine;
 mod motion;
 mod sources;
 mod stack;
+mod streams;
 mod variables;
 mod why;
 
@@ -27,7 +29,7 @@ use crate::configuration::Configuration;
 use crate::failure::{Failure, Result};
 use crate::handles::Handles;
 use crate::inbox::{Inbox, Message, Request};
-use crate::terminal::Terminal;
+use crate::protocol::parse;
 use crate::units::Units;
 
 /// A Resid program has one thread.
@@ -44,7 +46,6 @@ pub struct Session {
     deferred: Vec<Value>,
 
     units: Units,
-    can_open_terminal: bool,
     is_initialized: bool,
     has_awaited_launch: bool,
     is_configured: bool,
@@ -54,7 +55,7 @@ pub struct Session {
     /// Dropping it kills a launched program, and frees an attached one.
     debugger: Option<Debugger>,
     configuration: Option<Configuration>,
-    terminal: Option<Terminal>,
+    streams: streams::Streams,
     interpreter: Interpreter,
     breakpoints: breakpoint_table::Table,
     aborts: AbortFilter,
@@ -88,7 +89,6 @@ impl Session {
             build,
             deferred: Vec::new(),
             units: Units::default(),
-            can_open_terminal: false,
             is_initialized: false,
             has_awaited_launch: false,
             is_configured: false,
@@ -96,7 +96,7 @@ impl Session {
             phase: Phase::Held,
             debugger: None,
             configuration: None,
-            terminal: None,
+            streams: streams::Streams::default(),
             interpreter: Interpreter::default(),
             breakpoints: breakpoint_table::Table::default(),
             aborts: AbortFilter::default(),
@@ -156,6 +156,7 @@ impl Session {
             arguments,
         }: Request,
     ) {
+        self.sources.forget_disk();
         let outcome = self
             .inbox
             .begin(seq, &command)
@@ -217,7 +218,7 @@ impl Session {
         handler: fn(&mut Self, Arguments) -> Result<Body>,
         arguments: Value,
     ) -> Result<Value> {
-        Ok(json!(handler(self, serde_json::from_value(arguments)?)?))
+        Ok(json!(handler(self, parse(arguments)?)?))
     }
 
     /// Queues an event behind the response to the current request.

@@ -2,7 +2,7 @@
 //!
 //! A request only names the motion. The session's loop runs it after the response has gone.
 
-use dap::events::{Event, StoppedEventBody};
+use dap::events::{ContinuedEventBody, Event, StoppedEventBody};
 use dap::requests::{ContinueArguments, NextArguments, PauseArguments, StepInArguments};
 use dap::types::{SteppingGranularity, StoppedEventReason};
 use resid_engine::{Motion, State, Stop, StopReason};
@@ -95,7 +95,10 @@ impl Session {
         let Some(debugger) = &mut self.debugger else {
             return;
         };
-        match debugger.wait() {
+        let event = debugger.wait();
+        self.sources.forget_disk();
+        self.streams.advise_on_input(&self.client);
+        match event {
             Ok(resid_engine::Event::Woken) => {}
             Ok(resid_engine::Event::Log(message)) => self.client.say(&message),
             Ok(resid_engine::Event::Exited(exit)) => self.report_end(Some(exit)),
@@ -104,10 +107,22 @@ impl Session {
         }
     }
 
+    /// Tells the client that the program moves, where the request does not imply it.
+    pub(super) fn report_running(&mut self) {
+        self.announce(Event::Continued(ContinuedEventBody {
+            thread_id: THREAD,
+            all_threads_continued: Some(true),
+        }));
+    }
+
     pub(super) fn report_stop(&mut self, stop: Stop) {
         let is_pause = matches!(stop.reason, StopReason::Paused);
         if self.is_without_debugging() && !is_pause && self.resume(Motion::Continue).is_ok() {
             return;
+        }
+        if let (Some(debugger), Some(frame)) = (&self.debugger, &stop.frame) {
+            self.sources
+                .warn_if_edited(debugger, frame.location.file, &self.client);
         }
         let is_entry = std::mem::replace(&mut self.phase, Phase::Started) == Phase::Entering;
         let event = match stop.reason {

@@ -155,15 +155,13 @@ impl Session {
     }
 
     pub(super) fn folded_values(&mut self, arguments: FoldedValuesArguments) -> Result<Value> {
-        let file = self.find_source(&arguments.source)?;
+        let document = self.document(&arguments.source)?;
         let lines = self.units.line_in(arguments.line)?..=self.units.line_in(arguments.end_line)?;
         let frame = arguments.frame_id.map(frame_index).transpose()?;
         let debugger = self.debugger()?;
         // Beside edited text they would stand in the wrong places.
-        let is_same_text =
-            !self.sources.is_stale(file) || arguments.source.source_reference > Some(0);
-        let found = if is_same_text {
-            debugger.folded_values(frame, file, lines)
+        let found = if document.is_as_compiled() {
+            debugger.folded_values(frame, document.file, lines)
         } else {
             Vec::new()
         };

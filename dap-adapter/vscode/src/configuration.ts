@@ -5,9 +5,6 @@ import * as vscode from "vscode";
 import { RESID, openProgram } from "./session";
 import { debuggerPath } from "./tools";
 
-/** The start of a test block whose title has no escapes. */
-const TEST_BLOCK = /^\s*test\s*"([^"\\]*)"/gm;
-
 export const adapterFactory: vscode.DebugAdapterDescriptorFactory = {
   createDebugAdapterDescriptor({ workspaceFolder: folder }) {
     const options = { cwd: folder?.uri.fsPath };
@@ -28,7 +25,12 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
       throw new Error("Open a .resid file, or give a `program` in launch.json.");
     }
     // Without a launch.json, the configuration is empty.
-    return { ...launchOf(program), cwd: folder?.uri.fsPath, ...configuration };
+    return {
+      ...launchOf(program),
+      cwd: folder?.uri.fsPath,
+      ...configuration,
+      configureOnRestart: true,
+    };
   },
 
   resolveDebugConfigurationWithSubstitutedVariables(_folder, configuration) {
@@ -39,19 +41,6 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
   },
 };
 
-/** Offers the open file, and each of its test blocks, under "Select and Start Debugging". */
-export const testConfigurations: vscode.DebugConfigurationProvider = {
-  provideDebugConfigurations() {
-    const document = openProgram();
-    if (document === undefined) {
-      return [];
-    }
-    const launch = launchOf(document.fileName);
-    const titles = Array.from(document.getText().matchAll(TEST_BLOCK), ([, title]) => title);
-    return [launch, ...titles.map((test) => ({ ...launch, name: `Test: ${test}`, test }))];
-  },
-};
-
-function launchOf(program: string): vscode.DebugConfiguration {
+export function launchOf(program: string): vscode.DebugConfiguration {
   return { type: RESID, request: "launch", name: path.basename(program), program };
 }

@@ -2,23 +2,25 @@
 
 import * as vscode from "vscode";
 import { goToOrigin, whyHere } from "./commands";
-import { adapterFactory, configurationProvider, testConfigurations } from "./configuration";
+import { adapterFactory, configurationProvider } from "./configuration";
 import { FoldedValues } from "./foldedValues";
 import { showGraph } from "./graphPage";
 import { pickProcess } from "./processPicker";
 import { RESID } from "./session";
+import { TestPicker } from "./testPicker";
 
 export function activate(context: vscode.ExtensionContext): void {
   const { commands, debug, languages } = vscode;
   const folded = new FoldedValues();
   context.subscriptions.push(
     debug.registerDebugAdapterDescriptorFactory(RESID, adapterFactory),
-    debug.registerDebugConfigurationProvider(RESID, configurationProvider),
+    // Providers resolve a configuration in this order, so defaults are filled in last.
     debug.registerDebugConfigurationProvider(
       RESID,
-      testConfigurations,
+      new TestPicker(),
       vscode.DebugConfigurationProviderTriggerKind.Dynamic,
     ),
+    debug.registerDebugConfigurationProvider(RESID, configurationProvider),
     folded,
     languages.registerInlayHintsProvider(RESID, folded),
     languages.registerHoverProvider(RESID, folded),

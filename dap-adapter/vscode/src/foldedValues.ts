@@ -2,6 +2,7 @@
 
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as vscode from "vscode";
+import { hoveredRange } from "./hovered";
 import { RESID, focus } from "./session";
 
 /** One entry of the adapter's answer to `resid/foldedValues`. Lines and columns count from 1. */
@@ -15,10 +16,6 @@ interface Folded {
   how?: string;
   derivation: { expression: string; value: string; rule: string; place: string }[];
 }
-
-const NAME = String.raw`[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*`;
-/** A name and the fields that follow it. */
-const FIELD_CHAIN = new RegExp(String.raw`${NAME}(?:\.${NAME})*`);
 
 export class FoldedValues
   implements
@@ -84,13 +81,11 @@ export class FoldedValues
     document: vscode.TextDocument,
     position: vscode.Position,
   ): vscode.EvaluatableExpression | undefined {
-    const chain = document.getWordRangeAtPosition(position, FIELD_CHAIN);
-    const word = document.getWordRangeAtPosition(position, new RegExp(NAME));
-    if (chain === undefined || word === undefined) {
-      return undefined;
-    }
-    const isCall = document.lineAt(position).text[word.end.character] === "(";
-    return isCall ? undefined : new vscode.EvaluatableExpression(chain.with({ end: word.end }));
+    const { line, character } = position;
+    const found = hoveredRange(document.lineAt(line).text, character);
+    return (
+      found && new vscode.EvaluatableExpression(new vscode.Range(line, found[0], line, found[1]))
+    );
   }
 
   dispose(): void {

@@ -7,7 +7,7 @@ import * as path from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { focus, openProgram } from "./session";
-import { graphToolPath } from "./tools";
+import { toolPath } from "./tools";
 
 /** Shows the graph of the program being debugged, or else of the open file. */
 export async function showGraph(): Promise<void> {
@@ -36,7 +36,10 @@ async function savedProgram(): Promise<string> {
 }
 
 async function drawPage(program: string): Promise<string> {
-  const tool = graphToolPath(vscode.workspace.getWorkspaceFolder(vscode.Uri.file(program)));
+  const tool = toolPath(
+    "resid-graph",
+    vscode.workspace.getWorkspaceFolder(vscode.Uri.file(program)),
+  );
   const folder = await fs.mkdtemp(path.join(os.tmpdir(), "resid-graph-"));
   try {
     const page = path.join(folder, "graph.html");

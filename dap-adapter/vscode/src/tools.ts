@@ -23,7 +23,10 @@ export function debuggerPath(folder: vscode.WorkspaceFolder | undefined): string
   return found;
 }
 
-/** The path of `resid-graph`, which is installed beside the debugger. */
-export function graphToolPath(folder: vscode.WorkspaceFolder | undefined): string {
-  return path.join(path.dirname(fs.realpathSync(debuggerPath(folder))), "resid-graph");
+/** The path of another tool, which is installed beside the debugger. */
+export function toolPath(
+  name: "residc" | "resid-graph",
+  folder: vscode.WorkspaceFolder | undefined,
+): string {
+  return path.join(path.dirname(fs.realpathSync(debuggerPath(folder))), name);
 }

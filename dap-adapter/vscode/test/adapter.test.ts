@@ -7,4 +7,6 @@ import "./adapter/stepping";
 import "./adapter/values";
 import "./adapter/machine";
 import "./adapter/sources";
+import "./adapter/edits";
+import "./adapter/streams";
 import "./adapter/fuzz";

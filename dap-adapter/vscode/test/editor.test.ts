@@ -116,16 +116,4 @@ const steps: Record<string, () => Promise<void>> = {
   },
 };
 
-test("debugging in VS Code", async (t) => {
-  t.after(() => editor.close());
-  await editor.open(path.dirname(price.source));
-  for (const [name, step] of Object.entries(steps)) {
-    try {
-      await step();
-    } catch (cause) {
-      await editor.screenshot("failure");
-      throw new Error(`${name}: failed, as out/screenshots/failure.png shows`, { cause });
-    }
-    t.diagnostic(name);
-  }
-});
+test("debugging in VS Code", (t) => editor.perform(t, path.dirname(price.source), steps));

@@ -73,7 +73,18 @@ fn perform(
 
 /// Whether the line begins with a command's whole name or short form.
 pub fn is_command(line: &str) -> bool {
-    commands::is_named_exactly(line)
+    commands::named_exactly(line).is_some()
+}
+
+/// The name of the command that `line` would run, if the line may just as well be about a variable
+/// that is not in scope, as `d` or `u+1` may, and so must not be obeyed on a guess: the command
+/// changes something, or the line is one letter.
+pub fn doubtful_command(line: &str) -> Option<&'static str> {
+    let (word, command) = commands::named_exactly(line)?;
+    let only_shows =
+        matches!(command.action, Action::Say(_) | Action::Inspect(_)) && !command.alters;
+    let is_ambiguous = !line.contains(char::is_whitespace) && Debugger::is_variable_name(word);
+    (is_ambiguous && (!only_shows || line.len() == 1)).then_some(command.name)
 }
 
 /// The words that can finish a command line, and the byte of `typed` at which they start.

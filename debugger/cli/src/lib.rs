@@ -16,4 +16,4 @@ mod show;
 
 pub use arguments::{Arguments, Script, Step, with_gdb_spellings};
 pub use error::Error;
-pub use interpreter::{Interpreter, Reply, complete, is_command};
+pub use interpreter::{Interpreter, Reply, complete, doubtful_command, is_command};

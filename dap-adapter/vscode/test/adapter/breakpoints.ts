@@ -39,6 +39,7 @@ test("each requested breakpoint gets an answer, in order, failures included", as
     assert.match(failed?.message ?? "", cause);
   }
   assert.deepEqual((await adapter.move("continue")).hitBreakpointIds, [folded?.id]);
+  assert.match(adapter.output("important"), /is not set.*Bool[^]*hit condition[^]*nothing/);
   assert.deepEqual(await adapter.breakAt(world, "spin").then(([other]) => other?.verified), false);
 });
 
@@ -86,7 +87,7 @@ test("a logpoint prints and does not stop", async (t) => {
   });
   await adapter.continueRequest(THREAD);
   assert.equal(await adapter.exitCode(), 0);
-  assert.equal(adapter.output("console"), "8: 72\n9: 90\n");
+  assert.equal(adapter.output("console"), "8: 72\n9: 90\nProgram exited with code 0\n");
 });
 
 test("a column chooses among the statements that breakpointLocations lists", async (t) => {

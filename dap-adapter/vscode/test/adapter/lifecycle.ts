@@ -33,9 +33,10 @@ test("a run ends with its output, then exited, then one terminated", async (t) =
   await adapter.disconnectRequest();
   await adapter.closed;
   assert.match(adapter.output("stdout"), /^tea: \d+\n$/);
+  assert.equal(adapter.output("console"), "Program exited with code 3\n");
   assert.deepEqual(adapter.order(), [
-    ...[">initialize", "initialized", ">launch", "process", ">configurationDone"],
-    ...["output", "exited", "terminated", ">disconnect"],
+    ...[">initialize", "initialized", ">launch", "process", "thread", ">configurationDone"],
+    ...["output", "output", "exited", "terminated", ">disconnect"],
   ]);
 });
 
@@ -77,54 +78,14 @@ test("arguments, environment and directory reach the program as given", async (t
   assert.equal(adapter.output("stderr"), "hi 🦀\n");
 });
 
-test("input comes from the stdin file, and never from the protocol's stream", async (t) => {
-  const cwd = scratch();
-  fs.writeFileSync(path.join(cwd, "input"), "Ada\n");
-  for (const [stdin, greeting] of [
-    ["input", "hello Ada\n"],
-    [undefined, "hello "],
-  ]) {
-    const adapter = await Adapter.initialized(t);
-    await adapter.run({ program: world.binary, args: ["read"], cwd, stdin });
-    await adapter.exitCode();
-    assert.equal(adapter.output("stdout"), `name?\n${greeting}`);
-  }
-});
-
-test("runInTerminal lends the program a terminal, whose shell ends with the adapter", async (t) => {
-  const adapter = await Adapter.initialized(t, { supportsRunInTerminalRequest: true });
-  const launched = adapter.run({
-    program: world.binary,
-    args: ["read"],
-    console: "integratedTerminal",
-  });
-  const request = await until("runInTerminal", () =>
-    adapter.messages.find((it) => it.type === "request"),
-  );
-  const { args } = (request as Dap.RunInTerminalRequest).arguments;
-  const terminal = spawn(onPath("script"), [
-    "-qc",
-    args.map((word) => `'${word}'`).join(" "),
-    "/dev/null",
-  ]);
-  const closed = once(terminal, "close");
-  let screen = "";
-  terminal.stdout.on("data", (data: Buffer) => (screen += data.toString()));
-  adapter.write({
-    seq: 900,
-    type: "response",
-    request_seq: request.seq,
-    command: "runInTerminal",
-    success: true,
-  });
-  await launched;
-
-  await until("the question", () => screen.includes("name?"));
-  terminal.stdin.write("Ada\n");
-  await adapter.exitCode();
-  await until("the greeting", () => screen.includes("hello Ada"));
-  adapter.process.kill("SIGKILL");
-  await closed;
+test("Lua's empty tables are accepted, and a wrong option is named", async (t) => {
+  const adapter = await Adapter.initialized(t);
+  const launch = (options: object) => adapter.send("launch", { program: price.binary, ...options });
+  await assert.rejects(launch({ stopOnEntry: "yes" }), /stopOnEntry: invalid type/);
+  await assert.rejects(launch({ env: { DEPTH: 3 } }), /env\.DEPTH: invalid type/);
+  await launch({ env: [], args: {} });
+  await adapter.send("configurationDone", []);
+  assert.equal(await adapter.exitCode(), 3);
 });
 
 test("a launch that fails says why, and the session can try again", async (t) => {
@@ -167,6 +128,12 @@ test("one test block can be debugged, and stops where it fails", async (t) => {
   const stop = await adapter.stopped();
   assert.deepEqual([stop.reason, stop.line], ["exception", tested.line("fails")]);
   assert.deepEqual(valuesOf(await adapter.scope("Locals")), { got: "8" });
+  await adapter.continueRequest(THREAD);
+  await adapter.exitCode();
+  await adapter.breakAt(tested);
+  await adapter.send("restart", { arguments: { program: tested.source, test: "doubles" } });
+  await until("the second end", () => adapter.events("exited").length === 2);
+  assert.equal(adapter.output("console"), 'Test "is wrong" failed\nTest "doubles" passed\n');
 });
 
 test("restart builds the edited source, and binds breakpoints again by line", async (t) => {
@@ -176,7 +143,8 @@ test("restart builds the edited source, and binds breakpoints again by line", as
   const [before] = await adapter.breakAt(program, "folded");
 
   fs.writeFileSync(program.source, "Int main( {");
-  await assert.rejects(adapter.restartRequest({}), /error/);
+  await adapter.restartRequest({});
+  assert.match(adapter.output("important"), /cannot restart: .*price.resid:1:.*error/);
   assert.equal(await adapter.evaluate("rate"), "19");
 
   fs.writeFileSync(program.source, program.text.replace("tax_rate(3)", "tax_rate(4)"));

@@ -1,11 +1,15 @@
 // Requests that are malformed, unknown, out of order or cancelled: each gets one response.
 
 import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import * as fs from "node:fs";
+import { Socket } from "node:net";
+import * as path from "node:path";
 import { test } from "node:test";
 import type { DebugProtocol as Dap } from "@vscode/debugprotocol";
 import { Adapter, THREAD, frame } from "../support/adapter";
 import { validate } from "../support/schema";
-import { Program } from "../support/tools";
+import { Program, scratch, tool, until } from "../support/tools";
 
 const price = Program.fixture("price");
 const world = Program.fixture("world");
@@ -105,4 +109,30 @@ test("cancel ends an evaluation, and drops a request that is still queued", asyn
     ["cancelled", "cancelled", undefined, undefined],
   );
   assert.equal(await adapter.evaluate("task"), '"read"');
+});
+
+test("non-blocking input and output are waited for", async (t) => {
+  const open = (name: string) => {
+    const file = path.join(scratch(), name);
+    execFileSync("mkfifo", [file]);
+    return fs.openSync(file, fs.constants.O_RDWR | fs.constants.O_NONBLOCK);
+  };
+  const [input, output] = [open("input"), open("output")];
+  // Node.js would make them blocking if it passed them as 0 and 1 itself.
+  const adapter = spawn("sh", ["-c", 'exec "$0" --dap <&3 >&4', tool("resid-debug")], {
+    stdio: ["ignore", "ignore", "inherit", input, output],
+  });
+  const answers = new Socket({ fd: output, writable: false });
+  t.after(() => [adapter.kill(), answers.destroy(), fs.closeSync(input)]);
+  let received = "";
+  answers.on("data", (data: Buffer) => (received += data.toString()));
+
+  fs.writeSync(input, request(1, "initialize"));
+  await until("the first answer", () => received.includes("initialized"));
+  // The answer to this is far more than a pipe holds.
+  const pages = { memoryReference: "0x1000", instructionCount: 20_000 };
+  fs.writeSync(input, request(2, "launch", { program: price.binary }));
+  fs.writeSync(input, Buffer.concat([request(3, "disassemble", pages), request(4, "threads")]));
+  await until("the last answer", () => received.includes('"command":"threads"'));
+  assert.equal(received.match(/"address"/g)?.length, pages.instructionCount);
 });

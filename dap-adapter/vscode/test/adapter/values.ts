@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { DebugProtocol as Dap } from "@vscode/debugprotocol";
+import { pathToFileURL } from "node:url";
 import { Adapter, named, valuesOf } from "../support/adapter";
 import { Program } from "../support/tools";
 
@@ -111,6 +112,61 @@ test("a hover's position tells apart variables of one name", async (t) => {
   assert.equal(await hover("own"), "2");
   assert.equal(await hover("sibling"), "2");
   await assert.rejects(hover("other"), /not in scope/);
+});
+
+test("a hover may name its file by URI, and never takes a field for a local", async (t) => {
+  const bank = Program.fixture("bank").copy("é 100%/bank.resid");
+  Program.fixture("ledger").copyBeside(bank);
+  const adapter = await Adapter.stoppedAt(t, bank, "print");
+  const hover = (expression: string, marker: string, at: string) =>
+    adapter.evaluate(expression, "hover", {
+      source: { path: `vscode-remote://host:8080${pathToFileURL(bank.source).pathname}` },
+      line: bank.line(marker),
+      column: bank.column(marker, at),
+    });
+  assert.equal(await hover("bal", "first", "bal"), "7");
+  assert.equal(await hover("bal", "literal", "bal * 100"), "7");
+  assert.equal(await hover("net", "print", "net"), "1386");
+  assert.equal(await hover("accts[0].bal", "total", "bal"), "700");
+  await assert.rejects(hover("bal", "total", "bal"), /not a variable here/);
+  await assert.rejects(hover("bal", "literal", "bal ="), /not a variable here/);
+});
+
+test("a hover in a lambda shows what it has captured", async (t) => {
+  const adapter = await Adapter.stoppedAt(t, values, "captured");
+  const hover = (marker: string) =>
+    adapter.evaluate("scale", "hover", {
+      source: { path: values.source },
+      line: values.line(marker),
+      column: values.column(marker, marker === "outer" ? "scale)" : "scale"),
+    });
+  assert.deepEqual([await hover("captured"), await hover("outer")], ["3", "3"]);
+});
+
+test("a word that could be a variable neither destroys nor moves anything", async (t) => {
+  const adapter = await Adapter.stoppedAt(t, price, "first");
+  const [kept] = await adapter.breakAt(price, "total");
+  for (const word of ["d", "delete", "clear", "dis", "b", "n", "c", "next", "rc", "finish", "i"]) {
+    const advice = new RegExp(`unknown name.*\nhelp: .*\`${word}$`);
+    await assert.rejects(adapter.evaluate(word, "repl"), advice);
+  }
+  await assert.rejects(adapter.evaluate("u+1", "repl"), /backtick/);
+  assert.deepEqual([adapter.events("breakpoint"), adapter.events("continued")], [[], []]);
+  await adapter.evaluate("continue", "repl");
+  assert.deepEqual((await adapter.stopped()).hitBreakpointIds, [kept?.id]);
+});
+
+test("a breakpoint that the console disables is shown as out of force", async (t) => {
+  const adapter = await Adapter.stoppedAt(t, price, "first");
+  const [set] = await adapter.breakAt(price, "total");
+  for (const [command, verified] of [
+    ["`disable", false],
+    ["`enable", true],
+  ] as const) {
+    await adapter.evaluate(command, "repl");
+    const { breakpoint } = await adapter.take<Dap.BreakpointEvent>("breakpoint");
+    assert.deepEqual([breakpoint.id, breakpoint.verified], [set?.id, verified]);
+  }
 });
 
 test("the console takes expressions and commands; a watch takes only expressions", async (t) => {

@@ -4,6 +4,7 @@ import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import * as path from "node:path";
+import type { TestContext } from "node:test";
 import { type Browser, type Locator, type Page, chromium } from "playwright-core";
 import { BIN, PATIENCE, ROOT, onPath, scratch, until } from "./tools";
 
@@ -43,8 +44,27 @@ export class Editor {
   private browser: Browser | undefined;
   page!: Page;
 
+  /** Takes these steps, in order, in one sitting. */
+  async perform(
+    t: TestContext,
+    folder: string,
+    steps: Record<string, () => Promise<void>>,
+  ): Promise<void> {
+    t.after(() => this.close());
+    await this.open(folder);
+    for (const [name, step] of Object.entries(steps)) {
+      try {
+        await step();
+      } catch (cause) {
+        await this.screenshot("failure");
+        throw new Error(`${name}: failed, as out/screenshots/failure.png shows`, { cause });
+      }
+      t.diagnostic(name);
+    }
+  }
+
   /** Opens a folder, with the tools on the PATH. */
-  async open(folder: string): Promise<void> {
+  private async open(folder: string): Promise<void> {
     const browserPath = onPath("chromium");
     const address = await this.startServer();
     this.browser = await chromium.launch({ executablePath: browserPath, args: OFFLINE_BROWSER });
@@ -56,7 +76,7 @@ export class Editor {
     await this.page.goto(`${address}/?folder=${encodeURIComponent(folder)}`);
   }
 
-  async close(): Promise<void> {
+  private async close(): Promise<void> {
     await this.browser?.close();
     if (this.server?.pid !== undefined && this.server.exitCode === null) {
       // The whole group, which has the extension host and the adapter.
@@ -86,6 +106,62 @@ export class Editor {
     await this.page.keyboard.press("F1");
     await this.page.locator(".quick-input-box input").fill(`>${title}`);
     await this.choose(title);
+  }
+
+  /** Opens a file of the folder's top level. */
+  async openFile(name: string): Promise<void> {
+    const file = this.row(".explorer-folders-view", name);
+    await this.page.locator(".part.sidebar .pane").first().waitFor();
+    if (!(await this.page.locator(".explorer-viewlet").isVisible())) {
+      await this.command("View: Show Explorer");
+    }
+    await file.dblclick();
+    await this.page.locator(".tab.active", { hasText: name }).waitFor();
+  }
+
+  /** Puts the cursor there, in the file that is open. */
+  async goTo(line: number, column: number): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.page.locator(".quick-input-box input").fill(`:${line}:${column}`);
+    await this.choose(`line ${line}`);
+    await this.page.locator(".statusbar-item", { hasText: `Ln ${line}, Col ${column}` }).waitFor();
+  }
+
+  /** Rests the mouse on the word that starts there, until the debugger shows this value. */
+  async hoverShows(line: number, column: number, value: string): Promise<void> {
+    await this.goTo(line, column);
+    const cursor = this.page.locator(".editor-instance .cursors-layer .cursor");
+    const shown = this.page.locator(".debug-hover-widget").getByText(value, { exact: true });
+    await until(`a hover of ${value}`, async () => {
+      const { x, y, height } = await until("the cursor", () => cursor.boundingBox());
+      await this.page.mouse.move(x + 400, y + 200);
+      await this.page.mouse.move(x + 12, y + height / 2);
+      // The editor waits for the mouse to rest.
+      await this.page.waitForTimeout(1000);
+      return shown.isVisible();
+    });
+  }
+
+  async typeInConsole(line: string): Promise<void> {
+    await this.command("Debug Console: Focus on Debug Console View");
+    await this.page.locator(".repl-input-wrapper .monaco-editor.focused").waitFor();
+    // Typing would bring up suggestions, which Enter may accept.
+    await this.page.keyboard.insertText(`${line} `);
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Waits until the line that is marked as about to run has this text. */
+  async currentLineIs(text: RegExp): Promise<void> {
+    const mark = this.page.locator(".editor-instance .debug-top-stack-frame-line").first();
+    await until(`the mark on ${text}`, async () => {
+      const [marked, wanted] = [await mark.boundingBox(), await this.code(text).boundingBox()];
+      return marked !== null && marked.y === wanted?.y;
+    });
+  }
+
+  /** Waits until no debug session is left. */
+  async isIdle(): Promise<void> {
+    await this.page.locator('.activitybar a[aria-label="Run and Debug (Ctrl+Shift+D)"]').waitFor();
   }
 
   /** Picks an entry of the open quick pick. */

@@ -55,6 +55,13 @@ export class Program {
     return new Program(file);
   }
 
+  /** A copy in the folder of another program. */
+  copyBeside(other: Program): Program {
+    const file = path.join(path.dirname(other.source), path.basename(this.source));
+    fs.writeFileSync(file, this.text);
+    return new Program(file);
+  }
+
   /** A debug build, made on first use. */
   get binary(): string {
     return (this.built ??= this.build());

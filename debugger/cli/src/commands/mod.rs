@@ -43,6 +43,8 @@ pub(crate) struct Command {
     pub repeat: Repeat,
     pub summary: &'static str,
     pub action: Action,
+    /// Whether it changes breakpoints or displays when it is given no arguments.
+    pub alters: bool,
 }
 
 /// What completes a command's arguments.
@@ -169,9 +171,10 @@ pub(crate) fn resolve(line: &str) -> Result<(&'static Command, &str)> {
     Ok((find(command.name, word)?, rest))
 }
 
-pub(crate) fn is_named_exactly(line: &str) -> bool {
+/// The word that begins a line and its command, if it is a whole name or a short form.
+pub(crate) fn named_exactly(line: &str) -> Option<(&str, &'static Command)> {
     let (word, _) = split_name(line.trim());
-    family("").any(|command| command.is_called(word))
+    Some((word, family("").find(|command| command.is_called(word))?))
 }
 
 /// The words that can follow `before`, which is nothing or a word such as `info`.

@@ -128,6 +128,7 @@ static BACKWARDS: [Command; 9] = [
 static BREAKPOINTS: [Command; 12] = [
     command("break", "[LOCATION] [if EXPR]", Inspect(breakpoints::set))
         .says("set a breakpoint, by default on this line")
+        .alters()
         .short(&["b", "br"])
         .completes(Location),
     command(
@@ -136,6 +137,7 @@ static BREAKPOINTS: [Command; 12] = [
         Inspect(breakpoints::set_temporary),
     )
     .says("set a breakpoint that stops only once")
+    .alters()
     .short(&["tb"])
     .completes(Location),
     command(
@@ -154,15 +156,19 @@ static BREAKPOINTS: [Command; 12] = [
         .says("give a breakpoint the commands that follow, up to `end`"),
     command("delete", "[N...]", Inspect(breakpoints::delete))
         .says("delete breakpoints, such as `1 3-5`, or all")
+        .alters()
         .short(&["d"]),
     command("clear", "[LOCATION]", Inspect(breakpoints::clear))
         .says("delete the breakpoints at a location")
+        .alters()
         .completes(Location),
     command("disable", "[N...]", Inspect(breakpoints::disable))
         .says("put breakpoints out of force")
+        .alters()
         .short(&["dis", "disa"]),
     command("enable", "[N...]", Inspect(breakpoints::enable))
         .says("put them back in force")
+        .alters()
         .short(&["en"]),
     command("info breakpoints", "", Inspect(breakpoints::list))
         .says("list them, with their conditions and hits")
@@ -216,7 +222,9 @@ static VALUES: [Command; 7] = [
     command("display", "[/FORMAT] [EXPR]", Inspect(data::display))
         .says("print an expression at every stop where it has a value")
         .completes(Expression),
-    command("undisplay", "[N...]", Inspect(data::undisplay)).says("remove displays, or all"),
+    command("undisplay", "[N...]", Inspect(data::undisplay))
+        .says("remove displays, or all")
+        .alters(),
     command("info display", "", Inspect(data::list_displays)).says("list the displays"),
 ];
 
@@ -326,6 +334,7 @@ const fn command(name: &'static str, pattern: &'static str, action: Action) -> C
         aliases: &[],
         takes: Takes::Other,
         repeat: Repeat::Never,
+        alters: false,
     }
 }
 
@@ -342,6 +351,11 @@ impl Command {
 
     const fn completes(mut self, takes: Takes) -> Self {
         self.takes = takes;
+        self
+    }
+
+    const fn alters(mut self) -> Self {
+        self.alters = true;
         self
     }
 

@@ -13,6 +13,11 @@ impl Debugger {
         Ok(self.breakpoints.get(id)?.describe(&self.program))
     }
 
+    /// One breakpoint.
+    pub fn breakpoint(&mut self, id: u32) -> Result<Breakpoint> {
+        Ok(self.breakpoints.get(id)?.describe(&self.program))
+    }
+
     /// Deletes a breakpoint.
     pub fn remove_breakpoint(&mut self, id: u32) -> Result<()> {
         self.breakpoints.remove(id)

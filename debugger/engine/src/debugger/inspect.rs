@@ -151,7 +151,7 @@ impl Debugger {
         let datum = activation.datum(&self.program, variable);
         Variable {
             is_constant: matches!(datum.place, Place::Known(_)),
-            declaration: Some(Location::of(graph, variable)),
+            declaration: Some(self.declaration_of(variable)),
             ..self.variable(graph.name_text(variable), role, datum)
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use resid_graph::{FileId, Kind, NodeId, Op, TypeId};
+use resid_graph::{FileId, Graph, Kind, NodeId, Op, TypeId};
 
 use super::complete::is_name_letter;
 use crate::data::Place;
@@ -92,11 +92,34 @@ impl Debugger {
         let mut variables = nodes
             .filter(covers)
             .filter_map(|node| match graph.op(node) {
-                Op::Local => graph.def(node),
-                op => op.is_variable().then_some(node),
+                // What a closure captures is spread over the whole of its text.
+                Op::Capture => None,
+                Op::Local => graph.def(node).filter(|_| graph.source_text(node) == name),
+                // A declaration also spans its value, in which its name may be that of a field.
+                op if op.is_variable() && !graph.operands(node).iter().any(covers) => Some(node),
+                _ => None,
             });
         let variable = variables.find(|&variable| graph.name_text(variable) == name)?;
-        Some(Location::of(graph, variable))
+        Some(self.declaration_of(variable))
+    }
+
+    /// Where a variable is declared, which for a captured one is outside its closure.
+    pub(super) fn declaration_of(&self, variable: NodeId) -> Location {
+        let graph = self.graph();
+        let checked = graph.checked(variable);
+        match (graph.op(checked), graph.def(checked)) {
+            (Op::Capture, Some(outer)) => self.declaration_of(outer),
+            _ => Location::of(graph, variable),
+        }
+    }
+
+    /// Whether some program could have a variable of this name.
+    pub fn is_variable_name(word: &str) -> bool {
+        let mut graph = Graph::default();
+        let file = graph.add_source("", word);
+        word.chars().all(is_name_letter)
+            && resid_syntax::parse_expression(&mut graph, file)
+                .is_ok_and(|node| graph.kind(node) == Kind::Ref)
     }
 
     /// Where the program starts: `main`, or the test block.

@@ -69,6 +69,11 @@ impl Streams {
         }
         self.forwarders.iter().for_each(Forwarder::flush);
     }
+
+    /// Makes sure that a program which is let go can go on writing after we have gone.
+    pub fn release(&mut self) -> io::Result<()> {
+        self.forwarders.drain(..).try_for_each(Forwarder::release)
+    }
 }
 
 /// Starts `binary` in a process group of its own. It stops with SIGTRAP once it is loaded.

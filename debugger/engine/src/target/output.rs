@@ -1,16 +1,20 @@
 //! Forwards a program's piped output, in whole lines where it can.
 //!
-//! Invariant: after [`Forwarder::flush`], the sink has all that the program has written.
+//! Invariant: after [`Forwarder::flush`], the sink has all that the program has written, and
+//! no character is split between two calls of the sink.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::AsFd;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 /// How long the start of a line, such as a prompt, waits for its end.
-const PATIENCE_MS: u8 = 50;
+const PATIENCE: Duration = Duration::from_millis(50);
 /// The capacity of a pipe, so one read takes all that is waiting.
 const CHUNK: usize = 1 << 16;
 
@@ -32,8 +36,18 @@ struct Stream {
     name: OutputStream,
     pipe: PipeReader,
     sink: OutputSink,
-    /// Read but not yet forwarded. Its lock also orders the reads.
-    held: Mutex<Vec<u8>>,
+    /// Its lock also orders the reads.
+    held: Mutex<Held>,
+}
+
+/// What has been read but not yet forwarded.
+#[derive(Default)]
+struct Held {
+    bytes: Vec<u8>,
+    /// When they must go, even if their line has not ended.
+    deadline: Option<Instant>,
+    /// Whether the pipe has ended, or is no longer ours to read.
+    is_closed: bool,
 }
 
 impl Forwarder {
@@ -52,26 +66,45 @@ impl Forwarder {
     }
 
     pub fn flush(&self) {
-        self.0.forward(false);
+        self.0.forward(&mut self.0.lock(), true);
+    }
+
+    /// Hands the pipe to a process that discards what comes, and ends when the writers do. With no
+    /// reader, the program would die of SIGPIPE.
+    pub fn release(self) -> io::Result<()> {
+        let mut held = self.0.lock();
+        self.0.forward(&mut held, true);
+        held.is_closed = true;
+        let mut reader = Command::new("/bin/cat")
+            .stdin(self.0.pipe.try_clone()?)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .current_dir("/")
+            .process_group(0)
+            .spawn()?;
+        std::thread::Builder::new().spawn(move || reader.wait())?;
+        Ok(())
     }
 }
 
-enum Left {
-    Nothing,
-    PartOfLine,
-    Closed,
-}
-
 impl Stream {
+    fn lock(&self) -> MutexGuard<'_, Held> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn forward_until_closed(&self) {
         let mut timeout = PollTimeout::NONE;
         loop {
-            let more_came = self.is_readable(timeout);
-            timeout = match self.forward(more_came) {
-                Left::Nothing => PollTimeout::NONE,
-                Left::PartOfLine => PATIENCE_MS.into(),
-                Left::Closed => return,
-            };
+            self.is_readable(timeout);
+            let mut held = self.lock();
+            let is_due = held.deadline.is_some_and(|at| at <= Instant::now());
+            self.forward(&mut held, is_due);
+            if held.is_closed {
+                return;
+            }
+            // `poll` counts whole milliseconds, and must not return early.
+            let left = held.deadline.map(|at| at - Instant::now());
+            timeout = left.map(|left| left.as_millis() as u16 + 1).into();
         }
     }
 
@@ -87,30 +120,63 @@ impl Stream {
         }
     }
 
-    fn forward(&self, whole_lines: bool) -> Left {
-        let mut held = self.held.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut closed = false;
-        if self.is_readable(PollTimeout::ZERO) {
+    /// Passes on whole lines, and if they are due also the whole characters after them.
+    fn forward(&self, held: &mut Held, is_due: bool) {
+        if !held.is_closed && self.is_readable(PollTimeout::ZERO) {
             let mut chunk = [0; CHUNK];
             let count = (&self.pipe).read(&mut chunk).unwrap_or(0);
-            held.extend_from_slice(&chunk[..count]);
-            closed = count == 0;
+            held.bytes.extend_from_slice(&chunk[..count]);
+            held.is_closed = count == 0;
         }
-        let end = if whole_lines && !closed {
-            held.iter()
-                .rposition(|&byte| byte == b'\n')
-                .map_or(0, |last| last + 1)
+        let end = if held.is_closed {
+            held.bytes.len()
+        } else if is_due {
+            whole_characters(&held.bytes)
         } else {
-            held.len()
+            let last = held.bytes.iter().rposition(|&byte| byte == b'\n');
+            last.map_or(0, |last| last + 1)
         };
         if end > 0 {
-            (self.sink)(self.name, &String::from_utf8_lossy(&held[..end]));
-            held.drain(..end);
+            (self.sink)(self.name, &String::from_utf8_lossy(&held.bytes[..end]));
+            held.bytes.drain(..end);
+            held.deadline = None;
         }
-        match (closed, held.is_empty()) {
-            (true, _) => Left::Closed,
-            (false, true) => Left::Nothing,
-            (false, false) => Left::PartOfLine,
+        if is_due || held.bytes.is_empty() {
+            held.deadline = None;
+        } else {
+            held.deadline.get_or_insert(Instant::now() + PATIENCE);
         }
+    }
+}
+
+/// The length of `bytes` without a last character whose end has yet to come.
+fn whole_characters(bytes: &[u8]) -> usize {
+    let tail = bytes
+        .utf8_chunks()
+        .last()
+        .map_or(&[][..], |it| it.invalid());
+    match str::from_utf8(tail) {
+        Err(error) if error.error_len().is_none() => bytes.len() - tail.len(),
+        _ => bytes.len(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_character_waits_for_its_end() {
+        let pieces = Arc::new(Mutex::new(Vec::new()));
+        let collected = Arc::clone(&pieces);
+        let sink = move |_, text: &str| collected.lock().unwrap().push(text.to_owned());
+        let (forwarder, mut pipe) = Forwarder::start(OutputStream::Stdout, Arc::new(sink)).unwrap();
+        for byte in "é🦀".bytes().chain([0xff]) {
+            pipe.write_all(&[byte]).unwrap();
+            forwarder.flush();
+        }
+        assert_eq!(*pieces.lock().unwrap(), ["é", "🦀", "\u{fffd}"]);
     }
 }

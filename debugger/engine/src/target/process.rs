@@ -185,6 +185,7 @@ impl Process {
 
     /// Restores every patched byte and lets the process go.
     pub fn detach(&mut self) -> Result<()> {
+        self.streams.release()?;
         self.set_patches(&[])?;
         self.store_registers()?;
         restart(self.pid, Restart::Detach, self.undelivered.pop_front())?;
