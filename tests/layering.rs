@@ -1,8 +1,9 @@
-//! The layout that docs/architecture.md describes holds: who depends on whom, and module headers.
+//! The layout that docs/architecture.md describes holds: which crates and modules import which, and module headers.
 
 use resid_test_support::{Runs, command, repository};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::Peekable;
 
 /// The direct dependencies of each of our crates, leaving out those of its tests.
 fn dependencies() -> BTreeMap<String, BTreeSet<String>> {
@@ -49,6 +50,7 @@ fn each_crate_uses_only_the_layers_below_it() {
         ("cli", "graph explain engine system"),
         ("dap", "explain engine cli system"),
         ("test-support", ""),
+        ("file-tests", "graph syntax check explain"),
     ]);
     for (name, dependencies) in dependencies() {
         let Some(name) = name.strip_prefix("resid-") else {
@@ -85,4 +87,99 @@ fn every_module_begins_with_its_job() {
     for (path, text) in files(&["*.rs"]) {
         assert!(text.starts_with("//!"), "{path} has no header");
     }
+}
+
+/// The paths that a `use` tree or a plain path names, each as its words.
+fn paths<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Vec<Vec<&'a str>> {
+    let mut found = Vec::new();
+    if tokens.next_if_eq(&"{").is_some() {
+        while tokens.next_if_eq(&"}").is_none() && tokens.peek().is_some() {
+            found.extend(paths(tokens));
+        }
+    } else if let Some(word) = tokens.next() {
+        found = match tokens.next_if_eq(&"::") {
+            Some(_) => paths(tokens),
+            None => vec![Vec::new()],
+        };
+        found.iter_mut().for_each(|path| path.insert(0, word));
+    }
+    found
+}
+
+/// For each module of a crate that has a file, those others of which it names an item.
+fn imports(folder: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let module = |path: &str| {
+        let stem = path.strip_prefix(folder).unwrap().trim_end_matches(".rs");
+        let stem = stem.trim_end_matches("/mod").trim_end_matches("/lib");
+        format!("crate{}", stem.replace('/', "::"))
+    };
+    let files = files(&[&format!("{folder}/*.rs")]).into_iter();
+    let modules = BTreeMap::from_iter(files.map(|(path, text)| (module(&path), text)));
+    let token = regex::Regex::new(r#"//.*|"(\\.|[^"\\\n])*"|\w+|::|\S"#).unwrap();
+    let used_by = |(name, text): (&String, &String)| {
+        let code = text.split("#[cfg(test)]\nmod tests").next().unwrap();
+        let mut tokens = token.find_iter(code).map(|it| it.as_str()).peekable();
+        let mut used = BTreeSet::new();
+        while tokens.peek().is_some() {
+            // Only a path enters braces, so that those of a block are passed over.
+            if tokens.next_if_eq(&"{").is_none() {
+                let named = paths(&mut tokens).into_iter().filter(|path| path.len() > 1);
+                used.extend(named.map(|path| resolved(name, &path, &modules)));
+            }
+        }
+        used.remove(name);
+        (name.clone(), used)
+    };
+    modules.iter().map(used_by).collect()
+}
+
+/// The module in which a path ends. A path that starts outside the crate stays where it is written.
+fn resolved(from: &str, path: &[&str], modules: &BTreeMap<String, String>) -> String {
+    let mut module = from.to_owned();
+    for &step in path {
+        module = match step {
+            "crate" => step.to_owned(),
+            "self" => module,
+            "super" => module.rsplit_once("::").unwrap().0.to_owned(),
+            _ if modules.contains_key(&format!("{module}::{step}")) => format!("{module}::{step}"),
+            _ => break,
+        };
+    }
+    module
+}
+
+/// The modules that lie on a cycle of imports, or between two, with what they import of each other.
+fn tangle(mut imports: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, BTreeSet<String>> {
+    loop {
+        let before = imports.clone();
+        let is_imported = |name: &String| before.values().any(|used| used.contains(name));
+        imports.retain(|name, used| {
+            used.retain(|other| before.contains_key(other));
+            !used.is_empty() && is_imported(name)
+        });
+        if imports == before {
+            return imports;
+        }
+    }
+}
+
+/// The crates whose modules import each other in no cycle.
+const ACYCLIC: &[&str] = &["compiler/reduce/src"];
+
+#[test]
+fn imports_between_modules_run_one_way() {
+    for folder in ACYCLIC {
+        let imports = imports(folder);
+        assert!(imports.values().any(|used| !used.is_empty()), "{folder}");
+        let tangle = tangle(imports);
+        assert!(tangle.is_empty(), "{folder} has a cycle: {tangle:#?}");
+    }
+}
+
+#[test]
+fn a_cycle_of_imports_would_be_found() {
+    let mut imports = imports("compiler/reduce/src");
+    let facts = imports.get_mut("crate::facts").unwrap();
+    facts.insert("crate::walk::branch".to_owned());
+    assert!(tangle(imports).contains_key("crate::walk"));
 }

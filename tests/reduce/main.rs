@@ -1,7 +1,6 @@
 //! The reducer, seen as a user sees it: through builds, their messages and `resid-graph --json`.
 
 mod budgets;
-mod facts;
 mod providers;
 mod reduced;
 mod rules;

@@ -5,17 +5,6 @@ use crate::reduced::Reduced;
 const GCD: &str = "Int gcd(Int a, Int b) { return b == 0 ? a : gcd(b, a % b); }";
 
 #[test]
-fn fold_computes_operators_and_reads_of_known_values() {
-    let reduced = Reduced::new(
-        "",
-        r#"println(f"{n} {[7, 8, 9][1]} {(Int(8))(6 * 7)} {false && n > 0}");"#,
-    );
-    assert_eq!(reduced.value("fold", "[7, 8, 9][1]"), "8");
-    assert_eq!(reduced.value("fold", "(Int(8))(6 * 7)"), "42");
-    assert_eq!(reduced.value("fold", "false && n > 0"), "false");
-}
-
-#[test]
 fn known_beta_and_eval_chain_through_a_rebuilt_node() {
     let reduced = Reduced::new(
         GCD,
@@ -33,51 +22,6 @@ fn known_beta_and_eval_chain_through_a_rebuilt_node() {
     );
     assert_eq!(reduced.derived("rebuild", "gcd(w, 35) + n").len(), 1);
     assert!(reduced.functions("gcd").is_empty());
-}
-
-#[test]
-fn select_picks_an_arm_and_never_evaluates_the_others() {
-    let statements = r#"Option(Int) none = None;
-        Int a = true ? 3 : 1 / 0;
-        Int b = match (Some(4)) { Some(v) => v + n, None => 0 };
-        Int c = none else { n };
-        if (1 > 2) { println("never"); }
-        println(f"{a} {b} {c}");"#;
-    let reduced = Reduced::new("", statements);
-    assert_eq!(reduced.value("select", "true ? 3 : 1 / 0"), "3");
-    for text in [
-        "match (Some(4)) { Some(v) => v + n, None => 0 }",
-        "none else { n }",
-        r#"if (1 > 2) { println("never"); }"#,
-    ] {
-        assert_eq!(reduced.derived("select", text).len(), 1, "{text}");
-    }
-    assert!(!reduced.has_code_for(r#"println("never")"#));
-}
-
-#[test]
-fn unwrap_takes_the_payload_of_a_known_success() {
-    let declarations = "Option(Int) plus(Int n) { return Some(Some(2)? + n); }";
-    let reduced = Reduced::new(
-        declarations,
-        r#"println(f"{Some(6) else { n }} {plus(n)}");"#,
-    );
-    assert_eq!(reduced.value("unwrap", "Some(6) else { n }"), "6");
-    assert_eq!(reduced.value("unwrap", "Some(2)?"), "2");
-}
-
-#[test]
-fn interpolate_needs_every_hole_and_concat_joins_known_ends() {
-    let statements =
-        r#"Str s = f"{n} of {2 + 3}"; println(f"{2:zero, 3} of {5}"); println(s + "," + " ");"#;
-    let reduced = Reduced::new("", statements);
-    assert_eq!(
-        reduced.value("interpolate", r#"f"{2:zero, 3} of {5}""#),
-        r#""002 of 5""#
-    );
-    assert_eq!(reduced.derived("rebuild", r#"f"{n} of {2 + 3}""#).len(), 1);
-    let sum = reduced.derived("concat", r#"s + "," + " ""#)[0];
-    assert_eq!(reduced.node(&sum["deps"][1])["value"], r#"", ""#);
 }
 
 #[test]

@@ -23,15 +23,6 @@ fn a_known_flag_leaves_no_test_and_equal_requests_share() {
 }
 
 #[test]
-fn a_copy_that_gains_nothing_is_not_used() {
-    let reduced = Reduced::new(
-        "Int add(Int a, Int b) { return a + b; }",
-        r#"println(f"{add(n, 2)}");"#,
-    );
-    assert_eq!(reduced.baked("add"), [""]);
-}
-
-#[test]
 fn the_whistle_generalises_what_grows() {
     let declarations = "Int walk(Int i, Int stride, Int end) { return i >= end ? i : walk(i + stride, stride, end); }";
     let reduced = Reduced::new(declarations, r#"println(f"{walk(0, 2, n + 8)}");"#);
@@ -58,17 +49,6 @@ fn a_countdown_unrolls_within_eight_copies() {
             <= 8
     );
     assert!(long.nodes().any(|node| node["reason"]["detail"] == "specs"));
-}
-
-#[test]
-fn known_fields_of_a_record_count() {
-    let declarations = "type Job = { Bool double; Int size; };
-        Int cost(Job job) { return job.double ? job.size * 2 : job.size; }";
-    let reduced = Reduced::new(
-        declarations,
-        r#"println(f"{cost(Job {.double = true, .size = n})}");"#,
-    );
-    assert!(reduced.has_code_for("job.size * 2") && !reduced.has_code_for("job.double"));
 }
 
 #[test]

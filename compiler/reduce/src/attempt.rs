@@ -2,8 +2,8 @@
 //!
 //! Budgets count work, never time, so a build gives the same result on every machine.
 
-use crate::Options;
-use crate::reducer::Reducer;
+use crate::classify::wait;
+use crate::options::Options;
 use resid_eval::{Budget, Evaluator, Halt};
 use resid_graph::{BudgetKind, Graph, Literal, NodeId, Op, Reason, Value};
 
@@ -88,66 +88,76 @@ fn own_allowance(graph: &Graph, function: NodeId) -> Option<u64> {
     }
 }
 
-impl Reducer<'_> {
+impl Attempts {
     /// Evaluates an operation that runs no user code. On failure the node says why.
-    pub fn attempt_operation(&mut self, node: NodeId, inputs: &[Value]) -> Result<Value, Reason> {
-        let steps = self
-            .attempts
-            .steps()
-            .max(STEPS_PER_OPERATION + inputs.len() as u64);
-        self.attempt_on_fuel(node, inputs, steps, VALUE_BYTES).0
+    pub fn operation(
+        &mut self,
+        graph: &mut Graph,
+        node: NodeId,
+        inputs: &[Value],
+    ) -> Result<Value, Reason> {
+        let steps = self.steps().max(STEPS_PER_OPERATION + inputs.len() as u64);
+        self.run_on_fuel(graph, node, inputs, steps, VALUE_BYTES).0
     }
 
     /// Evaluates a call, and records the steps that it took. On failure the node says why.
-    pub fn attempt_call(&mut self, node: NodeId, inputs: &[Value]) -> Result<Value, Reason> {
-        let callee = self
-            .graph
-            .def(node)
-            .filter(|_| self.graph.op(node) == Op::Call);
-        let (result, spent) = match callee.and_then(|callee| own_allowance(self.graph, callee)) {
-            Some(steps) => self.attempt(node, inputs, Budget::new(steps, ATTEMPT_BYTES, DEPTH)),
-            None => self.attempt_on_fuel(node, inputs, self.attempts.steps(), ATTEMPT_BYTES),
+    pub fn call(
+        &mut self,
+        graph: &mut Graph,
+        node: NodeId,
+        inputs: &[Value],
+    ) -> Result<Value, Reason> {
+        let callee = graph.def(node).filter(|_| graph.op(node) == Op::Call);
+        let (result, spent) = match callee.and_then(|callee| own_allowance(graph, callee)) {
+            Some(steps) => self.run(
+                graph,
+                node,
+                inputs,
+                Budget::new(steps, ATTEMPT_BYTES, DEPTH),
+            ),
+            None => self.run_on_fuel(graph, node, inputs, self.steps(), ATTEMPT_BYTES),
         };
-        self.graph.set_steps_spent(node, spent);
+        graph.set_steps_spent(node, spent);
         result
     }
 
-    fn attempt_on_fuel(
+    fn run_on_fuel(
         &mut self,
+        graph: &mut Graph,
         node: NodeId,
         inputs: &[Value],
         steps: u64,
         bytes: u64,
     ) -> (Result<Value, Reason>, u64) {
-        let (mut result, spent) = self.attempt(node, inputs, Budget::new(steps, bytes, DEPTH));
-        self.attempts.fuel = self.attempts.fuel.map(|fuel| fuel.saturating_sub(spent));
+        let (mut result, spent) = self.run(graph, node, inputs, Budget::new(steps, bytes, DEPTH));
+        self.fuel = self.fuel.map(|fuel| fuel.saturating_sub(spent));
         let failure = match result {
-            Ok(ref value) if !self.attempts.keep(value, spent) => Some(BudgetKind::Memory),
-            Err(Reason::Budget(BudgetKind::Steps)) if self.attempts.fuel == Some(0) => {
+            Ok(ref value) if !self.keep(value, spent) => Some(BudgetKind::Memory),
+            Err(Reason::Budget(BudgetKind::Steps)) if self.fuel == Some(0) => {
                 Some(BudgetKind::Fuel)
             }
             _ => None,
         };
         if let Some(kind) = failure {
-            self.wait(node, Reason::Budget(kind));
+            wait(graph, node, Reason::Budget(kind));
             result = Err(Reason::Budget(kind));
         }
         (result, spent)
     }
 
-    fn attempt(
+    fn run(
         &mut self,
+        graph: &mut Graph,
         node: NodeId,
         inputs: &[Value],
         mut budget: Budget,
     ) -> (Result<Value, Reason>, u64) {
         let result = self
-            .attempts
             .evaluator
-            .apply(self.graph, node, inputs.to_vec(), &mut budget);
+            .apply(graph, node, inputs.to_vec(), &mut budget);
         let result = result.map_err(reason_for);
         if let Err(reason) = result {
-            self.wait(node, reason);
+            wait(graph, node, reason);
         }
         (result, budget.spent())
     }

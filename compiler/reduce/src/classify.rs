@@ -74,6 +74,14 @@ pub fn classify(graph: &mut Graph, node: NodeId) {
     }
 }
 
+/// Records why a node has to wait. That it has an effect comes before any other reason.
+pub fn wait(graph: &mut Graph, node: NodeId, reason: Reason) {
+    if graph.state(node) != State::Effect {
+        graph.set_state(node, State::Residual);
+        graph.set_reason(node, Some(reason));
+    }
+}
+
 fn effect_reason(graph: &Graph, node: NodeId) -> Option<Reason> {
     if graph.effects(node).is_empty() {
         return None;

@@ -1,66 +1,32 @@
 //! Runs all that it can of a Resid graph at compile time, and records why the rest waits.
 //!
-//! Each function gets a *general body*, reduced with every parameter unknown, in one walk that
-//! applies all the rules. Reduction only appends to the graph, and never changes what a program does.
+//! Each function gets a *general body*, reduced with every parameter unknown, in one `walk` that
+//! applies all the rules. Then `bounds` finds the ranges of what is left, and judges its checks.
+//! Reduction only appends to the graph, and never changes what a program does.
 
-mod accumulate;
 mod attempt;
-mod branch;
-mod call;
+mod bounds;
 mod classify;
 mod data_loop;
-mod demand;
 mod facts;
+mod interval;
 mod notes;
-mod operation;
-mod pattern;
+mod options;
 mod provider;
-mod reducer;
 mod residual;
 mod scope;
 mod sequence;
 mod specialize;
-mod statement;
+mod walk;
 
-use reducer::Reducer;
-use resid_graph::{Diagnostic, Family, Graph, NodeId, Op, Rule, State};
+pub use options::{DEFAULT_FUEL, Options, Outcome};
+
+use attempt::Attempts;
+use resid_graph::{Graph, NodeId, Op, Rule, State};
 use residual::Reach;
 use rustc_hash::FxHashSet;
-
-/// The steps that a whole program may spend, unless `--reduce-budget` says otherwise.
-pub const DEFAULT_FUEL: u64 = 16_000_000;
-
-/// How to reduce.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// Without it nothing is replaced, but nodes still get their states, reasons and seq edges.
-    pub enabled: bool,
-    /// Whether facts may drop checks and choose branches.
-    pub facts: bool,
-    /// The steps that the whole program may spend; `None` is unbounded.
-    pub fuel: Option<u64>,
-    /// The providers that the compiler may ask: `Environment` and `Filesystem`.
-    pub grants: Vec<Family>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            enabled: true,
-            facts: true,
-            fuel: Some(DEFAULT_FUEL),
-            grants: Vec::new(),
-        }
-    }
-}
-
-/// What reduction has to say.
-#[derive(Debug, Default)]
-pub struct Outcome {
-    pub errors: Vec<Diagnostic>,
-    /// Whole lines for standard error: `[comptime_print] ..` and `note: reduce: ..`.
-    pub messages: Vec<String>,
-}
+use specialize::copies::Copies;
+use walk::Reducer;
 
 /// Reduces a checked graph, and gives it its residual root unless it has errors.
 pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
@@ -80,17 +46,24 @@ pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
     }
     if is_valid && outcome.errors.is_empty() {
         let residual = add_residual_root(graph);
+        if options.enabled {
+            judge_checks(graph, options, &residual);
+        }
         outcome.messages.extend(notes::notes(graph, &residual));
         data_loop::mark(graph, &residual);
     }
     outcome
 }
 
+/// What will run comes first, and so gets the budgets first. What no entry names comes last, and
+/// neither uses nor enlarges any budget of the rest.
 fn reduce_functions(graph: &mut Graph, options: &Options, functions: &[NodeId]) -> Outcome {
-    let mut waiting: FxHashSet<_> = functions.iter().copied().collect();
-    let mut reach = Reach::from_entries(graph);
-    let mut reducer = Reducer::new(graph, options);
-    // What will run comes first, and so gets the budgets first.
+    let named = residual::reached(graph, &graph.program.entries);
+    let copies = Copies::new(graph, &named);
+    let named = FxHashSet::from_iter(named);
+    let mut waiting = FxHashSet::from_iter(functions.iter().copied());
+    let mut reach = Reach::new(&graph.program.entries);
+    let mut reducer = Reducer::new(graph, options, copies);
     while let Some(function) = reach.next_function() {
         if waiting.remove(&function) {
             reducer.reduce_general_body(function);
@@ -98,23 +71,22 @@ fn reduce_functions(graph: &mut Graph, options: &Options, functions: &[NodeId]) 
         reach.visit(reducer.graph, reducer.graph.code_of(function));
     }
     reducer.is_reachable = false;
-    for &function in functions
-        .iter()
-        .filter(|function| waiting.contains(function))
-    {
+    let rest = functions.iter().filter(|it| waiting.contains(it));
+    let (folded_away, unused): (Vec<_>, Vec<_>) = rest.partition(|it| named.contains(it));
+    for function in folded_away {
+        reducer.reduce_general_body(function);
+    }
+    reducer.attempts = Attempts::new(options);
+    for function in unused {
         reducer.reduce_general_body(function);
     }
     reducer.finish()
 }
 
 fn add_residual_root(graph: &mut Graph) -> Vec<NodeId> {
-    let mut functions = Vec::new();
-    let mut reach = Reach::from_entries(graph);
-    while let Some(function) = reach.next_function() {
-        let code = graph.code_of(function);
-        reach.visit(graph, code);
+    let functions = residual::reached(graph, &graph.program.entries);
+    for &code in &functions {
         sequence::order_effects(graph, code);
-        functions.push(code);
     }
     let root = graph.add_derived(graph.program.units[0], Rule::Rebuild, &functions);
     debug_assert_eq!(graph.op(root), Op::None);
@@ -122,4 +94,15 @@ fn add_residual_root(graph: &mut Graph) -> Vec<NodeId> {
     classify::classify_inert(graph, std::iter::once(root));
     graph.program.residual = Some(root);
     functions
+}
+
+/// Gives a verdict on each check of the residual program, and of the general bodies outside it.
+fn judge_checks(graph: &mut Graph, options: &Options, residual: &[NodeId]) {
+    let has_code = FxHashSet::from_iter(residual);
+    let mut others = residual::reached(graph, &graph.program.functions);
+    others.retain(|function| !has_code.contains(function));
+    match options.facts {
+        true => bounds::record_facts(graph, residual, &others),
+        false => bounds::keep_checks(graph, residual.iter().chain(&others)),
+    }
 }

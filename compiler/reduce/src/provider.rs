@@ -3,10 +3,7 @@
 //! An answer must be the one that the program would get, so only plain files are read, and none at
 //! all if the program itself could change them.
 
-use crate::reducer::{Reduced, Reducer, nodes_of};
-use resid_graph::{
-    Builtin, Capabilities, Family, Graph, NodeId, Op, Provenance, Reason, Rule, Value,
-};
+use resid_graph::{Builtin, Capabilities, Family, Graph, NodeId, Op, Value};
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
@@ -46,39 +43,8 @@ fn may_change_files(graph: &Graph) -> bool {
         .any(|&entry| graph.effects(entry).builtins().any(writes))
 }
 
-impl Reducer<'_> {
-    pub fn provider_call(&mut self, node: NodeId, verb: Builtin) -> Reduced {
-        let inputs = self.reduce_inputs(node);
-        let rebuilt = self.rebuild(node, &nodes_of(&inputs));
-        let is_granted = |family| self.options.grants.contains(&family);
-        if answerable_family(self.graph, rebuilt).is_some_and(is_granted) {
-            let arguments = self
-                .values(&inputs)
-                .expect("an answerable call has known arguments");
-            if let Some(value) = answer(verb, &arguments[0]) {
-                let constant = self.fold(rebuilt, Rule::Eval, value);
-                for known in [rebuilt, constant] {
-                    self.graph.set_provenance(
-                        known,
-                        Provenance {
-                            verb,
-                            arguments: arguments.clone(),
-                        },
-                    );
-                }
-                self.gain(inputs[0].baked);
-                return self.known(constant, inputs[0].baked);
-            }
-            self.graph.set_reason(rebuilt, Some(Reason::Effect(verb)));
-        }
-        Reduced {
-            facts: self.infer(rebuilt, &inputs),
-            ..Reduced::plain(rebuilt)
-        }
-    }
-}
-
-fn answer(verb: Builtin, argument: &Value) -> Option<Value> {
+/// What the program would get for this call now, if it is safe to ask.
+pub fn answer(verb: Builtin, argument: &Value) -> Option<Value> {
     let Value::Text(argument) = argument else {
         return None;
     };

@@ -14,10 +14,21 @@ pub struct Reach {
     holds_closure: FxHashMap<TypeId, bool>,
 }
 
+/// The code of some functions and of all that it uses, as far as that has been reduced.
+pub fn reached(graph: &Graph, roots: &[NodeId]) -> Vec<NodeId> {
+    let mut reach = Reach::new(roots);
+    let visit_next = || {
+        let code = graph.code_of(reach.next_function()?);
+        reach.visit(graph, code);
+        Some(code)
+    };
+    std::iter::from_fn(visit_next).collect()
+}
+
 impl Reach {
-    pub fn from_entries(graph: &Graph) -> Self {
+    pub fn new(roots: &[NodeId]) -> Self {
         let mut reach = Self::default();
-        reach.extend(graph.program.entries.iter().copied());
+        reach.extend(roots.iter().copied());
         reach
     }
 

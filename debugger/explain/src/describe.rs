@@ -155,7 +155,7 @@ pub(crate) fn fact_text(graph: &Graph, node: NodeId, fact: &Fact) -> String {
 }
 
 /// `#ID KIND[ NAME][: TYPE] STATE[ = VALUE][, REASON][, FACTS][ effects E][ <- RULE #FROM] @ PLACE`.
-pub(crate) fn node_line(graph: &Graph, node: NodeId) -> String {
+pub fn node_line(graph: &Graph, node: NodeId) -> String {
     Described::of(graph, node).to_string()
 }
 

@@ -16,12 +16,13 @@ mod output;
 pub mod query;
 mod report;
 mod select;
+mod sharing;
 mod table;
 mod target;
 mod why_tool;
 
 pub use cause::{Step, waits_for};
-pub use describe::{Place, escaped};
+pub use describe::{Place, escaped, node_line};
 pub use graph_tool::GraphTool;
 pub use here::{Input, Subject, WhyHere, why_here};
 pub use known::{Known, derived_from};

@@ -1,4 +1,5 @@
-//! The notes: each place in the residual program where something keeps code from folding.
+//! The notes: each place in the residual program where something keeps code from folding, or
+//! an update that repeats from working in place.
 
 use std::path::Path;
 
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 use crate::advice::explanation;
 use crate::bodies::{all_nodes, is_copy};
 use crate::describe::{Place, counted, excerpt};
+use crate::sharing::{self, Shared};
 
 /// The severity that editors show least: a hint.
 const LSP_HINT: u8 = 4;
@@ -25,6 +27,8 @@ pub(crate) enum NoteKind {
     Loop,
     /// Specialisation was cut short
     Whistle,
+    /// An update in a loop or a recursion cannot be done in place
+    Copy,
 }
 
 impl NoteKind {
@@ -46,6 +50,7 @@ impl NoteKind {
             Self::Budget => "budget",
             Self::Loop => "loop",
             Self::Whistle => "whistle",
+            Self::Copy => "copy",
         }
     }
 }
@@ -54,49 +59,79 @@ impl NoteKind {
 pub(crate) struct Note {
     pub node: NodeId,
     pub kind: NoteKind,
+    shared: Option<Shared>,
 }
 
-/// One note for each place and kind, in order of place. A failed build has them for all its functions.
+/// One note for each place, kind and cause, in order of place. A failed build has them for all its functions.
 pub(crate) fn notes(graph: &Graph) -> Vec<Note> {
     let functions = match graph.program.residual {
         Some(_) => graph.residual_functions(),
         None => &graph.program.functions,
     };
-    let note = |node| NoteKind::of(graph, node).map(|kind| Note { node, kind });
+    let note = |node| {
+        NoteKind::of(graph, node).map(|kind| Note {
+            node,
+            kind,
+            shared: None,
+        })
+    };
     let mut notes = Vec::from_iter(all_nodes(graph, functions).filter_map(note));
-    let key = |note: &Note| (graph.span(note.node), note.kind);
+    notes.extend(sharing::repeated(graph).into_iter().map(|shared| Note {
+        node: shared.site,
+        kind: NoteKind::Copy,
+        shared: Some(shared),
+    }));
+    let key = |note: &Note| {
+        let keeper = note.shared.map(|it| graph.span(it.sharing.later_use));
+        (graph.span(note.node), note.kind, keeper)
+    };
     notes.sort_by_key(key);
     notes.dedup_by_key(|note| key(note));
     notes
 }
 
 impl Note {
-    fn message(self, graph: &Graph) -> String {
+    /// What happens, to follow the note's text or `it`; and what to do about that.
+    fn explanation(self, graph: &Graph) -> (String, String) {
+        if let Some(shared) = self.shared {
+            let (why, advice) = shared.explanation(graph);
+            return (why, format!("to avoid it: {advice}"));
+        }
         let (why, advice) = explanation(graph, self.node);
-        format!("{why}; to fold it: {advice}")
+        let subject = format!("`{}` ", excerpt(graph, self.node));
+        let why = why.strip_prefix(&subject).unwrap_or(&why);
+        (why.to_owned(), format!("to fold it: {advice}"))
     }
 
     /// Its place, kind, source text and advice, as whole lines.
     pub fn render(self, graph: &Graph) -> String {
-        let (why, advice) = explanation(graph, self.node);
+        let (why, advice) = self.explanation(graph);
         let (place, text) = (Place::of(graph, self.node), excerpt(graph, self.node));
-        let why = why.strip_prefix(&format!("`{text}` ")).unwrap_or(&why);
         let kind = self.kind.name();
-        format!("{place}: {kind}: {text}\n  it {why}\n  to fold it: {advice}\n")
+        format!("{place}: {kind}: {text}\n  it {why}\n  {advice}\n")
     }
 
     /// The note as a diagnostic of the Language Server Protocol, with the `uri` of its file.
     pub fn diagnostic(self, graph: &Graph, build_folder: &Path) -> Value {
-        let span = graph.span(self.node);
-        let source = graph.source(span.file);
-        json!({
-            "uri": uri(source, build_folder),
-            "range": { "start": lsp_position(source, span.start), "end": lsp_position(source, span.end) },
-            "severity": LSP_HINT,
-            "code": self.kind.name(),
-            "source": "resid-why",
-            "message": self.message(graph),
-        })
+        let location = |node| {
+            let span = graph.span(node);
+            let source = graph.source(span.file);
+            let [start, end] = [span.start, span.end].map(|offset| lsp_position(source, offset));
+            json!({ "uri": uri(source, build_folder), "range": { "start": start, "end": end } })
+        };
+        let (why, advice) = self.explanation(graph);
+        let mut diagnostic = location(self.node);
+        diagnostic["severity"] = LSP_HINT.into();
+        diagnostic["code"] = self.kind.name().into();
+        diagnostic["source"] = "resid-why".into();
+        diagnostic["message"] = format!("`{}` {why}; {advice}", excerpt(graph, self.node)).into();
+        if let Some(Shared { sharing, .. }) = self.shared {
+            diagnostic["relatedInformation"] = json!([
+                { "location": location(sharing.later_use), "message": "keeps the old value alive" },
+                { "location": location(sharing.update), "message": "the update" },
+            ]);
+        }
+        diagnostic
     }
 }
 

@@ -24,6 +24,7 @@ Examples:
                                     build the file, and explain its line 12
   resid-why app --node 40 --json    one node, as data
   resid-why app --pc 0x11d4         what the code at an address relies on
+  resid-why app --kind copy         the updates in loops that cannot be done in place
   resid-why app --summary           count the notes of each kind";
 
 /// Says what the Resid compiler folded, by which rule and from what, and why the rest waits
@@ -89,6 +90,11 @@ enum Error {
     NoCodeAt(u64),
     #[error("nothing in {file} is named `{name}`")]
     NotInFile { name: String, file: String },
+    #[error(
+        "this graph does not say which updates copy: it has no machine code, or an earlier release made it\n\
+         help: build the program again with `residc`, without `--profile check`"
+    )]
+    NoCopies,
 }
 
 impl Why {
@@ -181,6 +187,9 @@ impl Why {
 
     /// The notes that pass the filters, and whether the program has any at all.
     fn notes(&self, graph: &Graph) -> Result<(Vec<Note>, bool), Error> {
+        if self.kind == Some(NoteKind::Copy) && !graph.records_sharing() {
+            return Err(Error::NoCopies);
+        }
         let file = self.only_file(graph)?;
         let mut notes = notes::notes(graph);
         let has_any = !notes.is_empty();
@@ -200,7 +209,10 @@ impl Why {
             return Ok(json_text(&Vec::from_iter(diagnostics)));
         }
         let mut output = String::from_iter(shown.iter().map(|note| note.render(graph)));
-        if notes.is_empty() {
+        if notes.is_empty() && self.kind == Some(NoteKind::Copy) && self.file.is_none() {
+            output +=
+                "no copies: no update in a loop or a recursion is known to keep its old value\n";
+        } else if notes.is_empty() {
             output += no_notes(graph, has_any);
         } else if !omitted.is_empty() {
             output += &format!(

@@ -48,7 +48,7 @@ impl Checker<'_> {
 
     /// The functions that a `Format` may call.
     pub fn shows_behind(&self, format: NodeId) -> &[NodeId] {
-        let printed = self.ty(self.graph.inputs(format)[0]);
+        let printed = self.ty(self.graph.subject(format));
         let found = [false, true]
             .into_iter()
             .find_map(|in_template| self.behaviors.shows.get(&(printed, in_template)));

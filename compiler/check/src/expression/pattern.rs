@@ -88,11 +88,10 @@ impl Checker<'_> {
     }
 
     pub fn match_expression(&mut self, node: NodeId, expected: TypeId) -> NodeId {
-        let mut inputs = self.operands(node);
-        let subject = self.closed(inputs[0]);
-        inputs[0] = subject;
+        let arms = self.operands(node).split_off(1);
+        let subject = self.closed(self.operand(node, 0));
         let mut bodies = self.siblings(self.unless_number(node, expected));
-        for &arm in &inputs[1..] {
+        for &arm in &arms {
             let pattern = self.pattern(self.operand(arm, 0), subject);
             let body = self.scoped(|this| {
                 this.declare_hiding(&this.operands(pattern));
@@ -101,16 +100,16 @@ impl Checker<'_> {
             self.stop_if_first_on_line(arm, body);
             self.define(arm, Op::Arm, self.ty(body), &[pattern, body]);
         }
-        let ty = if inputs.len() == 1 {
+        let ty = if arms.is_empty() {
             TypeId::NONE
         } else {
             self.agree(bodies)
         };
-        for &arm in &inputs[1..] {
+        for &arm in &arms {
             self.graph.set_ty(arm, ty);
         }
-        self.check_coverage(node, subject, &inputs[1..]);
-        self.define(node, Op::Match, ty, &inputs)
+        self.check_coverage(node, subject, &arms);
+        self.define(node, Op::Match, ty, &[&[subject], &arms[..]].concat())
     }
 
     fn check_coverage(&mut self, node: NodeId, subject: NodeId, arms: &[NodeId]) {

@@ -234,7 +234,7 @@ impl Checker<'_> {
                 );
             self.report(list, error);
         }
-        for found in self.uses(self.graph.inputs(region.node)[0], authority) {
+        for found in self.uses(self.graph.subject(region.node), authority) {
             let missing = lacking(region.needs, found.needs);
             if self.graph.op(found.node) == Op::Spawn {
                 self.check_region(found, region.needs, authority);

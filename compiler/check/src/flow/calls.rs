@@ -1,19 +1,26 @@
 //! The call graph, and the effects and capabilities that climb it.
 //!
-//! A call of a closure may run any code of its type, and so has the effects of all of it. It needs
-//! no capability: those of a lambda go to the function in which it is written.
+//! A call of a closure may run any code of its type, and so has the effects of all of it; but code
+//! that an entry reaches can run only lambdas that one reaches. The call needs no capability: those
+//! of a lambda go to the function in which it is written.
 
 use super::grants::Grants;
 use crate::checker::Checker;
 use resid_graph::{Capabilities, Effects, Graph, NodeId, Op, TypeId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Vertex {
     /// A function, the code of a closure, or a template.
     Code(NodeId),
-    /// Every closure of a type.
-    Closures(TypeId),
+    Closures(TypeId, Among),
+}
+
+/// The lambdas that a body may call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Among {
+    Reached,
+    All,
 }
 
 /// What passes along an edge, from callee to caller.
@@ -37,6 +44,8 @@ pub(super) struct CallGraph {
     components: Vec<usize>,
     /// Every root, and all the closures' code under them.
     bodies: Vec<NodeId>,
+    /// Those that an entry reaches.
+    reached: FxHashSet<NodeId>,
 }
 
 impl Demand {
@@ -50,7 +59,7 @@ impl Demand {
 }
 
 /// What a node itself may run, apart from its inputs.
-fn targets(checker: &Checker, node: NodeId) -> Vec<(Vertex, Carries)> {
+fn targets(checker: &Checker, node: NodeId, among: Among) -> Vec<(Vertex, Carries)> {
     let graph = &*checker.graph;
     let code_of = |user| graph.def(user).map(Vertex::Code);
     match graph.op(node) {
@@ -64,15 +73,32 @@ fn targets(checker: &Checker, node: NodeId) -> Vec<(Vertex, Carries)> {
             .collect(),
         Op::MakeClosure => Vec::from_iter(code_of(node).map(|code| (code, Carries::Capabilities))),
         Op::CallClosure | Op::Spawn => {
-            let closure = graph.inputs(node)[0];
+            let closure = graph.subject(node);
             let written_here = code_of(closure).filter(|_| graph.op(closure) == Op::MakeClosure);
             vec![(
-                written_here.unwrap_or(Vertex::Closures(graph.ty(closure))),
+                written_here.unwrap_or(Vertex::Closures(graph.ty(closure), among)),
                 Carries::Effects,
             )]
         }
         _ => Vec::new(),
     }
+}
+
+/// The entries, and all the code that they name, directly or not.
+fn reached(checker: &Checker) -> FxHashSet<NodeId> {
+    let mut pending = checker.graph.program.entries.clone();
+    let mut found = FxHashSet::from_iter(pending.iter().copied());
+    while let Some(body) = pending.pop() {
+        let nodes = checker.graph.descendants(body);
+        for (target, _) in nodes.flat_map(|node| targets(checker, node, Among::All)) {
+            if let Vertex::Code(code) = target
+                && found.insert(code)
+            {
+                pending.push(code);
+            }
+        }
+    }
+    found
 }
 
 fn own_demand(graph: &Graph, node: NodeId) -> Demand {
@@ -86,6 +112,7 @@ impl CallGraph {
     pub fn new(checker: &Checker, roots: &[NodeId], grants: &Grants) -> Self {
         let mut calls = Self {
             bodies: roots.to_vec(),
+            reached: reached(checker),
             ..Self::default()
         };
         let mut next = 0;
@@ -96,6 +123,13 @@ impl CallGraph {
         calls.propagate();
         calls.find_components();
         calls
+    }
+
+    fn among(&self, body: NodeId) -> Among {
+        match self.reached.contains(&body) {
+            true => Among::Reached,
+            false => Among::All,
+        }
     }
 
     fn position(&mut self, vertex: Vertex) -> usize {
@@ -113,21 +147,23 @@ impl CallGraph {
 
     fn add_body(&mut self, checker: &Checker, body: NodeId, grants: &Grants) {
         let graph = &*checker.graph;
-        let caller = self.position(Vertex::Code(body));
+        let (caller, among) = (self.position(Vertex::Code(body)), self.among(body));
         let mut demand = Demand(
             Effects::NONE,
             grants.listed(graph.origin(body)).unwrap_or_default(),
         );
         for node in graph.descendants(body) {
             demand = demand.with(own_demand(graph, node), Carries::Both);
-            for (callee, carries) in targets(checker, node) {
+            for (callee, carries) in targets(checker, node, among) {
                 self.add_edge(caller, callee, carries);
             }
             if let (Op::MakeClosure, Some(code)) = (graph.op(node), graph.def(node)) {
                 self.bodies.push(code);
                 if graph.kind(code) != resid_graph::Kind::Spawn {
-                    let closures = self.position(Vertex::Closures(graph.ty(node)));
-                    self.add_edge(closures, Vertex::Code(code), Carries::Effects);
+                    for callers in [among, Among::All] {
+                        let closures = self.position(Vertex::Closures(graph.ty(node), callers));
+                        self.add_edge(closures, Vertex::Code(code), Carries::Effects);
+                    }
                 }
             }
         }
@@ -190,7 +226,7 @@ impl CallGraph {
     pub fn is_recursive(&self, graph: &Graph, body: NodeId, call: NodeId) -> bool {
         let callee = match graph.def(call).filter(|_| graph.op(call) == Op::Call) {
             Some(function) => Vertex::Code(function),
-            None => Vertex::Closures(graph.ty(graph.inputs(call)[0])),
+            None => Vertex::Closures(graph.ty(graph.subject(call)), self.among(body)),
         };
         let component = |vertex| {
             self.positions
@@ -203,21 +239,21 @@ impl CallGraph {
     /// Sets the effects and capabilities of every node.
     pub fn annotate(&self, checker: &mut Checker) {
         for &body in &self.bodies {
-            self.annotate_node(checker, body);
+            self.annotate_node(checker, body, self.among(body));
             let Demand(effects, capabilities) = self.demand(Vertex::Code(body));
             checker.graph.set_effects(body, effects);
             checker.graph.set_capabilities(body, capabilities);
         }
     }
 
-    fn annotate_node(&self, checker: &mut Checker, node: NodeId) -> Demand {
+    fn annotate_node(&self, checker: &mut Checker, node: NodeId, among: Among) -> Demand {
         let mut demand = own_demand(checker.graph, node);
-        for (target, carries) in targets(checker, node) {
+        for (target, carries) in targets(checker, node, among) {
             demand = demand.with(self.demand(target), carries);
         }
         for position in 0..checker.graph.inputs(node).len() {
             let input = checker.graph.inputs(node)[position];
-            demand = demand.with(self.annotate_node(checker, input), Carries::Both);
+            demand = demand.with(self.annotate_node(checker, input, among), Carries::Both);
         }
         checker.graph.set_effects(node, demand.0);
         checker.graph.set_capabilities(node, demand.1);

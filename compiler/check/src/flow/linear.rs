@@ -207,16 +207,16 @@ impl Walk<'_, '_> {
     }
 
     fn choice(&mut self, node: NodeId) {
-        let inputs = self.checker.graph.inputs(node).to_vec();
-        self.node(inputs[0]);
+        let branches = self.checker.graph.after_subject(node).to_vec();
+        self.node(self.checker.graph.subject(node));
         let before = self.unused.take();
         let mut outcomes = Vec::new();
-        for &branch in &inputs[1..] {
+        for &branch in &branches {
             self.unused = before.clone();
             self.node(branch);
             outcomes.extend(self.unused.take());
         }
-        let may_skip_all = inputs.len() == 2 && self.checker.graph.op(node) != Op::Match;
+        let may_skip_all = branches.len() == 1 && self.checker.graph.op(node) != Op::Match;
         outcomes.extend(before.filter(|_| may_skip_all));
         let is_everywhere =
             |builder: &NodeId| outcomes.iter().all(|outcome| outcome.contains(builder));

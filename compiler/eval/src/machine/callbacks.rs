@@ -40,7 +40,7 @@ impl Machine<'_> {
     pub(super) fn format(&mut self, node: NodeId, value: &Value) -> Result<Value, Halt> {
         let graph = self.graph;
         let spec = Spec::parse(graph.name_text(node)).map_err(|_| Halt::Invalid(node))?;
-        let value = Typed::new(&graph.types, graph.ty(graph.inputs(node)[0]), value);
+        let value = Typed::new(&graph.types, graph.ty(graph.subject(node)), value);
         let mut text = Vec::new();
         self.pay_to_print(value, 0)?;
         spec.format(value, &mut text, |&part, text| {

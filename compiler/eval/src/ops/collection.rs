@@ -89,8 +89,8 @@ impl Operation<'_> {
 
     /// Floats are compared as by `==`, and all else as keys are.
     fn contains(&mut self, elements: &[Value], wanted: &Value) -> Outcome {
-        let (types, inputs) = (&self.graph.types, self.graph.inputs(self.node));
-        let view = |value| Typed::new(types, self.graph.ty(inputs[1]), value);
+        let ty = self.graph.ty(self.graph.access(self.node).key);
+        let view = |value| Typed::new(&self.graph.types, ty, value);
         for element in elements {
             self.budget.scan(2)?;
             let is_equal = match (compare(element, wanted, self.budget)?, wanted) {
@@ -130,7 +130,7 @@ impl Operation<'_> {
     pub(super) fn map(&mut self, builtin: Builtin, inputs: &mut [Value]) -> Outcome {
         let size = inputs[0].own_size();
         let graph = self.graph;
-        let keys = graph.types.keys(graph.ty(graph.inputs(self.node)[0]));
+        let keys = graph.types.keys(graph.ty(graph.subject(self.node)));
         let [Value::Map(map), arguments @ ..] = inputs else {
             return Err(self.invalid());
         };

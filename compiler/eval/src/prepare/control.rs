@@ -24,12 +24,13 @@ impl Builder<'_> {
             Op::RequireKnown => {}
             Op::Bind => {
                 let slot = self.declare(node);
-                self.evaluate(inputs[0], slot);
+                self.evaluate(self.graph.sole_input(node), slot);
             }
             Op::Unwrap => self.unwrap(node),
             Op::Unpack => {
-                let record = self.place(inputs[0]);
-                self.bind_parts(record, &inputs[1..]);
+                let unpack = self.graph.unpack(node);
+                let record = self.place(unpack.record);
+                self.bind_parts(record, unpack.binders);
             }
             Op::Return => self.scoped(|builder| {
                 let result = inputs.first().map(|&value| builder.source(value));
@@ -198,17 +199,15 @@ impl Builder<'_> {
     }
 
     fn unwrap(&mut self, node: NodeId) {
-        let failed = {
-            let inputs = self.graph.inputs(node);
-            let subject = self.place(inputs[0]);
-            self.pattern(subject, inputs[1], true)
-        };
+        let test = self.graph.pattern_test(node);
+        let subject = self.place(test.subject);
+        let failed = self.pattern(subject, test.pattern, true);
         self.on_failure(failed, Action::Mismatch, smallvec![], node);
     }
 
     /// A failure is stored alike in every type, so `?` returns its subject as it is.
     pub(super) fn try_payload(&mut self, node: NodeId) -> Source {
-        let subject = self.place(self.graph.inputs(node)[0]);
+        let subject = self.place(self.graph.sole_input(node));
         let failed = self.test_variant(subject, SUCCESS_VARIANT, node);
         self.on_failure(
             vec![failed],
@@ -240,20 +239,20 @@ impl Builder<'_> {
 
     /// Without effects a second round is the same as the first, so it is never needed.
     fn while_loop(&mut self, node: NodeId) {
-        let inputs = self.graph.inputs(node);
+        let repeated = self.graph.while_loop(node);
         self.loops.push(Loop::default());
-        let ended = self.branch(inputs[0], false);
-        let breaks = self.round(node, inputs[1]);
+        let ended = self.branch(repeated.condition, false);
+        let breaks = self.round(node, repeated.body);
         self.emit(Action::Repeat, smallvec![], 0, node);
         self.land(ended.into_iter().chain(breaks));
     }
 
     fn for_range(&mut self, node: NodeId, inclusive: bool) {
-        let inputs = self.graph.inputs(node);
+        let counted = self.graph.range_loop(node);
         let (counter, end) = (self.new_slot(), self.new_slot());
-        self.evaluate(inputs[0], counter);
-        self.evaluate(inputs[1], end);
-        let same_type = self.graph.ty(inputs[0]) == self.graph.ty(inputs[2]);
+        self.evaluate(counted.start, counter);
+        self.evaluate(counted.end, end);
+        let same_type = self.graph.ty(counted.start) == self.graph.ty(counted.binder);
         let action = if same_type {
             Action::Copy
         } else {
@@ -270,7 +269,7 @@ impl Builder<'_> {
 
     fn for_each(&mut self, node: NodeId) {
         let (list, counter, end) = (self.new_slot(), self.new_slot(), self.new_slot());
-        self.evaluate(self.graph.inputs(node)[0], list);
+        self.evaluate(self.graph.list_loop(node).list, list);
         let builtin = |builtin| Action::Operate(Op::Builtin(builtin));
         self.emit(
             Action::Copy,

@@ -214,7 +214,6 @@ impl<'g> Builder<'g> {
         if self.is_remote(node) {
             return None;
         }
-        let inputs = self.graph.inputs(node);
         Some(match self.graph.op(node) {
             Op::Const | Op::FoldedCall => Source::Constant(self.graph.value(node)?.clone()),
             Op::Local => {
@@ -228,13 +227,13 @@ impl<'g> Builder<'g> {
                     .get(&variable)
                     .map_or(plain, |&place| self.read(place))
             }
-            Op::Pass | Op::FieldInit(_) => self.source(inputs[0]),
+            Op::Pass | Op::FieldInit(_) => self.source(self.graph.sole_input(node)),
             Op::Runtime => {
                 self.emit(Action::Runtime, smallvec![], 0, node);
-                self.source(inputs[0])
+                self.source(self.graph.sole_input(node))
             }
             Op::Field(index) => {
-                let whole = self.place(inputs[0]);
+                let whole = self.place(self.graph.sole_input(node));
                 self.read_part(whole, index)
             }
             Op::Try => self.try_payload(node),
@@ -262,8 +261,10 @@ impl<'g> Builder<'g> {
         let inputs = graph.inputs(node);
         let tail = graph.is_tail_call(node);
         let action = match op {
-            Op::Binary(op) if graph.ty(inputs[0]) == TypeId::INT => Action::Int(op),
-            Op::Binary(op) if graph.ty(inputs[0]) == TypeId::FLOAT => Action::Float(op),
+            Op::Binary(op) if graph.ty(graph.sides(node).left) == TypeId::INT => Action::Int(op),
+            Op::Binary(op) if graph.ty(graph.sides(node).left) == TypeId::FLOAT => {
+                Action::Float(op)
+            }
             Op::Call if graph.def(node).is_some() => Action::Call {
                 function: graph.def(node),
                 tail,
@@ -284,7 +285,7 @@ impl<'g> Builder<'g> {
             return false;
         }
         while Selection::is_made_by(self.graph.op(node)) || self.graph.op(node) == Op::Pass {
-            node = self.graph.inputs(node)[0];
+            node = self.graph.subject(node);
         }
         let variable = self
             .graph

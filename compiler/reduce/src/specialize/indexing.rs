@@ -262,7 +262,7 @@ impl<'a> Flow<'a> {
             Op::Bind => self
                 .variables
                 .extend(origins.pop().map(|origin| (node, origin))),
-            Op::Unpack => self.unpack(&origins[0], &inputs[1..]),
+            Op::Unpack => self.unpack(&origins[0], graph.unpack(node).binders),
             Op::Builtin(
                 Builtin::ListIndex | Builtin::StrCharAt | Builtin::CharAtChecked | Builtin::ByteAt,
             ) => {

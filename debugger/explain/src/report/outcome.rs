@@ -11,6 +11,7 @@ use crate::cause::Cause;
 use crate::describe::{Described, brief, counted, value_text};
 use crate::here::status;
 use crate::known::{Known, folded_how, reliance};
+use crate::sharing;
 
 /// A longer derivation or chain is cut, unless all of it is asked for.
 const ROWS_SHOWN: usize = 12;
@@ -66,6 +67,9 @@ impl Reporter<'_> {
             .remarks
             .extend(verdict(graph, doer.unwrap_or(result), depth));
         outcome.remarks.extend(rewrites(graph, result));
+        outcome
+            .remarks
+            .extend(sharing::remarks(&mut self.bodies, result));
         if let Some(call) = call {
             let written = graph.checked(result);
             outcome.forms.extend(later_forms(graph, written, call));
@@ -223,12 +227,7 @@ fn baked_arguments(graph: &Graph, copy: NodeId) -> String {
     let formals = formals.filter(|&formal| graph.op(formal).is_variable());
     let baked = formals.filter_map(|formal| {
         let name = graph.name_text(formal);
-        let has_known_fields =
-            graph.state(formal) != State::Known && !graph.facts(formal).is_empty();
-        match value_text(graph, formal) {
-            Some(value) => Some(format!("{name} = {value}")),
-            None => has_known_fields.then(|| format!("part of {name}")),
-        }
+        value_text(graph, formal).map(|value| format!("{name} = {value}"))
     });
     let baked = Vec::from_iter(baked).join(", ");
     if baked.is_empty() {

@@ -119,8 +119,12 @@ impl Site<'_> {
                     Storage::At(base, offset) => Formula::Load(base.into(), offset, scalar),
                 }
             }
-            (Op::Builtin(Builtin::ListLen), _) => self.length(inputs[0], offset_of!(List, len))?,
-            (Op::Builtin(Builtin::MapLen), _) => self.length(inputs[0], offset_of!(Map, len))?,
+            (Op::Builtin(Builtin::ListLen), _) => {
+                self.length(graph.subject(node), offset_of!(List, len))?
+            }
+            (Op::Builtin(Builtin::MapLen), _) => {
+                self.length(graph.subject(node), offset_of!(Map, len))?
+            }
             (Op::Pass, _) => input(0)?,
             (Op::Unary(UnaryOp::Not), _) => flip(1)?,
             (
@@ -143,15 +147,17 @@ impl Site<'_> {
             (Op::Builtin(builtin), _) => self.selection(node, builtin, scalar)?,
             (Op::Binary(op), _) => Binary(
                 op,
-                self.scalar(inputs[0])?,
+                self.scalar(graph.subject(node))?,
                 Box::new([input(0)?, input(1)?]),
             ),
             (Op::And, _) => Choice(Box::new([input(0)?, input(1)?, Constant(0)])),
             (Op::Or, _) => Choice(Box::new([input(0)?, Constant(1), input(1)?])),
             (Op::If, _) => Choice(Box::new([input(0)?, input(1)?, input(2)?])),
-            (Op::Convert, _) => {
-                Formula::Convert(self.scalar(inputs[0])?, scalar, Box::new(input(0)?))
-            }
+            (Op::Convert, _) => Formula::Convert(
+                self.scalar(graph.subject(node))?,
+                scalar,
+                Box::new(input(0)?),
+            ),
             _ => return None,
         })
     }
@@ -206,11 +212,15 @@ impl Site<'_> {
 
     /// Where a variable is, or a field or an element of one.
     fn storage(&self, node: NodeId) -> Option<Storage> {
-        let (graph, inputs) = (self.graph, self.graph.inputs(node));
+        let graph = self.graph;
         match graph.op(node) {
-            Op::Field(index) => self.field(inputs[0], index as usize),
+            Op::Field(index) => self.field(graph.subject(node), index as usize),
             Op::Builtin(Builtin::ListIndex) => {
-                let operands = [self.storage(inputs[0])?.object()?, self.of(inputs[1])?];
+                let access = graph.access(node);
+                let operands = [
+                    self.storage(access.collection)?.object()?,
+                    self.of(access.key)?,
+                ];
                 let stride = self.layouts[graph.ty(node)].size;
                 Some(Storage::At(Formula::Element(stride, operands.into()), 0))
             }
