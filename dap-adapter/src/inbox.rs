@@ -164,6 +164,10 @@ impl Post {
         thread::Builder::new().spawn(move || {
             if raised.read_exact(&mut [0]).is_ok() {
                 self.deliver(Message::Closed);
+                loop {
+                    resid_system::drop_stalled_output();
+                    thread::sleep(Duration::from_millis(50));
+                }
             }
         })?;
         Ok(())

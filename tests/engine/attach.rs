@@ -13,10 +13,10 @@ use crate::process::SPINNING;
 use crate::session::{Session, assignments, eventually, send, state_of, when};
 
 /// A program that runs by itself, and is killed when the test ends.
-struct Free(Child);
+pub struct Free(pub Child);
 
 impl Free {
-    fn start(scratch: &Scratch) -> Self {
+    pub fn start(scratch: &Scratch) -> Self {
         let mut app = Command::new(scratch.join("app"));
         Self(
             app.stdin(Stdio::piped())
@@ -34,7 +34,7 @@ impl Free {
         line
     }
 
-    fn ask(&mut self, line: &str) -> String {
+    pub fn ask(&mut self, line: &str) -> String {
         writeln!(self.0.stdin.as_mut().unwrap(), "{line}").unwrap();
         self.read_line()
     }
@@ -47,7 +47,7 @@ impl Drop for Free {
     }
 }
 
-const ECHO: &str = "
+pub const ECHO: &str = "
 Int serve(Int served) {
     Str line = resid_read_line(); // @read
     print(f\"{served} {line}\"); // @answer

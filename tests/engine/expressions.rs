@@ -11,6 +11,7 @@ Int total(List(Item) items, Int at) {
 }
 Int unused(Int n) { return n * 3; }
 T first(List(T) items) { return items[0]; }
+Int forever(Int n) { return forever(n + 1); }
 Int loud(Int n) { println(\"loud\"); return n; }
 Int main() {
     Int count = rt 2;
@@ -59,6 +60,7 @@ fn a_bad_expression_is_refused_and_the_program_is_unharmed() {
         ("items[5]", "index 5, length 2"),
         ("total(items, 3)", "aborts at app.resid:"),
         ("loud(1)", "must be pure"),
+        ("forever(0)", "budget of 16000000 steps"),
         ("str_repeat(\"ab\", 9999999999)", "budget"),
     ] {
         let refusal = session.refusal(expression);

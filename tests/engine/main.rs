@@ -3,6 +3,7 @@
 mod aborts;
 mod attach;
 mod breakpoints;
+mod cores;
 mod damage;
 mod expressions;
 mod process;

@@ -187,3 +187,18 @@ fn a_signal_that_ends_the_debugger_frees_an_attached_program_and_restores_the_te
         assert!(app.wait().unwrap().success());
     }
 }
+
+#[test]
+fn lines_that_are_typed_ahead_or_pasted_all_run() {
+    let build = Scratch::built(SHOP, &[]);
+    let mut terminal = Terminal::start(&build, "resid-debug", |command| command.arg("app"));
+    terminal.press("p 1 + 1\rp 2 + 2\r");
+    terminal.expect("2 + 2 = 4");
+    terminal.expect(PROMPT);
+    terminal.press("start\rnext\rp fee\r");
+    terminal.expect("fee = 144");
+    terminal.expect(PROMPT);
+    terminal.press("\x1b[200~p 3 + 3\r\rp 4 + 4\r\x1b[201~\r");
+    terminal.expect("3 + 3 = 6");
+    terminal.expect("4 + 4 = 8");
+}

@@ -93,3 +93,17 @@ fn recording_can_be_turned_on_midway() {
         ("origin total", "before the recorded history begins"),
     ]);
 }
+
+#[test]
+fn record_stops_and_starts_as_in_gdb() {
+    reader().check(&[
+        ("tbreak @again if round == 2", ""),
+        ("run", "gather(round = 2,"),
+        ("record stop", ""),
+        ("info history", "History is off"),
+        ("record full", ""),
+        ("next", "gather(round = 3,"),
+        ("rc", "Start of history, gather(round = 2,"),
+        ("record banana", "`banana` is not `full` or `stop`"),
+    ]);
+}

@@ -301,3 +301,35 @@ fn what_cannot_go_back_says_why() {
         assert!(printed.contains(expected), "{commands:?}: {printed}");
     }
 }
+
+#[test]
+fn the_way_back_to_a_call_passes_the_value_blocks_among_its_arguments() {
+    let source = "
+Int twice(Int n) {
+    return n * 2; // @twice
+}
+Int outer(Int n) {
+    Int result = twice(if (n > 0) { // @call
+        Int next = n + 1;
+        next * 3
+    } else { 0 });
+    return result;
+}
+Int main() {
+    Int folded = outer(1);
+    return (folded + outer(rt 2)) & 0;
+}";
+    for program in Program::both_ways(source) {
+        let mut script = vec![("break @twice", ""), ("run", "twice(n = 6)")];
+        for (call, callee) in [
+            ("outer(n = 1) at @call", "twice(n = 6)"),
+            ("outer(n = 2) at @call", "twice(n = 9)"),
+        ] {
+            for motion in ["reverse-finish", "reverse-next", "origin n"] {
+                script.extend([(motion, call), ("continue", callee)]);
+            }
+            script.push(("continue", ""));
+        }
+        program.check(&script);
+    }
+}

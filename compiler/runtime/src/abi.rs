@@ -19,6 +19,12 @@ pub const CONTROL: &str = "resid_control";
 pub const ON_ABORT: &str = "resid_on_abort";
 /// The function that a replaying process calls when it needs an effect that is not in the log.
 pub const ON_LOG_END: &str = "resid_on_log_end";
+/// The variable in which a debugger notes what it has put into the program: a `Ledger`.
+pub const LEDGER: &str = "resid_ledger";
+/// The code with which a debugger has the program make a system call.
+pub const ERRAND: &str = "resid_errand";
+/// The variable by which a core file shows which binary it comes from.
+pub const IDENTITY: &str = "resid_identity";
 /// The environment variable that chooses an entry of the program by position.
 pub const TEST_VARIABLE: &str = "RESID_TEST";
 /// If this environment variable is set, the program ends by writing `resid: N objects leaked`.

@@ -12,6 +12,7 @@
 //!   pointers are retained and released without looking at the tag, skipping those that are null.
 
 use core::mem::size_of;
+use core::sync::atomic::{AtomicI64, AtomicU64};
 
 /// The count that an object in the binary's data starts with.
 pub const STATIC_COUNT: u32 = 1 << 30;
@@ -261,7 +262,7 @@ pub struct Control {
     /// A debug build *ticks* on entering a function, at each round of a loop, and on coming back
     /// from a call of itself: it subtracts one, wrapping, and at zero it calls `resid_trap`.
     pub countdown: u64,
-    /// The debugger's number for the tick at which `countdown` reaches zero.
+    /// The debugger's number for the tick at which `countdown` reaches zero; zero if none cares.
     pub alarm: u64,
     /// The gate's log, or null while effects are not recorded.
     pub log: *mut Log,
@@ -282,6 +283,50 @@ pub struct Log {
     /// How many bytes have ever been written. A process that is behind it replays.
     pub end: u64,
 }
+
+/// All that a debugger has put into the program, which undoes it if the debugger is killed.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Ledger {
+    /// A [`Hold`].
+    pub hold: AtomicU64,
+    /// The program's own registers during an errand, in the order of a signal's context.
+    pub registers: [AtomicU64; 18],
+    /// Takes the result of an errand that changes no mapping.
+    pub result: AtomicU64,
+    /// The signals that the debugger is keeping from the program, with number 1 in the lowest bit.
+    pub signals: AtomicU64,
+    /// One while the gate writes to the log. If recording ends meanwhile, the gate unmaps it.
+    pub is_logging: AtomicU64,
+    pub log: Added,
+    /// The code that tests conditions.
+    pub stubs: Added,
+}
+
+/// A mapping that a debugger has added.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Added {
+    /// The result of the last `mmap` or `munmap`, so positive just while the mapping exists.
+    pub address: AtomicI64,
+    pub size: AtomicU64,
+}
+
+/// Whether a debugger may attach.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug)]
+pub enum Hold {
+    /// Not yet: the program could not survive its death.
+    Starting,
+    Free,
+    /// One has, or the program has yet to clear up after it.
+    Held,
+}
+
+/// The size of the code of `resid_errand`.
+pub const ERRAND_SIZE: usize = 48;
+/// `resid_identity` is a copy of so many of the binary's first bytes, which hold its build id.
+pub const IDENTITY_SIZE: usize = 1024;
 
 /// The offset in `resid_free_lists` of the list for objects of this size, if they have one.
 ///

@@ -9,4 +9,4 @@ mod streams;
 
 pub use mounts::forbids_running;
 pub use signals::{heeded, settle_signals};
-pub use streams::{Stream, Waiting};
+pub use streams::{Stream, Waiting, drop_stalled_output};

@@ -31,3 +31,14 @@ pub fn heeded(signals: impl IntoIterator<Item = c_int>) -> impl Iterator<Item = 
         }
     })
 }
+
+/// Makes every thread that is waiting in a system call begin that call again.
+pub(crate) fn interrupt_threads() {
+    let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten();
+    let ids = threads.filter_map(|thread| thread.ok()?.file_name().to_str()?.parse().ok());
+    for id in ids {
+        let (process, id): (c_int, c_int) = (std::process::id() as c_int, id);
+        // SAFETY: it has no precondition. `settle_signals` has made this signal harmless.
+        unsafe { libc::syscall(libc::SYS_tgkill, process, id, libc::SIGXFSZ) };
+    }
+}

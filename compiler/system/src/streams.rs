@@ -2,7 +2,7 @@
 //!
 //! Invariant: the descriptor's mode is never changed, since other processes share it.
 
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::MetadataExt;
@@ -10,6 +10,9 @@ use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+/// How long an ending tool waits for the reader of its output to take any.
+const PATIENCE_MS: u16 = 500;
 
 /// A reader or a writer that never fails with `WouldBlock`.
 pub struct Waiting<T>(pub T);
@@ -112,5 +115,22 @@ impl Write for Stream {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// Discards from now on what goes to a stream whose reader has stopped reading, and frees any thread
+/// that is stuck writing to it. A tool that a signal has told to end calls this until it has.
+pub fn drop_stalled_output() {
+    for stream in [Stream::Output, Stream::Error] {
+        let mut writable = [PollFd::new(stream.as_fd(), PollFlags::POLLOUT)];
+        if poll(&mut writable, PATIENCE_MS) == Ok(0)
+            && let Ok(nowhere) = File::options().write(true).open("/dev/null")
+        {
+            _ = match stream {
+                Stream::Output => nix::unistd::dup2_stdout(nowhere),
+                Stream::Error => nix::unistd::dup2_stderr(nowhere),
+            };
+            crate::signals::interrupt_threads();
+        }
     }
 }

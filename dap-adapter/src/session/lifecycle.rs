@@ -202,7 +202,18 @@ impl Session {
         let (target, interrupter) = (attach.target()?, self.interrupter.clone());
         self.let_go();
         Ok(match (target, &attach.program) {
-            (AttachTarget::Process(pid), _) => Debugger::open_process(pid, interrupter)?,
+            (AttachTarget::Process(pid), program) => {
+                match (Debugger::open_process(pid, interrupter.clone()), program) {
+                    // After a rebuild, only a kept copy still has the process's graph beside it.
+                    (Err(resid_engine::Error::Graph(_)), Some(program)) => {
+                        let mut debugger =
+                            Debugger::open(program, Entry::Main, self.build, interrupter)?;
+                        debugger.attach(pid)?;
+                        debugger
+                    }
+                    (opened, _) => opened?,
+                }
+            }
             (AttachTarget::Core(core), None) => Debugger::open_core(core, interrupter)?,
             (AttachTarget::Core(core), Some(program)) => {
                 let mut debugger = Debugger::open(program, Entry::Main, self.build, interrupter)?;

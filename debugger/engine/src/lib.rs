@@ -45,7 +45,9 @@ pub use data::{
     Children, Completion, CompletionKind, Datum, FoldedValue, Frame, Freshness, Instruction,
     Location, Role, SourceFile, StepTarget, Style, Summary, Variable,
 };
-pub use debugger::{Debugger, HistoryStatus, Round, Rounds, State, ValueOrigin};
+pub use debugger::{
+    DEFAULT_HISTORY_LIMIT, Debugger, HistoryStatus, Round, Rounds, State, ValueOrigin,
+};
 pub use error::{Error, Result};
 pub use event::{Abort, AbortFilter, Event, Exit, Motion, Stop, StopReason};
 pub use program::{Build, read_source};

@@ -5,7 +5,7 @@
 //! memory can strike inside the runtime, so no region catches it.
 
 use super::text::{OwnedText, TextRef};
-use super::{Global, gate, start, streams};
+use super::{Global, dump, gate, streams};
 use crate::abort::Abort;
 use crate::layout::{Closure, RegionThunk, Text};
 use alloc::string::ToString;
@@ -63,7 +63,7 @@ fn end_with(cause: &dyn core::fmt::Display) -> ! {
 fn end(message: &[u8]) -> ! {
     streams::flush();
     gate::leave_last_words(message);
-    start::dump_used_stack();
+    dump::include_used_stack();
     resid_on_abort(message.as_ptr(), message.len(), 0);
     streams::report(&[b"resid: abort: ", message]);
     // SAFETY: it has no precondition.

@@ -3,10 +3,16 @@
 //! Invariant: all that a program learns from outside after its start comes through [`pass`]. So a
 //! copy of the program that is answered from the log takes the same path, and never acts.
 
-use super::Global;
+use super::ledger::{self, LEDGER};
+use super::{Global, dump};
 use crate::layout::{Control, Fault, Log, Slice};
 use core::cell::UnsafeCell;
+use core::mem::offset_of;
 use core::ptr;
+use core::sync::atomic::Ordering::SeqCst;
+
+/// The ticks between calls of `resid_trap` when no debugger is counting them.
+const IDLE_TICKS: u64 = 4096;
 
 #[unsafe(export_name = "resid_control")]
 static CONTROL: Global<UnsafeCell<Control>> = Global(UnsafeCell::new(Control {
@@ -36,10 +42,10 @@ pub fn leave_last_words(message: &[u8]) {
 }
 
 /// Where `resid_trap` keeps registers, as the stack may be about to overflow.
-static SAVED: Global<UnsafeCell<[u64; 5]>> = Global(UnsafeCell::new([0; _]));
+static SAVED: Global<UnsafeCell<[u64; 7]>> = Global(UnsafeCell::new([0; _]));
 
-/// Stops for the debugger with a signal that is otherwise ignored, so a program whose debugger was
-/// killed lives on. It keeps every register and the flags.
+/// Keeps the stack's used part in core files, and stops for a debugger that has set an alarm. It
+/// keeps every register and the flags.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 extern "C" fn resid_trap() {
@@ -50,20 +56,55 @@ extern "C" fn resid_trap() {
         "mov [rip + {saved} + 16], rsi",
         "mov [rip + {saved} + 24], rdi",
         "mov [rip + {saved} + 32], r11",
-        "mov eax, {getpid}",
+        "mov [rip + {saved} + 40], rdx",
+        "lahf",
+        "seto al",
+        "mov [rip + {saved} + 48], rax",
+        // As `dump::include_used_stack`, with room for the frames of the ticks to come.
+        "lea rdi, [rsp - {margin}]",
+        "and rdi, -{step}",
+        "cmp rdi, [rip + {floor}]",
+        "cmovb rdi, [rip + {floor}]",
+        "mov rsi, [rip + {dumped}]",
+        "sub rsi, rdi",
+        "jbe 2f",
+        "mov [rip + {dumped}], rdi",
+        "mov edx, {do_dump}",
+        "mov eax, {madvise}",
+        "syscall",
+        "2: cmp qword ptr [rip + {control} + {alarm}], 0",
+        "jne 3f",
+        "mov qword ptr [rip + {control} + {countdown}], {idle_ticks}",
+        "jmp 4f",
+        "3: mov eax, {getpid}",
         "syscall",
         "mov edi, eax",
         "mov esi, {signal}",
         "mov eax, {kill}",
         "syscall",
+        // The sum overflows just if the flag was set.
+        "4: mov rax, [rip + {saved} + 48]",
+        "add al, 127",
+        "sahf",
         "mov rax, [rip + {saved}]",
         "mov rcx, [rip + {saved} + 8]",
         "mov rsi, [rip + {saved} + 16]",
         "mov rdi, [rip + {saved} + 24]",
         "mov r11, [rip + {saved} + 32]",
+        "mov rdx, [rip + {saved} + 40]",
         "ret",
         ".cfi_endproc",
         saved = sym SAVED,
+        margin = const dump::MARGIN,
+        step = const dump::STEP,
+        floor = sym dump::FLOOR,
+        dumped = sym dump::DUMPED,
+        do_dump = const libc::MADV_DODUMP,
+        madvise = const libc::SYS_madvise,
+        control = sym CONTROL,
+        alarm = const offset_of!(Control, alarm),
+        countdown = const offset_of!(Control, countdown),
+        idle_ticks = const IDLE_TICKS,
         getpid = const libc::SYS_getpid,
         kill = const libc::SYS_kill,
         signal = const libc::SIGURG,
@@ -83,10 +124,23 @@ fn control() -> Control {
     unsafe { CONTROL.get().read_volatile() }
 }
 
-/// Lets a debugger that launched the program begin to record, just before its entry runs.
+/// Starts the countdown just before the entry runs. A debugger that launched the program begins to
+/// record here.
 pub fn announce_start() {
-    if control().countdown != 0 {
-        resid_trap();
+    resid_trap();
+}
+
+/// Ends the recording of a debugger that has gone. This may interrupt any code.
+pub fn stop_recording() {
+    let control = CONTROL.get();
+    // SAFETY: the block is always initialised.
+    unsafe {
+        (&raw mut (*control).log).write_volatile(ptr::null_mut());
+        (&raw mut (*control).alarm).write_volatile(0);
+        (&raw mut (*control).countdown).write_volatile(IDLE_TICKS);
+    }
+    if LEDGER.is_logging.load(SeqCst) == 0 {
+        ledger::unmap(&LEDGER.log);
     }
 }
 
@@ -111,6 +165,21 @@ fn filled(result: i64, out: &[u8]) -> usize {
 }
 
 fn record(result: i64, out: &[u8]) {
+    if control().log.is_null() {
+        return;
+    }
+    LEDGER.is_logging.store(1, SeqCst);
+    append(result, out);
+    LEDGER.is_logging.store(0, SeqCst);
+    let now = control();
+    if now.log.is_null() {
+        ledger::unmap(&LEDGER.log);
+    } else if now.log_position >= now.log_alarm {
+        resid_trap();
+    }
+}
+
+fn append(result: i64, out: &[u8]) {
     let log = control().log;
     if log.is_null() {
         return;
@@ -124,14 +193,6 @@ fn record(result: i64, out: &[u8]) {
     let end = control().log_position;
     // SAFETY: the debugger mapped the log.
     unsafe { (&raw mut (*log).end).write_volatile(end) };
-    if end >= control().log_alarm {
-        resid_trap();
-    }
-    // Nobody moved the alarm, so the debugger is gone and the log would only waste memory.
-    if end >= control().log_alarm {
-        // SAFETY: the block is always initialised.
-        unsafe { (&raw mut (*CONTROL.get()).log).write_volatile(ptr::null_mut()) };
-    }
 }
 
 #[cold]

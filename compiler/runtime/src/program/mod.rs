@@ -7,12 +7,14 @@
 
 mod abort;
 mod descriptor;
+mod dump;
 #[cfg_attr(not(resid_extended), allow(dead_code))]
 mod extended;
 mod files;
 mod gate;
 mod integers;
 mod keys;
+mod ledger;
 mod list;
 mod lists;
 mod map;

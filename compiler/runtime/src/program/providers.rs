@@ -134,13 +134,13 @@ extern "C" fn resid_clock_sleep_ns(duration: i64) -> i64 {
     }
     streams::flush();
     gate::number(|| {
-        let wanted = libc::timespec {
+        let mut left = libc::timespec {
             tv_sec: duration / NANOSECONDS,
             tv_nsec: duration % NANOSECONDS,
         };
-        let mut left = wanted;
-        // SAFETY: both structs are ours.
-        let slept = unsafe { libc::nanosleep(&wanted, &mut left) } == 0;
+        let time = &raw mut left;
+        // SAFETY: the struct is ours, and the kernel reads it before it writes what is left.
+        let slept = uninterrupted(|| unsafe { libc::nanosleep(time, time) }.into()) == 0;
         if slept { 0 } else { nanoseconds(left) }
     })
 }

@@ -2,7 +2,7 @@
 //!
 //! The ELF symbol `main` is the Resid function, so the C library is given another to call.
 
-use super::{Global, abort, gate, memory, orphan, providers, streams};
+use super::{Global, abort, dump, gate, memory, orphan, providers, streams};
 use crate::abi::{LEAKS_VARIABLE, TEST_VARIABLE};
 use crate::layout::{MAX_FLAT_SIZE, Program};
 use core::cell::{Cell, UnsafeCell};
@@ -14,8 +14,6 @@ const RELEASE_STACK_SIZE: usize = 2 << 30;
 const DEBUG_STACK_SIZE: usize = 4 << 30;
 const GUARD_SIZE: usize = 1 << 20;
 const SIGNAL_STACK_SIZE: usize = 64 << 10;
-/// Core files hold the top of the stack, and more only after an abort. The whole is gigabytes.
-const DUMPED_STACK_SIZE: usize = 32 << 20;
 
 unsafe extern "C" {
     #[link_name = "resid_program"]
@@ -27,8 +25,6 @@ unsafe extern "C" {
 static RESULTS: Global<UnsafeCell<[u128; MAX_FLAT_SIZE / 16]>> = Global(UnsafeCell::new([0; _]));
 
 static GUARD: Global<Cell<usize>> = Global(Cell::new(0));
-/// Where the part of the stack that core files hold begins.
-static DUMPED: Global<Cell<usize>> = Global(Cell::new(0));
 
 /// Hands the kernel's arguments to the C library, as the System V ABI for x86-64 lays down.
 #[unsafe(naked)]
@@ -85,7 +81,7 @@ unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) -> ! {
         streams::buffer_output();
     }
     if PROGRAM.debug != 0 {
-        orphan::survive_stray_traps();
+        orphan::prepare();
     }
     // SAFETY: the stack is fresh, and its top is aligned to a page.
     unsafe { switch_stack(reserve_stack()) }
@@ -162,9 +158,8 @@ fn reserve_stack() -> *mut u8 {
         let guard = base.byte_add(SIGNAL_STACK_SIZE);
         libc::mprotect(guard, GUARD_SIZE, libc::PROT_NONE);
         GUARD.set(guard.addr());
-        let undumped = GUARD_SIZE + stack_size.saturating_sub(DUMPED_STACK_SIZE);
-        libc::madvise(guard, undumped, libc::MADV_DONTDUMP);
-        DUMPED.set(guard.addr() + undumped);
+        libc::madvise(guard, GUARD_SIZE, libc::MADV_DONTDUMP);
+        dump::prepare(guard.addr() + GUARD_SIZE, stack_size);
         // The top stays in small pages, which are all that most programs touch.
         memory::prefer_huge_pages(base, size.saturating_sub(memory::HUGE_SIZE));
 
@@ -180,22 +175,6 @@ fn reserve_stack() -> *mut u8 {
         libc::sigaction(libc::SIGSEGV, &action, ptr::null_mut());
         base.byte_add(size).cast()
     }
-}
-
-/// Makes sure that a core file holds every frame.
-pub fn dump_used_stack() {
-    let here = 0u8;
-    // After an overflow this runs on the stack for signals, which lies below all of the other.
-    let lowest = (&raw const here).addr().saturating_sub(GUARD_SIZE) & !(SIGNAL_STACK_SIZE - 1);
-    let start = lowest.max(GUARD.get() + GUARD_SIZE);
-    // SAFETY: the advice changes no memory.
-    unsafe {
-        libc::madvise(
-            start as *mut c_void,
-            DUMPED.get().saturating_sub(start),
-            libc::MADV_DODUMP,
-        )
-    };
 }
 
 /// Any fault outside the guard happens again on return, and then has its default effect.

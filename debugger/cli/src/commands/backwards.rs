@@ -1,6 +1,6 @@
 //! Going backwards: the commands that need more than a plain motion.
 
-use resid_engine::{Debugger, Motion, ValueOrigin};
+use resid_engine::{DEFAULT_HISTORY_LIMIT, Debugger, Motion, ValueOrigin};
 
 use super::{Context, words};
 use crate::error::Result;
@@ -56,6 +56,17 @@ pub(super) fn set_limit(context: &mut Context, arguments: &str) -> Result {
     };
     let bytes = bytes.ok_or_else(|| words::expected("a size such as 256M or 2G", arguments))?;
     Ok(context.debugger.set_history_limit(bytes)?)
+}
+
+/// gdb's way to turn history on and off.
+pub(super) fn record(context: &mut Context, arguments: &str) -> Result {
+    let limit = match (arguments, context.debugger.history().limit) {
+        ("" | "full", 0) => DEFAULT_HISTORY_LIMIT,
+        ("" | "full", limit) => limit,
+        ("stop", _) => 0,
+        _ => return Err(words::expected("`full` or `stop`", arguments)),
+    };
+    Ok(context.debugger.set_history_limit(limit)?)
 }
 
 /// The limit as `set history-limit` takes it.

@@ -121,8 +121,8 @@ static BACKWARDS: [Command; 9] = [
         Inspect(backwards::set_limit),
     )
     .says("bound that memory, as in `256M` or `2G`"),
-    command("record", "[full]", Say(settings::ignored))
-        .says("accepted for gdb's scripts; every run is recorded"),
+    command("record", "[full|stop]", Inspect(backwards::record))
+        .says("turn recording on, as it is at first, or off"),
 ];
 
 static BREAKPOINTS: [Command; 12] = [

@@ -4,12 +4,14 @@
 //! only when asked to, so the input is the program's while it runs; and it sends each Tab to the
 //! debugger's thread, which alone can answer.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::termios::{self, SetArg};
 use resid_system::{Stream, Waiting};
 use rustyline::error::ReadlineError;
@@ -41,6 +43,8 @@ pub(super) struct Input {
     messages: Receiver<Message>,
     /// Asks the reading thread, once there is one, for a line after this prompt.
     requests: Option<Sender<&'static str>>,
+    /// The lines of the last entry that are yet to be given out. A pasted one can have many.
+    unread: VecDeque<Typed>,
 }
 
 impl Default for Input {
@@ -50,6 +54,7 @@ impl Default for Input {
             sender,
             messages,
             requests: None,
+            unread: VecDeque::new(),
         }
     }
 }
@@ -69,9 +74,30 @@ impl Input {
     pub fn read(
         &mut self,
         prompt: &'static str,
+        complete: impl FnMut(&str) -> Choices,
+    ) -> io::Result<Option<Typed>> {
+        if self.unread.is_empty()
+            && let Some(Typed { line, width }) = self.read_entry(prompt, complete)?
+        {
+            // Only Enter alone repeats a command, and not a blank line of a paste.
+            let lines = line.lines().filter(|line| !line.trim().is_empty());
+            let typed = |line: &str| Typed {
+                line: line.to_owned(),
+                width,
+            };
+            self.unread.extend(lines.map(typed));
+            return Ok(self.unread.pop_front().or_else(|| Some(typed(""))));
+        }
+        Ok(self.unread.pop_front())
+    }
+
+    fn read_entry(
+        &mut self,
+        prompt: &'static str,
         mut complete: impl FnMut(&str) -> Choices,
     ) -> io::Result<Option<Typed>> {
         let modes = termios::tcgetattr(io::stdin()).ok();
+        let _blocking = self.is_terminal().then(Blocking::begin);
         let requests = match &self.requests {
             Some(requests) => requests,
             None => self.requests.insert(self.start_reader()?),
@@ -105,6 +131,27 @@ impl Input {
             }
         })?;
         Ok(requests)
+    }
+}
+
+/// Makes the terminal wait for keys while the editor reads it, even if another program has left it
+/// non-blocking. Holds the mode to put back.
+struct Blocking(Option<OFlag>);
+
+impl Blocking {
+    fn begin() -> Self {
+        let mode = fcntl(io::stdin(), FcntlArg::F_GETFL).map(OFlag::from_bits_retain);
+        let mode = mode.ok().filter(|mode| mode.contains(OFlag::O_NONBLOCK));
+        _ = mode.map(|mode| fcntl(io::stdin(), FcntlArg::F_SETFL(mode - OFlag::O_NONBLOCK)));
+        Self(mode)
+    }
+}
+
+impl Drop for Blocking {
+    fn drop(&mut self) {
+        _ = self
+            .0
+            .map(|mode| fcntl(io::stdin(), FcntlArg::F_SETFL(mode)));
     }
 }
 

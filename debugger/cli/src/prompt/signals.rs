@@ -45,6 +45,7 @@ impl Signals {
             // A motion that was only about to begin forgets the pauses that came before it.
             loop {
                 interrupter.pause();
+                resid_system::drop_stalled_output();
                 std::thread::sleep(REMINDER);
             }
         })?;

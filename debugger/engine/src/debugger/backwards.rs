@@ -11,7 +11,7 @@ use crate::stack::{Activation, FoldedFrame};
 use crate::{Datum, Debugger, Error, Motion, Result, State};
 
 /// How many bytes history may take, until [`Debugger::set_history_limit`] says otherwise.
-pub(super) const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
+pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
 
 /// Where a variable's value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -17,11 +17,10 @@ use std::path::Path;
 
 use resid_graph::{Entry, Graph};
 
-use backwards::DEFAULT_HISTORY_LIMIT;
-pub use backwards::{HistoryStatus, Round, Rounds, ValueOrigin};
+pub use backwards::{DEFAULT_HISTORY_LIMIT, HistoryStatus, Round, Rounds, ValueOrigin};
 
 use crate::breakpoints::Breakpoints;
-use crate::program::{Origin, Program};
+use crate::program::{Binary, Origin, Program};
 use crate::run::{Goal, Outcome, Position, Runner, Running};
 use crate::stack::Stack;
 use crate::target::{CoreFile, Process, Target, executable_of};
@@ -113,7 +112,11 @@ impl Debugger {
         let binary = core
             .executable()
             .ok_or_else(|| Error::NotACore(path.to_owned()))?;
-        let mut debugger = Self::new(Origin::Binary, Program::open(binary, binary)?, interrupter);
+        let mut debugger = Self::new(
+            Origin::Binary,
+            Program::open(&binary, &binary)?,
+            interrupter,
+        );
         debugger.load_core(path)?;
         Ok(debugger)
     }
@@ -162,7 +165,8 @@ impl Debugger {
         if let Some(program) = renewed {
             self.adopt(program);
         }
-        let process = Process::launch(self.binary(), launch, self.interrupter.clone())?;
+        let hooks = self.program.binary.hooks;
+        let process = Process::launch(self.binary(), hooks, launch, self.interrupter.clone())?;
         self.begin(Subject::Live(Box::new(Running::new(process))));
         self.record_from_start()?;
         Ok(is_renewed)
@@ -171,16 +175,20 @@ impl Debugger {
     /// Stops a running process and takes it over. If it runs another build, that is opened instead.
     pub fn attach(&mut self, pid: u32) -> Result<Stop> {
         let (contents, path) = executable_of(pid)?;
-        let program = Program::open(&contents, &path)?;
+        let binary = Binary::open(&contents, &path)?;
+        // After a rebuild, the graph beside the process's path is no longer its own.
+        let other = (!binary.is_same_build(&self.program.binary))
+            .then(|| Program::open(&contents, &path))
+            .transpose()?;
         if self.process_id() == Some(pid) {
             return Err(Error::Attach {
                 pid,
                 cause: "it is already being debugged here".to_owned(),
             });
         }
-        let process = Process::attach(pid, self.interrupter.clone())?;
+        let process = Process::attach(pid, binary.hooks, self.interrupter.clone())?;
         self.end_session();
-        if program.binary.graph_hash != self.program.binary.graph_hash {
+        if let Some(program) = other {
             self.origin = Origin::Binary;
             self.adopt(program);
         }
@@ -209,7 +217,10 @@ impl Debugger {
     pub fn load_core(&mut self, path: &Path) -> Result<Stop> {
         let mut core = CoreFile::open(path)?;
         let binary = &self.program.binary;
-        if !core.use_executable(&binary.path, &binary.image) {
+        let copy = binary
+            .identity
+            .map(|at| at.0.wrapping_sub(binary.entry_point.0));
+        if !core.use_executable(&binary.path, binary.headers(), copy) {
             return Err(Error::ForeignCore {
                 core: path.to_owned(),
                 binary: binary.path.clone(),

@@ -10,8 +10,9 @@ use memmap2::Mmap;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use resid_runtime::abi;
+use resid_runtime::layout::IDENTITY_SIZE;
 
-use crate::target::map_file;
+use crate::target::{Hooks, map_file};
 use crate::{Error, Result};
 
 type Elf<'a> = ElfFile64<'a, object::LittleEndian>;
@@ -43,6 +44,8 @@ pub(crate) struct Binary {
     pub control: Option<FileAddress>,
     pub trap: Option<FileAddress>,
     pub on_log_end: Option<FileAddress>,
+    pub identity: Option<FileAddress>,
+    pub hooks: Option<Hooks>,
     version: Option<Version>,
 }
 
@@ -63,6 +66,7 @@ impl Binary {
         let elf = Elf::parse(&image).map_err(|_| Error::NotAProgram(path.to_owned()))?;
         let (mut hash, mut on_abort, mut fault, mut results) = (None, None, None, None);
         let (mut control, mut trap, mut on_log_end) = (None, None, None);
+        let (mut ledger, mut errand, mut identity) = (None, None, None);
         let mut functions = Vec::new();
         for symbol in elf.symbols().filter(|symbol| !symbol.is_undefined()) {
             let Ok(name) = symbol.name() else { continue };
@@ -74,6 +78,9 @@ impl Binary {
                 abi::RESULTS => results = Some(start),
                 abi::CONTROL => control = Some(start),
                 abi::ON_LOG_END => on_log_end = Some(start),
+                abi::LEDGER => ledger = Some(start.0.wrapping_sub(elf.entry())),
+                abi::ERRAND => errand = Some(start.0.wrapping_sub(elf.entry())),
+                abi::IDENTITY => identity = Some(start),
                 _ if name == abi::Export::Trap.symbol() => trap = Some(start),
                 _ => {}
             }
@@ -100,6 +107,10 @@ impl Binary {
             control,
             trap,
             on_log_end,
+            identity,
+            hooks: ledger
+                .zip(errand)
+                .map(|(ledger, errand)| Hooks { ledger, errand }),
             version,
             image,
         })
@@ -108,6 +119,15 @@ impl Binary {
     /// Whether the path now leads to another build.
     pub fn was_replaced(&self) -> bool {
         version_of(&self.path) != self.version
+    }
+
+    /// The file's first bytes, which hold its build id.
+    pub fn headers(&self) -> &[u8] {
+        &self.image[..self.image.len().min(IDENTITY_SIZE)]
+    }
+
+    pub fn is_same_build(&self, other: &Self) -> bool {
+        self.headers() == other.headers() && self.graph_hash == other.graph_hash
     }
 
     pub fn name(&self, symbol: &FunctionSymbol) -> &str {

@@ -38,6 +38,8 @@ pub(super) struct Checkpoints {
     pub fork_time: Duration,
     /// Whether the oldest part of history has had to go.
     pub is_cut: bool,
+    /// Whether the last of them was killed from outside.
+    pub were_killed: bool,
     /// A bound on the bytes that history took when it was last fitted.
     fitted: u64,
 }
@@ -81,6 +83,7 @@ impl Checkpoints {
         size: u64,
     ) -> Result<()> {
         let process = &mut instance.process;
+        process.freeze()?;
         control.set(process, Field::Replaying, 1)?;
         let tick = control.now(process)?;
         let checkpoint = Checkpoint {
@@ -96,7 +99,19 @@ impl Checkpoints {
             self.thin(tick);
         }
         self.fork_time = begun.elapsed();
+        self.were_killed = false;
         Ok(())
+    }
+
+    /// Drops those that were killed from outside, as for lack of memory. Says whether there were any.
+    pub fn drop_killed(&mut self) -> bool {
+        let start = |list: &[Checkpoint]| list.first().map(|oldest| oldest.tick);
+        let (count, old_start) = (self.list.len(), start(&self.list));
+        self.list
+            .retain_mut(|checkpoint| checkpoint.instance.process.sudden_end().is_none());
+        self.is_cut |= start(&self.list) != old_start;
+        self.were_killed |= count > 0 && self.list.is_empty();
+        self.list.len() < count
     }
 
     /// Drops the one whose loss leaves the smallest gap for its distance from `focus`.
@@ -137,6 +152,7 @@ impl Checkpoints {
     /// Drops checkpoints until they and the log, which has reached `end`, keep to the bounds.
     /// Thinning only makes replay slower, so it comes before forgetting.
     pub fn fit(&mut self, program: &Process, end: u64, bounds: Bounds) {
+        self.drop_killed();
         loop {
             let log = self.log_size(end);
             self.fitted = log + self.most_memory();

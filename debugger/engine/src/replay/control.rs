@@ -65,6 +65,12 @@ impl ControlBlock {
         self.set(process, Field::Countdown, alarm.wrapping_sub(now))
     }
 
+    /// Leaves the countdown to the runtime, which works wherever the process is.
+    pub fn clear_alarm(self, process: &mut Process) -> Result<()> {
+        self.set(process, Field::Alarm, 0)?;
+        self.set(process, Field::Countdown, 1)
+    }
+
     /// Whether the process is in the function through which it asks for our attention.
     pub fn is_in_trap(self, process: &Process) -> bool {
         (self.trap_start..self.trap_end).contains(&process.registers().pc())

@@ -1,6 +1,6 @@
 //! The place from which the user looks back: a spot, and one frame there with its caller.
 
-use resid_graph::{AnchorKind, NodeId, Op};
+use resid_graph::{AnchorKind, Op};
 
 use super::moment::Spot;
 use super::search::Start;
@@ -16,8 +16,8 @@ pub(super) struct Here {
     pub start: Start,
     /// That frame; the outermost, if the program has none.
     pub frame: FrameId,
-    /// Its caller, and the caller's checked function.
-    pub caller: Option<(FrameId, NodeId)>,
+    /// Its caller, and the statement there that makes the call.
+    pub caller: Option<(FrameId, Stops)>,
     /// Whether the runtime made the call, as of a comparator. It makes many from one place, which
     /// have one id but are no rounds of a loop.
     pub is_called_back: bool,
@@ -39,7 +39,9 @@ impl Here {
             caller: Caller::NONE,
             within: Vec::new(),
         };
-        let function = |index| Some(program.graph.checked(stack.get(index)?.function(program)));
+        let statement = stack
+            .get(index + 1)
+            .map(|caller| calling_statement(program, caller));
         Ok(Self {
             start: Start {
                 spot: Spot {
@@ -50,7 +52,7 @@ impl Here {
                 is_included: false,
             },
             frame: id(index).unwrap_or(outermost),
-            caller: id(index + 1).zip(function(index + 1)),
+            caller: id(index + 1).zip(statement),
             is_called_back: stack.get(index + 1).is_some_and(|caller| {
                 !matches!(
                     program.graph.op(caller.node(program)),
@@ -69,7 +71,7 @@ impl Here {
         })
     }
 
-    /// These stops of the frame, and all of its caller's.
+    /// These stops of the frame, and the statement that called it.
     pub fn or_in_caller(&self, stops: Stops) -> Wanted<'static> {
         Wanted::in_frames(
             self.caller_stops()
@@ -89,8 +91,22 @@ impl Here {
     }
 
     pub fn caller_stops(&self) -> Option<(FrameId, Stops)> {
-        self.caller
-            .clone()
-            .map(|(frame, function)| (frame, Stops::Of(function)))
+        self.caller.clone()
     }
+}
+
+/// The innermost statement around the call that a frame is making. The frame's last stop may be
+/// another, in a value block among the arguments.
+fn calling_statement(program: &Program, caller: Activation) -> Stops {
+    let graph = &program.graph;
+    let function = graph.checked(caller.function(program));
+    let call = graph.span(caller.node(program));
+    let around = program.stops_of(function).filter(|stop| {
+        let span = graph.span(stop.node);
+        span.file == call.file && span.start <= call.start && call.end <= span.end
+    });
+    // The text of a default argument lies in no statement.
+    around.last().map_or(Stops::Of(function), |stop| {
+        Stops::Statement(function, graph.origin(stop.node))
+    })
 }

@@ -9,7 +9,7 @@ use std::mem::offset_of;
 
 use super::control::{ControlBlock, Field};
 use crate::Result;
-use crate::target::Process;
+use crate::target::{Addition, Process};
 
 const USUAL_CAPACITY: u64 = 4 << 30;
 /// Under a limit on address space, the ring takes this share of it.
@@ -34,10 +34,8 @@ impl EffectLog {
             .map_or(u64::MAX, |limit| limit / LIMIT_SHARE);
         let capacity = share.min(USUAL_CAPACITY).next_multiple_of(PAGE_SIZE);
         let size = HEADER_SIZE + capacity;
-        let access = (libc::PROT_READ | libc::PROT_WRITE) as u64;
-        let flags = (libc::MAP_SHARED | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE) as u64;
-        let arguments = [0, size, access, flags, u64::MAX, 0];
-        let Ok(address) = u64::try_from(process.system_call(libc::SYS_mmap, arguments)?) else {
+        let flags = libc::MAP_SHARED | libc::MAP_NORESERVE;
+        let Some(address) = process.map(Addition::Log, 0, size, flags)? else {
             return Ok(None);
         };
         advise(process, address, size, libc::MADV_DONTDUMP)?;
@@ -77,27 +75,13 @@ impl EffectLog {
         Ok(())
     }
 
-    /// Stops the logging and frees the log. A process that `may_be_writing` it keeps the addresses.
-    pub fn end(
-        self,
-        control: ControlBlock,
-        process: &mut Process,
-        may_be_writing: bool,
-    ) -> Result<()> {
+    /// Stops the logging and frees the log. A process that is writing to it does that when it is done.
+    pub fn end(self, control: ControlBlock, process: &mut Process) -> Result<()> {
         control.set(process, Field::Log, 0)?;
-        if may_be_writing {
-            return advise(
-                process,
-                self.address + HEADER_SIZE,
-                self.capacity,
-                libc::MADV_REMOVE,
-            );
+        if process.is_logging()? {
+            return Ok(());
         }
-        process.system_call(
-            libc::SYS_munmap,
-            [self.address, HEADER_SIZE + self.capacity, 0, 0, 0, 0],
-        )?;
-        Ok(())
+        process.unmap(Addition::Log)
     }
 }
 

@@ -37,6 +37,8 @@ use crate::{Error, Exit, HistoryStatus, Result};
 
 const CUT_NOTICE: &str = "history has reached its memory limit, so its oldest part is being dropped\n\
                           help: `set history-limit` allows more";
+const NO_ROOM: &str = "the program has no address space for a log\nhelp: raise its `ulimit -v`";
+const NO_ERRANDS: &str = "an older residc built the program\nhelp: build it again";
 
 /// The program or a copy of it, with what we have put into it.
 struct Instance {
@@ -74,8 +76,8 @@ enum State {
         is_announced: bool,
     },
     On(Box<Recording>),
-    /// The program had no address space left for the log.
-    Refused,
+    /// The program could not map the log.
+    Refused(&'static str),
 }
 
 /// The traps that history needs in the process that is running.
@@ -112,16 +114,21 @@ impl History {
     }
 
     fn recording(&mut self) -> Result<&mut Recording> {
+        if let State::On(recording) = &mut self.state {
+            recording.checkpoints.drop_killed();
+        }
+        let were_killed = matches!(&self.state, State::On(it) if it.checkpoints.were_killed);
         let cause = match &mut self.state {
             State::On(recording) if recording.checkpoints.len() > 0 => return Ok(recording),
+            State::On(_) if were_killed => {
+                "all its checkpoints have been killed\nhelp: it begins again as the program runs on"
+            }
             State::On(_) => {
                 "none of it fits in its memory limit\nhelp: raise that with `set history-limit`"
             }
             State::Awaited { .. } => "it begins at the program's next statement",
             State::Off => "recording is off\nhelp: turn it on with `set history-limit`",
-            State::Refused => {
-                "the program has no address space for a log\nhelp: raise its `ulimit -v`"
-            }
+            State::Refused(cause) => cause,
         };
         Err(Error::NoHistory(cause))
     }
@@ -177,7 +184,7 @@ impl Running {
                 }
             }
             State::Awaited { limit: awaited, .. } => *awaited = limit,
-            state @ (State::Off | State::Refused) => {
+            state @ (State::Off | State::Refused(_)) => {
                 if let Some(control) = ControlBlock::of(program) {
                     *state = State::Awaited {
                         control,
@@ -210,6 +217,9 @@ impl Running {
         self.return_to_present();
         match mem::take(&mut self.history.state) {
             State::On(recording) if self.process.is_alive() => recording.end(&mut self.process),
+            State::Awaited { control, .. } if self.process.is_alive() => {
+                control.clear_alarm(&mut self.process)
+            }
             _ => Ok(()),
         }
     }
@@ -240,13 +250,23 @@ impl Running {
     }
 
     fn begin_if_ready(&mut self, program: &Program) -> Result<()> {
-        let State::Awaited { control, limit, .. } = self.history.state else {
+        let State::Awaited {
+            control,
+            limit,
+            is_announced,
+        } = self.history.state
+        else {
             return Ok(());
         };
         let process = &mut self.process;
-        if control.is_in_trap(process) || program.anchor_at(process.registers().pc()).is_some() {
-            let recording = Recording::begin(control, process, &self.prechecks, limit)?;
-            self.history.state = recording.map_or(State::Refused, |it| State::On(Box::new(it)));
+        // Without an alarm the trap is about to write the countdown itself.
+        let is_announcing = is_announced && control.is_in_trap(process);
+        if is_announcing || program.anchor_at(process.registers().pc()).is_some() {
+            self.history.state = match Recording::begin(control, process, &self.prechecks, limit)? {
+                Some(recording) => State::On(Box::new(recording)),
+                None if process.takes_errands() => State::Refused(NO_ROOM),
+                None => State::Refused(NO_ERRANDS),
+            };
         }
         Ok(())
     }

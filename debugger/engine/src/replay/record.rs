@@ -11,8 +11,7 @@ use super::control::{ControlBlock, Field};
 use super::log::EffectLog;
 use crate::Result;
 use crate::run::Prechecks;
-use crate::target::{Halt, Memory, Process, Target};
-use crate::x86_64::ANCHOR;
+use crate::target::{Halt, Process};
 
 const ALARM_PERIOD: Duration = Duration::from_millis(10);
 const FIRST_INTERVAL: u64 = 1 << 13;
@@ -158,14 +157,9 @@ impl Recording {
 
     /// Leaves nothing of the recording in or beside the live program.
     pub fn end(self, process: &mut Process) -> Result<()> {
-        // At an anchor or in a system call, the gate is not halfway through an entry.
-        let registers = process.registers();
-        let mut code = [0; ANCHOR.len()];
-        process.read(registers.pc(), &mut code)?;
-        let may_be_logging = !registers.in_system_call() && code != ANCHOR;
         drop(self.checkpoints);
-        self.control.set(process, Field::Countdown, 0)?;
-        self.log.end(self.control, process, may_be_logging)?;
+        self.control.clear_alarm(process)?;
+        self.log.end(self.control, process)?;
         process.reap_copies()
     }
 }

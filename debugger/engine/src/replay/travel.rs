@@ -109,14 +109,7 @@ impl Traveller<'_> {
     /// A copy at the start of a tick's stretch. Checkpoints are left ever closer to it on the way,
     /// since the next journey usually leads just a little further back.
     pub fn copy_at(&mut self, tick: u64) -> Replayed<Instance> {
-        let checkpoint = self
-            .recording
-            .checkpoints
-            .before(tick)
-            .ok_or(Error::Diverged)?;
-        let mut now = checkpoint.tick;
-        let Instance { process, prechecks } = &mut checkpoint.instance;
-        let mut copy = Instance::copy_of(process, prechecks)?;
+        let (mut copy, mut now) = self.copy_before(tick)?;
         let mut last_kept = Instant::now();
         while (tick - now) / LEG_SHARE >= SHORTEST_LEG {
             now = tick - (tick - now) / LEG_SHARE;
@@ -128,6 +121,20 @@ impl Traveller<'_> {
         }
         self.fast_forward(&mut copy, tick)?;
         Ok(copy)
+    }
+
+    /// A copy of the last checkpoint before a tick, and the tick that it is at.
+    fn copy_before(&mut self, tick: u64) -> Replayed<(Instance, u64)> {
+        let checkpoints = &mut self.recording.checkpoints;
+        loop {
+            let checkpoint = checkpoints.before(tick).ok_or(Error::Diverged)?;
+            let Instance { process, prechecks } = &mut checkpoint.instance;
+            match (Instance::copy_of(process, prechecks), checkpoint.tick) {
+                (Ok(copy), now) => return Ok((copy, now)),
+                (Err(_), _) if checkpoints.drop_killed() => {}
+                (Err(error), _) => return Err(error.into()),
+            }
+        }
     }
 
     fn keep_if_it_fits(&mut self, copy: &mut Instance) -> Replayed<()> {

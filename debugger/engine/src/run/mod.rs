@@ -49,7 +49,7 @@ impl Running {
         }
     }
 
-    /// Undoes the patches that a killed debugger has left in the code.
+    /// Undoes the patches that another debugger, such as a killed gdb, has left in the code.
     pub fn mend_code(&mut self, program: &Program) -> Result<()> {
         for symbol in &program.binary.functions {
             let (address, original) = (program.loaded(symbol.start), program.binary.code(symbol));
@@ -67,8 +67,6 @@ impl Running {
         if !self.process.is_alive() {
             return Ok(());
         }
-        self.process.set_patches(&[])?;
-        self.prechecks.unmap(&mut self.process)?;
         self.process.detach()
     }
 }

@@ -3,26 +3,26 @@
 //! A core leaves out the pages that files still hold unchanged, so those are read from the files.
 
 use std::fs::File;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use memmap2::Mmap;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
+use object::read::ReadCache;
 use object::read::elf::{FileHeader, ProgramHeader};
 
-use super::{Mapping, Memory, Target, Unreadable, map_file, words};
+use super::{Mapping, Memory, Target, Unreadable, words};
 use crate::x86_64::{CORE_REGISTERS_OFFSET, Registers};
 use crate::{Error, Result, Signal};
 
 /// Where `pr_cursig` lies in an `NT_PRSTATUS` note.
 const SIGNAL_OFFSET: usize = 12;
-/// Cores keep the first page of an executable, which holds its build id.
-const FIRST_PAGE: usize = 4096;
 
 pub(crate) struct CoreFile {
-    bytes: Mmap,
+    /// Read as needed, since it may be huge, cut off, or written again meanwhile.
+    file: File,
     contents: Contents,
 }
 
@@ -37,9 +37,10 @@ struct Contents {
 
 impl CoreFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = map_file(path).map_err(Error::file(path))?;
-        let contents = parse(&bytes).ok_or_else(|| Error::NotACore(path.to_owned()))?;
-        Ok(Self { bytes, contents })
+        let file = open_regular(path).map_err(Error::file(path))?;
+        let contents =
+            parse(&ReadCache::new(&file)).ok_or_else(|| Error::NotACore(path.to_owned()))?;
+        Ok(Self { file, contents })
     }
 
     /// The signal that ended the program.
@@ -48,30 +49,29 @@ impl CoreFile {
     }
 
     /// The path that the executable had.
-    pub fn executable(&self) -> Option<&Path> {
-        self.mapping_at(self.contents.entry_point)
-            .map(|mapping| mapping.path.as_path())
+    pub fn executable(&self) -> Option<PathBuf> {
+        let mapping = self.mapping_at(self.contents.entry_point)?;
+        Some(super::without_deleted_mark(&mapping.path))
     }
 
-    /// Reads the executable's pages from `binary` from now on. Fails if it is another program.
-    pub fn use_executable(&mut self, binary: &Path, image: &[u8]) -> bool {
-        let Some(old) = self.executable().map(Path::to_owned) else {
+    /// Reads the executable's pages from `binary` from now on. Fails unless the core holds its
+    /// `headers`: as their own page, or as the runtime's `copy`, so far from the entry point.
+    pub fn use_executable(&mut self, binary: &Path, headers: &[u8], copy: Option<u64>) -> bool {
+        let entry_point = self.contents.entry_point;
+        let Some(old) = self.mapping_at(entry_point).map(|it| it.path.clone()) else {
             return false;
         };
         let mut start = u64::MAX;
-        for mapping in self
-            .contents
-            .mappings
-            .iter_mut()
-            .filter(|mapping| mapping.path == old)
-        {
+        let mappings = self.contents.mappings.iter_mut();
+        for mapping in mappings.filter(|mapping| mapping.path == old) {
             binary.clone_into(&mut mapping.path);
             start = start.min(mapping.addresses.start);
         }
-        // The page may run on into code, where a debugger's traps could have been dumped.
-        let headers = &image[..image.len().min(FIRST_PAGE / 4)];
-        self.dumped(start)
-            .is_none_or(|dumped| dumped.starts_with(headers))
+        let mut found = vec![0; headers.len()];
+        let places = [Some(start), copy.map(|it| entry_point.wrapping_add(it))];
+        let mut places = places.into_iter().flatten();
+        let dumped = places.find(|&address| self.dumped(address).is_some());
+        dumped.is_some_and(|address| self.read(address, &mut found).is_ok() && found == headers)
     }
 
     fn mapping_at(&self, address: u64) -> Option<&Mapping> {
@@ -81,42 +81,28 @@ impl CoreFile {
             .find(|mapping| mapping.addresses.contains(&address))
     }
 
-    /// The dumped bytes from `address` to the end of its segment.
-    fn dumped(&self, address: u64) -> Option<&[u8]> {
-        let (range, offset) = self
-            .contents
-            .segments
-            .iter()
-            .find(|(at, _)| at.contains(&address))?;
-        let rest = self
-            .bytes
-            .get(offset.checked_add(address - range.start)? as usize..)?;
-        Some(&rest[..rest.len().min((range.end - address) as usize)])
-            .filter(|rest| !rest.is_empty())
+    /// Where the core has the byte at `address`, and how many follow it in its segment.
+    fn dumped(&self, address: u64) -> Option<(u64, u64)> {
+        let mut segments = self.contents.segments.iter();
+        let (range, offset) = segments.find(|(range, _)| range.contains(&address))?;
+        let offset = offset.saturating_add(address - range.start);
+        Some((offset, range.end - address))
     }
 
     /// Reads as much as one segment or file holds, and gives the count.
     fn read_some(&self, address: u64, buffer: &mut [u8]) -> Option<usize> {
-        if let Some(dumped) = self.dumped(address) {
-            let count = dumped.len().min(buffer.len());
-            buffer[..count].copy_from_slice(&dumped[..count]);
+        if let Some((offset, size)) = self.dumped(address) {
+            let count = buffer.len().min(size as usize);
+            // A cut-off core has lost these bytes, and the file's are not what the program saw.
+            self.file.read_exact_at(&mut buffer[..count], offset).ok()?;
             return Some(count);
-        }
-        // A cut-off core has lost these bytes, and the file's are not what the program saw.
-        if self
-            .contents
-            .segments
-            .iter()
-            .any(|(range, _)| range.contains(&address))
-        {
-            return None;
         }
         let mapping = self.mapping_at(address)?;
         let count = buffer.len().min((mapping.addresses.end - address) as usize);
         let offset = mapping
             .offset
             .checked_add(address - mapping.addresses.start)?;
-        File::open(&mapping.path)
+        open_regular(&mapping.path)
             .ok()?
             .read_exact_at(&mut buffer[..count], offset)
             .ok()?;
@@ -124,7 +110,15 @@ impl CoreFile {
     }
 }
 
-fn parse(bytes: &[u8]) -> Option<Contents> {
+fn open_regular(path: &Path) -> io::Result<File> {
+    // Asked first, as opening a pipe would wait for its writer.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    File::open(path)
+}
+
+fn parse(bytes: &ReadCache<&File>) -> Option<Contents> {
     let header = FileHeader64::<LE>::parse(bytes).ok()?;
     if header.e_type(LE) != elf::ET_CORE || header.e_machine(LE) != elf::EM_X86_64 {
         return None;

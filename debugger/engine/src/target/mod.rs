@@ -13,7 +13,9 @@ mod refusal;
 mod signal;
 mod terminal;
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 pub(crate) use core_file::CoreFile;
 pub use interrupt::Interrupter;
@@ -21,7 +23,7 @@ pub(crate) use interrupt::Request;
 pub use launch::{Console, Launch};
 pub use output::{OutputSink, OutputStream};
 pub(crate) use patches::Patch;
-pub(crate) use process::{Halt, Process, executable_of};
+pub(crate) use process::{Addition, Halt, Hooks, Process, executable_of};
 pub(crate) use resid_graph::map_file;
 pub use signal::Signal;
 
@@ -87,4 +89,10 @@ fn entry_point_in(auxiliary_vector: &[u8]) -> Option<u64> {
         .iter()
         .find(|[key, _]| *key == nix::libc::AT_ENTRY);
     entry.map(|[_, value]| *value)
+}
+
+/// A path from the kernel, which marks that of a file that has been removed or replaced.
+fn without_deleted_mark(path: &Path) -> PathBuf {
+    let bytes = path.as_os_str().as_bytes();
+    OsStr::from_bytes(bytes.strip_suffix(b" (deleted)").unwrap_or(bytes)).into()
 }

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-use crate::x86_64::{self, ANCHOR, TRAP, TRAPPED_ANCHOR};
+use crate::x86_64::{self, ANCHOR, TRAP};
 
 const WIDTH: usize = ANCHOR.len();
 /// Changes that lie closer together than this are made by one write.
@@ -33,14 +33,13 @@ struct Applied {
 impl Applied {
     fn original(&self) -> &[u8] {
         match self.patch {
-            Patch::Trap if !self.on_anchor => &self.original[..1],
-            _ => &self.original,
+            Patch::Trap => &self.original[..1],
+            Patch::Jump(_) => &self.original,
         }
     }
 
     fn write_into(&self, code: &mut [u8]) {
         match self.patch {
-            Patch::Trap if self.on_anchor => code[..WIDTH].copy_from_slice(&TRAPPED_ANCHOR),
             Patch::Trap => code[0] = TRAP,
             Patch::Jump(to) => code[..WIDTH].copy_from_slice(&x86_64::jump(self.address, to)),
         }

@@ -3,9 +3,13 @@
 //! Invariant: between calls the process is stopped, and if one of our traps stopped it, its pc is
 //! that trap's address. Dropping it kills a launched process and frees an attached one.
 
+mod attach;
 mod copy;
+mod errand;
+mod family;
 mod kernel;
 mod resume;
+mod signals;
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -15,11 +19,13 @@ use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
 use nix::sys::ptrace::{self, Options, regset};
-use nix::sys::signal::{SIGKILL, kill, killpg};
+use nix::sys::signal::{SIGKILL, killpg};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
-use kernel::{Report, Restart, restart, wait_for};
+pub(crate) use errand::{Addition, Hooks};
+use family::Family;
+use kernel::wait_for;
 
 use super::launch::{self, Launch, Streams};
 use super::patches::{Patch, Patches};
@@ -28,6 +34,8 @@ use crate::x86_64::Registers;
 use crate::{Error, Exit, Result, Signal};
 
 const EVENTS: Options = Options::PTRACE_O_TRACEFORK
+    .union(Options::PTRACE_O_TRACECLONE)
+    .union(Options::PTRACE_O_TRACESYSGOOD)
     .union(Options::PTRACE_O_TRACEVFORK)
     .union(Options::PTRACE_O_TRACEVFORKDONE)
     .union(Options::PTRACE_O_TRACEEXIT);
@@ -67,8 +75,16 @@ pub(crate) struct Process {
     /// Whether a patch at the pc has been dealt with, so that resuming passes it.
     has_arrived: bool,
     undelivered: VecDeque<Signal>,
-    /// A request to stop, such as Ctrl-C, that came while the process made a system call for us.
-    unreported: Option<Signal>,
+    /// Requests to stop, such as Ctrl-C, that came while the process made a system call for us.
+    unreported: VecDeque<Signal>,
+    /// Whether its last SIGSEGV came from an instruction.
+    has_faulted: bool,
+    /// Absent in a binary whose runtime has none.
+    hooks: Option<Hooks>,
+    family: Family,
+    sentinel: Option<Pid>,
+    /// Whether it is the first process of a container, which ends only after all the others.
+    is_init: bool,
     streams: Streams,
     interrupter: Interrupter,
 }
@@ -77,10 +93,7 @@ pub(crate) struct Process {
 pub(crate) fn executable_of(pid: u32) -> Result<(PathBuf, PathBuf)> {
     let link = PathBuf::from(format!("/proc/{pid}/exe"));
     let name = fs::read_link(&link).map_err(|_| refused(pid, Errno::EPERM))?;
-    let replaced = name
-        .to_str()
-        .and_then(|name| name.strip_suffix(" (deleted)"));
-    Ok((link, replaced.map_or(name.clone(), PathBuf::from)))
+    Ok((link, super::without_deleted_mark(&name)))
 }
 
 fn refused(pid: u32, errno: Errno) -> Error {
@@ -91,35 +104,31 @@ fn refused(pid: u32, errno: Errno) -> Error {
 }
 
 impl Process {
-    pub fn launch(binary: &Path, launch: &Launch, interrupter: Interrupter) -> Result<Self> {
+    pub fn launch(
+        binary: &Path,
+        hooks: Option<Hooks>,
+        launch: &Launch,
+        interrupter: Interrupter,
+    ) -> Result<Self> {
         let (pid, streams) = launch::spawn(binary, launch)?;
         wait_for(pid)?;
         ptrace::setoptions(pid, EVENTS | Options::PTRACE_O_EXITKILL)?;
-        Self::of_stopped(pid, Tie::Launched, streams, interrupter)
-    }
-
-    pub fn attach(id: u32, interrupter: Interrupter) -> Result<Self> {
-        let pid = Pid::from_raw(id as i32);
-        ptrace::seize(pid, EVENTS).map_err(|errno| refused(id, errno))?;
-        ptrace::interrupt(pid)?;
-        let status = wait_for(pid)?;
-        if matches!(status, Report::Ended(_)) {
-            return Err(Error::Attach {
-                pid: id,
-                cause: "it has just ended".to_owned(),
-            });
-        }
-        let mut process = Self::of_stopped(pid, Tie::Attached, Streams::default(), interrupter)?;
-        // A signal or a new child may have come before our request to stop.
-        process.interpret(status, Restart::Run, &mut Vec::new())?;
+        let mut process = Self::of_stopped(pid, hooks, streams, interrupter)?;
+        process.tie = Tie::Launched;
         Ok(process)
     }
 
-    fn of_stopped(pid: Pid, tie: Tie, streams: Streams, interrupter: Interrupter) -> Result<Self> {
+    /// A traced process that is not yet tied to us.
+    fn of_stopped(
+        pid: Pid,
+        hooks: Option<Hooks>,
+        streams: Streams,
+        interrupter: Interrupter,
+    ) -> Result<Self> {
         let auxiliary_vector = fs::read(format!("/proc/{pid}/auxv"))?;
         Ok(Self {
             pid,
-            tie,
+            tie: Tie::None,
             memory: open_memory(pid)?,
             entry_point: super::entry_point_in(&auxiliary_vector).unwrap_or_default(),
             registers: Registers(ptrace::getregs(pid)?),
@@ -127,7 +136,12 @@ impl Process {
             patches: Patches::default(),
             has_arrived: false,
             undelivered: VecDeque::new(),
-            unreported: None,
+            unreported: VecDeque::new(),
+            has_faulted: false,
+            hooks,
+            family: Family::default(),
+            sentinel: None,
+            is_init: false,
             streams,
             interrupter,
         })
@@ -144,11 +158,6 @@ impl Process {
     /// Whether it has neither ended nor been let go.
     pub fn is_alive(&self) -> bool {
         self.tie != Tie::None
-    }
-
-    /// Keeps a signal that has stopped the process from being delivered.
-    pub fn discard_signal(&mut self, signal: Signal) {
-        self.undelivered.retain(|&other| other != signal);
     }
 
     /// Makes `wanted`, which is sorted and has no address twice, the only patches.
@@ -168,8 +177,10 @@ impl Process {
 
     /// Moves the pc, as if the process had just reached a trap there.
     pub fn arrive_at(&mut self, pc: u64) {
-        self.registers.set_pc(pc);
-        self.registers_changed = true;
+        let mut registers = self.registers;
+        registers.set_pc(pc);
+        // This fails only if the process has gone, which the next wait reports.
+        let _ = self.set_registers(registers);
         self.has_arrived = true;
     }
 
@@ -183,31 +194,31 @@ impl Process {
         self.streams.reclaim();
     }
 
-    /// Restores every patched byte and lets the process go.
-    pub fn detach(&mut self) -> Result<()> {
-        self.streams.release()?;
-        self.set_patches(&[])?;
-        self.store_registers()?;
-        restart(self.pid, Restart::Detach, self.undelivered.pop_front())?;
-        self.tie = Tie::None;
-        Ok(())
-    }
-
     /// Ends the process, and for a launched one the children that it is running.
     pub fn kill(&mut self) {
-        // These fail only if the processes have already gone.
-        if self.tie == Tie::Launched {
-            let _ = killpg(self.pid, SIGKILL);
+        if self.is_init {
+            self.family.end_all();
         }
-        if self.tie != Tie::None {
-            let _ = kill(self.pid, SIGKILL);
-            // A process that is held on its way out takes no more signals, not even this one.
-            let _ = ptrace::cont(self.pid, None);
-            while let Ok(Report::Signal(_) | Report::Event(_)) = wait_for(self.pid) {
-                let _ = ptrace::cont(self.pid, None);
+        match self.tie {
+            Tie::Launched => {
+                // This fails only if the processes have already gone.
+                let _ = killpg(self.pid, SIGKILL);
+                kernel::end(self.pid);
             }
+            Tie::Attached => kernel::end(self.pid),
+            Tie::Copy => self.family.end(self.pid),
+            Tie::None => {}
         }
+        self.untie();
+    }
+
+    /// Notes that the process has ended, or has been let go.
+    fn untie(&mut self) {
         self.tie = Tie::None;
+        self.family.forget(self.pid);
+        if let Some(sentinel) = self.sentinel.take() {
+            self.family.end(sentinel);
+        }
     }
 
     /// How the process ended, if it no longer takes requests. Only one signal ends a stopped one.
@@ -217,6 +228,15 @@ impl Process {
         }
         self.kill();
         Some(Exit::Signal(Signal::numbered(SIGKILL as i32)))
+    }
+
+    /// An attached program gets them at once, as it goes on with what the kernel has if we die.
+    fn set_registers(&mut self, registers: Registers) -> nix::Result<()> {
+        (self.registers, self.registers_changed) = (registers, true);
+        match self.is_attached() {
+            true => self.store_registers(),
+            false => Ok(()),
+        }
     }
 
     fn store_registers(&mut self) -> nix::Result<()> {
@@ -239,6 +259,7 @@ impl Drop for Process {
         if self.is_attached() {
             // This fails only if the process has gone.
             let _ = self.detach();
+            self.untie();
         } else {
             self.kill();
         }

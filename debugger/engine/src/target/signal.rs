@@ -21,7 +21,9 @@ macro_rules! special {
 
 impl Signal {
     special!(SIGABRT, SIGALRM, SIGCHLD, SIGCONT, SIGINT, SIGSEGV, SIGSTOP);
-    special!(SIGTRAP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH);
+    special!(
+        SIGKILL, SIGTRAP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH
+    );
 
     pub(crate) fn numbered(number: i32) -> Self {
         let name = nix::sys::signal::Signal::try_from(number).map_or("SIGRT", |it| it.as_str());
@@ -30,16 +32,20 @@ impl Signal {
 
     /// Whether the program gets it. The others serve only to stop it, which we have done.
     pub(super) fn is_delivered(self) -> bool {
-        !matches!(
+        !self.is_stop() && !matches!(self, Self::SIGURG | Self::SIGINT | Self::SIGTRAP)
+    }
+
+    /// Whether it is one of those that SIGCONT cancels.
+    pub(super) fn is_stop(self) -> bool {
+        matches!(
             self,
-            Self::SIGURG
-                | Self::SIGINT
-                | Self::SIGTRAP
-                | Self::SIGSTOP
-                | Self::SIGTSTP
-                | Self::SIGTTIN
-                | Self::SIGTTOU
+            Self::SIGSTOP | Self::SIGTSTP | Self::SIGTTIN | Self::SIGTTOU
         )
+    }
+
+    /// Its place in the kernel's sets of signals.
+    pub(super) fn bit(self) -> u64 {
+        1 << (self.number - 1)
     }
 
     /// Whether it is too commonplace to stop for.

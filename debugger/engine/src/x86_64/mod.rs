@@ -9,14 +9,13 @@ use nix::libc::{self, user_regs_struct};
 pub(crate) const TRAP: u8 = 0xCC;
 /// The five-byte nop that marks a stop or a folded call.
 pub(crate) const ANCHOR: [u8; 5] = [0x0F, 0x1F, 0x44, 0x00, 0x00];
-/// A trap and a four-byte nop. If the debugger is killed before it has moved the pc back, an attached
-/// program goes on just past the trap, where a whole instruction must therefore begin.
-pub(crate) const TRAPPED_ANCHOR: [u8; 5] = [TRAP, 0x0F, 0x1F, 0x40, 0x00];
 pub(crate) const SYSTEM_CALL: [u8; 2] = [0x0F, 0x05];
 pub(crate) const LONGEST_INSTRUCTION: usize = 15;
 
 /// The results with which the kernel marks an interrupted system call that it will make again.
-const RESTARTS: std::ops::RangeInclusive<i64> = -516..=-512;
+const RESTARTS: std::ops::RangeInclusive<i64> = RESTART_FROM_STATE..=-512;
+/// The one for a call that goes on from state in the kernel, which a signal's handler discards.
+const RESTART_FROM_STATE: i64 = -516;
 /// The system calls that never wait: those of the allocator, and of the trap for a checkpoint.
 const PROMPT_CALLS: [i64; 9] = [
     libc::SYS_brk,
@@ -93,26 +92,38 @@ impl Registers {
         [r.rdi, r.rsi, r.rdx, r.rcx, r.r8, r.r9]
     }
 
-    /// Whether the program stopped on its way out of a system call, which may be restarted.
-    pub fn in_system_call(&self) -> bool {
-        self.0.orig_rax as i64 >= 0
+    /// Whether the program was interrupted in a system call, which the kernel will make again.
+    fn is_waiting(&self) -> bool {
+        self.0.orig_rax as i64 >= 0 && RESTARTS.contains(&(self.0.rax as i64))
     }
 
     /// Whether it is in, or just before, a system call that may wait for the outside world.
     pub fn may_block(&self, is_before_call: bool) -> bool {
-        let is_waiting = self.in_system_call() && RESTARTS.contains(&(self.0.rax as i64));
-        is_waiting || is_before_call && !PROMPT_CALLS.contains(&(self.0.rax as i64))
+        self.is_waiting() || is_before_call && !PROMPT_CALLS.contains(&(self.0.rax as i64))
     }
 
-    /// These registers, set up for a `syscall` instruction at `pc`.
-    pub fn for_system_call(mut self, pc: u64, number: i64, arguments: [u64; 6]) -> Self {
+    /// These registers, set up for the runtime's `resid_errand` at `pc`.
+    pub fn for_errand(mut self, pc: u64, number: i64, arguments: [u64; 6], result: u64) -> Self {
         let r = &mut self.0;
         [r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9] = arguments;
-        r.rax = number as u64;
-        r.rip = pc;
+        [r.rax, r.r12, r.rbx, r.rip] = [number as u64, number as u64, result, pc];
         // Keeps the kernel from restarting the call that the program was interrupted in.
         r.orig_rax = u64::MAX;
         self
+    }
+
+    /// The registers with which a signal's handler would return to this point, in their order there.
+    pub fn for_signal_return(&self) -> [u64; 18] {
+        let r = &self.0;
+        let (rax, rip) = match self.is_waiting() {
+            true if r.rax as i64 == RESTART_FROM_STATE => (-libc::EINTR as u64, r.rip),
+            true => (r.orig_rax, r.rip - SYSTEM_CALL.len() as u64),
+            false => (r.rax, r.rip),
+        };
+        [
+            r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rdi, r.rsi, r.rbp, r.rbx,
+            r.rdx, rax, r.rcx, r.rsp, rip, r.eflags,
+        ]
     }
 
     /// The values by DWARF register number, ending with the pc.

@@ -16,7 +16,7 @@ pub(crate) use formula::{Formula, MOST_NODES, Scalar};
 
 use crate::breakpoints::{Arrival, Breakpoints, Entry, StopArrival};
 use crate::program::{FileAddress, Program};
-use crate::target::{Halt, Memory, Patch, Process, Target};
+use crate::target::{Addition, Halt, Memory, Patch, Process, Target};
 use crate::x86_64::stub::{self, Stub};
 use crate::{Result, Signal};
 
@@ -101,15 +101,9 @@ impl Prechecks {
         if matches!(self.region, Region::Unmapped) {
             let size = DATA_SIZE + CODE_SIZE;
             let start = program.bias.wrapping_sub(size);
-            let flags =
-                (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE) as u64;
-            let (data, code) = (
-                (libc::PROT_READ | libc::PROT_WRITE) as u64,
-                (libc::PROT_READ | libc::PROT_EXEC) as u64,
-            );
-            let is_mapped = process
-                .system_call(libc::SYS_mmap, [start, size, data, flags, u64::MAX, 0])?
-                == start as i64
+            let flags = libc::MAP_PRIVATE | libc::MAP_FIXED_NOREPLACE;
+            let code = (libc::PROT_READ | libc::PROT_EXEC) as u64;
+            let is_mapped = process.map(Addition::Stubs, start, size, flags)? == Some(start)
                 && process.system_call(
                     libc::SYS_mprotect,
                     [start + DATA_SIZE, CODE_SIZE, code, 0, 0, 0],
@@ -128,14 +122,6 @@ impl Prechecks {
             Region::At(start) => Some(start),
             _ => None,
         }
-    }
-
-    /// Takes the region out of the process. No jump may still lead there.
-    pub fn unmap(&mut self, process: &mut Process) -> Result<()> {
-        if let Some(start) = std::mem::take(self).address() {
-            process.system_call(libc::SYS_munmap, [start, DATA_SIZE + CODE_SIZE, 0, 0, 0, 0])?;
-        }
-        Ok(())
     }
 
     /// Tells the stubs how many hits to let pass, before the process runs. Until then it is none.

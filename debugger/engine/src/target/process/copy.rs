@@ -1,58 +1,50 @@
 //! Forks a stopped process into a traced copy, and tells how much memory each takes.
 //!
-//! Invariant: the kernel kills a copy when the debugger ends, from the instant that it exists. The
-//! program gets no signal from its copies, and they hold none of its files open.
+//! Invariant: no copy outlives the debugger. One that is not yet ours ends by itself, and the kernel
+//! kills the others. The program gets no signal from its copies, and they hold none of its files open.
 
 use std::fs;
 
-use nix::errno::Errno;
 use nix::libc;
 use nix::sys::ptrace::{self, Options};
-use nix::unistd::Pid;
 
-use super::{EVENTS, Process, Streams, Tie, wait_for};
+use super::{EVENTS, Process, Streams, Tie};
 use crate::Result;
-use crate::target::Memory;
-use crate::x86_64::SYSTEM_CALL;
 
 impl Process {
     /// A second process in the same state, stopped before the instruction at the pc.
     pub fn copy(&mut self) -> Result<Self> {
-        let mut borrowed = [0; SYSTEM_CALL.len()];
-        self.read(self.entry_point, &mut borrowed)?;
-        let pid = self.fork()?;
-        wait_for(pid)?;
-        let mut copy =
-            Self::of_stopped(pid, Tie::Copy, Streams::default(), self.interrupter.clone())?;
-        // It was forked while our system call stood in its code.
-        copy.write(self.entry_point, &borrowed)?;
+        // A launched program's copies become our children. An attached one's parent is a stranger
+        // who would never wait for them, so they are its own.
+        let flags = match self.is_attached() {
+            true => 0,
+            false => libc::CLONE_PARENT,
+        };
+        let pid = self.fork(flags)?;
+        let mut copy = Self::of_stopped(
+            pid,
+            self.hooks,
+            Streams::default(),
+            self.interrupter.clone(),
+        )
+        .inspect_err(|_| self.family.end(pid))?;
+        (copy.tie, copy.family) = (Tie::Copy, self.family.clone());
+        ptrace::setoptions(pid, EVENTS | Options::PTRACE_O_EXITKILL)?;
         copy.patches = self.patches.clone();
-        copy.registers = self.registers;
-        copy.registers_changed = true;
+        copy.set_registers(self.registers)?;
         if self.tie != Tie::Copy {
             copy.system_call(libc::SYS_close_range, [0, u32::MAX.into(), 0, 0, 0, 0])?;
         }
         Ok(copy)
     }
 
-    /// A launched program's copies become our children. An attached one's parent is a stranger who
-    /// would never wait for them, so they are its own.
-    fn fork(&mut self) -> Result<Pid> {
-        let mut flags = libc::CLONE_PTRACE;
-        if self.is_attached() {
-            // A copy inherits the options.
-            ptrace::setoptions(self.pid, EVENTS | Options::PTRACE_O_EXITKILL)?;
-        } else {
-            flags |= libc::CLONE_PARENT;
-        }
-        let result = self.system_call(libc::SYS_clone, [flags as u64, 0, 0, 0, 0, 0]);
-        if self.is_attached() {
-            ptrace::setoptions(self.pid, EVENTS)?;
-        }
-        match result? {
-            pid @ 1.. => Ok(Pid::from_raw(pid as i32)),
-            error => Err(Errno::from_raw(-error as i32).into()),
-        }
+    /// Makes a copy that will only be forked give up its memory at once if it is killed.
+    pub fn freeze(&mut self) -> Result<()> {
+        let events = EVENTS.difference(Options::PTRACE_O_TRACEEXIT);
+        Ok(ptrace::setoptions(
+            self.pid,
+            events | Options::PTRACE_O_EXITKILL,
+        )?)
     }
 
     /// Has an attached program wait for its copies that have been dropped, and for no other child.
@@ -90,10 +82,20 @@ impl Process {
             .map_or(0, |kilobytes| kilobytes << 10)
     }
 
+    pub(super) fn is_first_of_namespace(&self) -> bool {
+        let ids = self.field_in("status", "NSpid:").unwrap_or_default();
+        ids.split_whitespace().next_back() == Some("1")
+    }
+
     fn number_in(&self, file: &str, label: &str) -> Option<u64> {
-        let text = fs::read(format!("/proc/{}/{file}", self.pid)).unwrap_or_default();
+        let field = self.field_in(file, label)?;
+        field.split_whitespace().next()?.parse().ok()
+    }
+
+    fn field_in(&self, file: &str, label: &str) -> Option<String> {
+        let text = fs::read(format!("/proc/{}/{file}", self.pid)).ok()?;
         let text = String::from_utf8_lossy(&text);
         let field = text.lines().find_map(|line| line.strip_prefix(label));
-        field?.split_whitespace().next()?.parse().ok()
+        field.map(str::to_owned)
     }
 }

@@ -1,14 +1,13 @@
 //! Runs and steps a process, and deals with its signals and children on the way.
 
-use std::os::unix::fs::FileExt;
-
 use nix::errno::Errno;
 use nix::libc;
 use nix::sys::ptrace;
 use nix::unistd::Pid;
 
-use super::kernel::{Report, Restart, restart, wait_for};
-use super::{Halt, Patch, Process, Tie, open_memory};
+use super::kernel::{self, Report, Restart, wait_for};
+use super::{Halt, Patch, Process, open_memory};
+use crate::target::Memory;
 use crate::x86_64::{ANCHOR, Registers, SYSTEM_CALL};
 use crate::{Result, Signal};
 
@@ -32,11 +31,16 @@ impl Process {
             self.arrive_at(pc + ANCHOR.len() as u64);
             return Ok(Halt::Arrived);
         }
+        // A step ends in a SIGTRAP, which this call may block.
+        let pace = match self.is_before_call(libc::SYS_rt_sigprocmask) {
+            true => Restart::SystemCall,
+            false => Restart::Step,
+        };
         if self.patches.at(pc).is_none() {
-            return self.resume(Restart::Step);
+            return self.resume(pace);
         }
         let (patches, memory) = (std::mem::take(&mut self.patches), self.memory.try_clone()?);
-        let halt = patches.lifted(&memory, pc, || self.resume(Restart::Step));
+        let halt = patches.lifted(&memory, pc, || self.resume(pace));
         self.patches = patches;
         halt?
     }
@@ -50,42 +54,39 @@ impl Process {
         halt
     }
 
-    /// Makes the process perform a system call, and leaves it as it was. Gives the raw result.
-    pub fn system_call(&mut self, number: i64, arguments: [u64; 6]) -> Result<i64> {
-        // The entry point never runs again, so its bytes can be borrowed.
-        let site = self.entry_point;
-        let mut borrowed = [0; SYSTEM_CALL.len()];
-        self.memory.read_exact_at(&mut borrowed, site)?;
-        self.write(site, &SYSTEM_CALL)?;
-        ptrace::setregs(
-            self.pid,
-            self.registers.for_system_call(site, number, arguments).0,
-        )?;
-        self.registers_changed = true;
-        loop {
-            ptrace::step(self.pid, None)?;
-            match wait_for(self.pid)? {
-                Report::Signal(Signal::SIGTRAP) => break,
-                Report::Signal(signal) if signal.is_delivered() => {
-                    self.undelivered.push_back(signal);
-                }
-                // A copy shares the program's process group, and so hears what is meant for that.
-                Report::Signal(signal) if signal != Signal::SIGURG && self.tie != Tie::Copy => {
-                    self.unreported = Some(signal);
-                }
-                Report::Ended(_) => {
-                    self.tie = Tie::None;
-                    return Err(Errno::ESRCH.into());
-                }
-                _ => {}
-            }
+    fn is_before_call(&self, number: i64) -> bool {
+        let mut next = [0; SYSTEM_CALL.len()];
+        self.registers.result() == number as u64
+            && self.read(self.registers.pc(), &mut next).is_ok()
+            && next == SYSTEM_CALL
+    }
+
+    pub(super) fn restart(&mut self, how: Restart, signal: Option<Signal>) -> nix::Result<()> {
+        // Its end would wait for ever for the processes whose end only we can acknowledge.
+        if self.is_init && kernel::is_exiting(self.pid) {
+            self.family.end_all();
         }
-        self.write(site, &borrowed)?;
-        Ok(Registers(ptrace::getregs(self.pid)?).result() as i64)
+        kernel::restart(self.pid, how, signal)
+    }
+
+    /// Waits for a report and deals with it. An attached program's is taken only afterwards, so
+    /// that if we die meanwhile, the program gets the signal and deals with it itself.
+    pub(super) fn attend<T>(
+        &mut self,
+        deal: impl FnOnce(&mut Self, Report) -> Result<T>,
+    ) -> Result<T> {
+        let pid = self.pid;
+        if !self.is_attached() {
+            return deal(self, wait_for(pid)?);
+        }
+        let outcome = deal(self, kernel::peek_at(pid)?);
+        wait_for(pid)?;
+        outcome
     }
 
     fn resume(&mut self, pace: Restart) -> Result<Halt> {
-        if let Some(signal) = self.unreported.take() {
+        if let Some(signal) = self.unreported.pop_front() {
+            self.note_signals()?;
             return Ok(Halt::Signal(signal));
         }
         self.interrupter.set_running(Some(self.pid));
@@ -105,19 +106,25 @@ impl Process {
             let signal = self.undelivered.pop_front();
             let resumed = self
                 .store_registers()
-                .and_then(|()| restart(self.pid, pace, signal));
+                .and_then(|()| self.restart(pace, signal));
             // A process that was killed while stopped takes no requests; the wait reports its end.
             if resumed != Err(Errno::ESRCH) {
                 resumed?;
             }
-            if let Some(halt) = self.interpret(wait_for(self.pid)?, pace, &mut lifted)? {
+            if signal.is_some() {
+                // This fails only if the signal has ended the process.
+                let _ = self.note_signals();
+            }
+            let halt =
+                self.attend(|process, report| process.interpret(report, pace, &mut lifted))?;
+            if let Some(halt) = halt {
                 return Ok(halt);
             }
         }
     }
 
     /// Deals with one report from the kernel. Gives `None` if the process should simply go on.
-    pub(super) fn interpret(
+    fn interpret(
         &mut self,
         report: Report,
         pace: Restart,
@@ -130,11 +137,24 @@ impl Process {
                 Ok(Some(Halt::Nudged))
             }
             Report::Event(event) => self.free_child(event, lifted).map(|()| None),
+            Report::SystemCall => self.interpret_system_call(),
             Report::Ended(exit) => {
-                self.tie = Tie::None;
+                self.untie();
                 Ok(Some(Halt::Ended(exit)))
             }
         }
+    }
+
+    /// Ends a step over a system call once the call has returned.
+    fn interpret_system_call(&mut self) -> Result<Option<Halt>> {
+        self.registers = Registers(ptrace::getregs(self.pid)?);
+        // The kernel presets this result on the way in.
+        if self.registers.result() as i64 == -i64::from(libc::ENOSYS) {
+            return Ok(None);
+        }
+        kernel::unblock_traps(self.pid)?;
+        self.has_arrived = true;
+        Ok(Some(Halt::Arrived))
     }
 
     fn interpret_signal(&mut self, signal: Signal, pace: Restart) -> Result<Option<Halt>> {
@@ -147,15 +167,16 @@ impl Process {
             return Ok(Some(Halt::Arrived));
         }
         if signal == Signal::SIGTRAP && self.patches.at(pc.wrapping_sub(1)) == Some(Patch::Trap) {
-            self.arrive_at(pc - 1);
-            // If we are killed now, it must not go on in the middle of an instruction.
+            // If we die now, the program could not tell whether its pc has been moved back.
             if self.is_attached() {
-                self.store_registers()?;
+                kernel::note_trap_address(self.pid, pc - 1)?;
             }
+            self.arrive_at(pc - 1);
             return Ok(Some(Halt::Arrived));
         }
-        self.undelivered
-            .extend(signal.is_delivered().then_some(signal));
+        if signal.is_delivered() {
+            self.queue(signal)?;
+        }
         Ok(match signal {
             Signal::SIGURG => Some(Halt::Nudged),
             _ if signal.is_routine() => None,
