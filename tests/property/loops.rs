@@ -1,5 +1,5 @@
-//! Random tail loops over lists, which test the checks that a release build leaves out, and the
-//! prefixes that it cuts late. Counters stray to the ends of their lists and of `Int`.
+//! Random tail loops over lists, which test the checks that facts discharge. Each loop comes with two
+//! others, which give a number and a list, and all three call each other. Counters stray to the ends of their lists and of `Int`.
 //!
 //! In a template `$N` is a number, `$L` a list and `$C` a condition; `$n` and `$l` are variables.
 
@@ -11,6 +11,8 @@ const CALLS: usize = 6;
 
 const PRELUDE: &str = "\
 type Ints = List(Int);
+type Cursor = { Ints items; Int at; };
+Cursor moved(Cursor c) { return c.at >= c.items.len() ? c : Cursor {.at = c.at + 1, .items = c.items}; }
 Int top(Ints xs) { return xs[xs.len() - 1]; }
 Ints pop(Ints xs) { return xs[..xs.len() - 1]; }
 Ints same(Ints xs) { return xs; }
@@ -53,6 +55,16 @@ const NUMBERS: &[&str] = &[
     "lesser($N, $N)",
     "total($L, 0, 0)",
     "$C ? $N : $N",
+    "min($n, $N)",
+    "max($n, $N)",
+    "-$n",
+    "$N % $l.len()",
+    "$N & $l.len()",
+    "i64(u8($n))",
+    "i64(wrapping_i8($N))",
+    "moved(Cursor {.items = $l, .at = $n}).at",
+    "GROUP_number(fuel - 2, $l, $l, $n, $N)",
+    "GROUP_number(fuel - 2, xs, ys, i, j)",
 ];
 const LISTS: &[&str] = &[
     "$l",
@@ -68,6 +80,11 @@ const LISTS: &[&str] = &[
     "longer($L, $L)",
     "zeroed($L, $n)",
     "$C ? $L : $L",
+    "$l[$n..$n]",
+    "$l.grow($n % 3, 1)",
+    "$l.concat($l[..2])",
+    "GROUP_list(fuel - 2, $l, $L, $n, $n)",
+    "GROUP_list(fuel - 2, xs, ys, i, j)",
 ];
 const CONDITIONS: &[&str] = &[
     "$n < $N",
@@ -79,6 +96,8 @@ const CONDITIONS: &[&str] = &[
     "$n < $l.len()",
     "$n <= $l.len()",
     "$n >= $l.len()",
+    "$n == $l.len()",
+    "$l.len() != $l.len()",
     "$n >= 0",
     "$n < 0",
     "$C && $C",
@@ -90,7 +109,10 @@ const STATEMENTS: &[&str] = &[
     "Int NUMBER = $N;",
     "Ints LIST = $L;",
     "Ints LIST = pop($l);",
-    "if ($C) { return f\"{$N} {$L}\"; }",
+    "if ($C) { return RESULT; }",
+    "if (i == xs.len()) { return RESULT; }",
+    "if (i < xs.len() && j < 3) { return SELF(fuel - 1, xs, ys, i + 1, j + xs[i]); }",
+    "assert($C || $C);",
     "if ($C) { NEXT }",
     "if (i < xs.len()) { println(f\"{xs[i]}\"); }",
     "if (j >= 0 && j <= ys.len()) { println(f\"{ys[j]}\"); }",
@@ -145,17 +167,43 @@ impl Generator {
         self.pick(if is_extreme { EXTREMES } else { CONSTANTS })
     }
 
-    /// A loop, and an entry that starts it with known counters or with any.
-    fn function(&mut self, name: &str) -> String {
+    /// Three loops, and an entry that starts one with known counters or with any.
+    fn group(&mut self, name: &str) -> String {
+        let mut text = self.function("Str", "GROUP_round", "f\"{$N} {$L}\"");
+        text += &self.function("Int", "GROUP_number", "$N");
+        text += &self.function("Ints", "GROUP_list", "$L");
+        let starts = [
+            "a",
+            "xs.len()",
+            "xs.len() - 1",
+            "a & 3",
+            "b & 0",
+            "0",
+            "rt 0",
+        ];
+        let (i, j) = (self.pick(&starts), self.pick(&starts));
+        writeln!(
+            text,
+            "Str GROUP(Ints xs, Ints ys, Int a, Int b) {{ return GROUP_round(rt 5, xs, ys, {i}, {j}); }}"
+        )
+        .unwrap();
+        text.replace("GROUP", name)
+    }
+
+    fn function(&mut self, ty: &str, name: &str, result: &str) -> String {
         self.numbers = vec!["i".into(), "j".into()];
         self.lists = vec!["xs".into(), "ys".into()];
+        let last = self.expand(result, 0);
         let mut text = format!(
-            "Str {name}_round(Int fuel, Ints xs, Ints ys, Int i, Int j) {{\n    \
-             if (fuel == 0) {{ return f\"{{xs}} {{i}} {{j}}\"; }}\n"
+            "{ty} {name}(Int fuel, Ints xs, Ints ys, Int i, Int j) {{\n    \
+             if (fuel <= 0) {{ return {last}; }}\n"
         );
         for position in 0..self.rng.usize(1..5) {
             let (template, depth) = (self.pick(STATEMENTS), self.rng.usize(1..3));
-            let mut named = self.expand(&template.replace("NEXT", NEXT_ROUND), depth);
+            let filled = template
+                .replace("NEXT", NEXT_ROUND)
+                .replace("RESULT", result);
+            let mut named = self.expand(&filled, depth);
             let variable = format!("v{position}");
             for placeholder in ["NUMBER", "LIST", "COUNTER"] {
                 named = named.replace(placeholder, &variable);
@@ -168,14 +216,7 @@ impl Generator {
             }
         }
         writeln!(text, "    {}\n}}", self.expand(NEXT_ROUND, 1)).unwrap();
-        let starts = ["a", "b", "xs.len()", "xs.len() - 1", "a & 3", "rt 0"];
-        let (i, j) = (self.pick(&starts), self.pick(&starts));
-        writeln!(
-            text,
-            "Str {name}(Ints xs, Ints ys, Int a, Int b) {{ return SELF(rt 5, xs, ys, {i}, {j}); }}"
-        )
-        .unwrap();
-        text.replace("SELF", &format!("{name}_round"))
+        text.replace("SELF", name)
     }
 
     fn list(&mut self) -> String {
@@ -202,7 +243,7 @@ pub fn program(seed: u64) -> String {
     };
     let (mut functions, mut calls) = (String::new(), String::new());
     for name in (0..FUNCTIONS).map(|index| format!("f{index}")) {
-        functions += &generator.function(&name);
+        functions += &generator.group(&name);
         calls.extend((0..CALLS).map(|case| generator.call(&name, case)));
     }
     format!(
