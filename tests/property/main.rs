@@ -4,6 +4,7 @@
 //! partly known ones, which machine code runs. `--no-reduce` is the oracle for both. `typed` writes
 //! programs about sharing, `loops` about ranges and bounds, and `generator` about each kind of number.
 
+mod facts;
 mod generator;
 mod loops;
 mod templates;
@@ -168,6 +169,17 @@ fn assert_language_agrees(language: Language, programs: u64) {
 #[test]
 fn loops_over_lists_behave_alike_in_every_build() {
     assert_builds_agree(seeds(3, 4), loops::program);
+}
+
+#[test]
+fn ranges_and_lengths_hold_at_every_stop() {
+    let confirmed = seeds(6, 2).map(|seed| {
+        let source = loops::program(seed);
+        facts::confirmed(&source).unwrap_or_else(|fault| fail(&source, seed, &fault))
+    });
+    let confirmed: usize = confirmed.sum();
+    println!("{confirmed} facts held");
+    assert!(confirmed > 500);
 }
 
 #[test]

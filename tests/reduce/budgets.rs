@@ -39,3 +39,19 @@ fn demands_fail_only_when_reducing() {
         scratch.compile(&source, &["--no-reduce"]).success();
     }
 }
+
+#[test]
+fn functions_that_no_entry_reaches_leave_the_program_as_it_is() {
+    // More functions are worth a copy than the budget allows.
+    let function = |n| format!("Int f{n}(Int a, Bool b) {{ return b ? a : {n}; }}\n");
+    let calls = String::from_iter((0..480).map(|n| format!("_ = f{n}(n, true);\n")));
+    let [alone, with_unused] = [480, 800].map(|count| {
+        let scratch = Scratch::default();
+        let source = program(&String::from_iter((0..count).map(function)), &calls);
+        let flags = ["--profile", "check", "--dump-reduced", "listing"];
+        scratch.compile(&source, &flags).success();
+        std::fs::read_to_string(scratch.join("listing")).unwrap()
+    });
+    assert!(alone.contains("f0__rs1(") && !alone.contains("f479__rs1("));
+    assert!(alone == with_unused);
+}
