@@ -33,6 +33,7 @@ const SCRIPTS: &[(&str, &str)] = &embedded![
     "resid_plugin/lldb_formatters.py",
     "resid_plugin/numbers.py",
     "resid_plugin/order.py",
+    "resid_plugin/sharing.py",
     "resid_plugin/values.py",
 ];
 

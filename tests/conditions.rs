@@ -323,6 +323,23 @@ fn random_conditions_stop_where_the_evaluator_says() {
     }
 }
 
+#[test]
+fn a_condition_reads_the_elements_of_a_list_that_is_patched() {
+    let mut subject = Subject::new(
+        "Int count(List(Int) base, Int at) {
+             if (at == 20) { return 0; }
+             List(Int) changed = base.with(3, at);
+             return count(base, at + changed.len() / 5000); // @probe
+         }
+         Int main() { return count([rt 7].grow(4999, 7), 0); }",
+    );
+    subject.add(Options {
+        condition: Some("changed[3] == 12 && changed[4] == 7".to_owned()),
+        ..Options::default()
+    });
+    assert_eq!(subject.run(|_| {}), [(12, false)]);
+}
+
 /// A trap for each round would take the better part of an hour.
 #[test]
 fn misses_cost_no_stop() {

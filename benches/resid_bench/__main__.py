@@ -21,6 +21,7 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "evaluation": building.evaluation,
     "kernels": code.kernels,
     "interpreter": code.interpreter,
+    "growth": code.growth,
     "visibility": visibility.visibility,
 }
 

@@ -41,3 +41,18 @@ def interpreter(watch: Stopwatch) -> Iterator[Figure]:
         run(residc(source, "unreduced", "--profile", "release", "--no-reduce"))
         ours, theirs = watch.twins(["./reduced", *arguments], ["./unreduced", *arguments])
         yield Figure(f"{name}, known code", ours.seconds, "our --no-reduce", theirs.seconds, 1 / 3)
+
+
+def growth(watch: Stopwatch) -> Iterator[Figure]:
+    """Of the programs that keep old versions, the one whose cost grows fastest with its size."""
+    for profile in ["release", "debug"]:
+        times, peaks = [], []
+        for source in sorted((BENCHES.parent / "fixtures" / "growth").glob("*.resid")):
+            run(residc(source, "app", "--profile", profile))
+            small, large = watch.medians(["./app", "50000"], ["./app", "500000"])
+            what = f"at size 500,000, {profile} (steepest: {source.stem})"
+            peer = "our 50,000"
+            times.append(Figure(f"Time {what}", large.seconds, peer, small.seconds, 20))
+            peaks.append(Figure(f"Memory {what}", large.megabytes, peer, small.megabytes, 20, "MB"))
+        for figures in (times, peaks):
+            yield max(figures, key=lambda figure: figure.ratio)

@@ -132,7 +132,7 @@ def _leaf(value: Value, room: int) -> str:
 
 
 def _text(value: Value, room: int) -> str:
-    data = value.trailing("text", min(value.length, room))
+    data = value.text(min(value.length, room))
     cut = _CUT if len(data) < value.length else ""
     if value.layout.kind == "str":
         # A cut may fall inside the last character.

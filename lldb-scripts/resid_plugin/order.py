@@ -37,7 +37,7 @@ def _key_bytes(key: Value) -> bytes | None:
     if kind == "float" and key.layout.width <= 64:
         return b"%.17g" % numbers.float_value(key.data)
     if kind in ("str", "bytes") and key.length <= _LONGEST_KEY:
-        return key.trailing("text", key.length)
+        return key.text(key.length)
     return None
 
 

@@ -9,12 +9,14 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Callable
 
+from . import sharing
 from .layout import Case, HostMember, Layout, Member
 
-_WORD = 8
+_WORD = sharing.WORD
 # No object is this long, since the address space is smaller.
 _IMPOSSIBLE_LENGTH = 1 << 47
 _MOVED = "<moved>"
+_PATCHED = "<patched>"
 
 
 class Unreadable(Exception):
@@ -82,6 +84,18 @@ class Value:
         """The first bytes of the array that ends the object."""
         return self._inside(self.layout.parts[name].offset, size)
 
+    def text(self, size: int) -> bytes:
+        """The first so many bytes of a `Str` or `Bytes`, which has at least as many."""
+        found = b""
+        try:
+            for address, length in sharing.text_runs(self._word_at, self._object):
+                found += self._read(address, min(length, size - len(found)))
+                if len(found) == size:
+                    return found
+        except sharing.Damaged as error:
+            raise Unreadable(error) from None
+        raise Unreadable("it is longer than its parts")
+
     def member(self, member: Member) -> Value:
         """A field, a payload or a capture."""
         if self.layout.is_boxed:
@@ -98,7 +112,7 @@ class Value:
 
     def stamp(self, index: int) -> int:
         """The number, at its start, that orders a stored entry by insertion."""
-        return int.from_bytes(self._read(self._item_address(index), _WORD), "little")
+        return int.from_bytes(self._read(self._item_address(index), _WORD), "little", signed=True)
 
     def check_items(self) -> None:
         """Makes sure that the last item exists, which a garbage length seldom survives."""
@@ -111,7 +125,15 @@ class Value:
 
     def _item_address(self, index: int) -> int:
         start, stride = self._items
-        return start + index * stride
+        if self.layout.tag_names.get(self._tag) != _PATCHED:
+            return start + index * stride
+        try:
+            return sharing.item_address(self._word_at, self._object, index, stride)
+        except sharing.Damaged as error:
+            raise Unreadable(error) from None
+
+    def _word_at(self, address: int) -> int:
+        return int.from_bytes(self._read(address, _WORD), "little")
 
     @cached_property
     def _tag(self) -> int:

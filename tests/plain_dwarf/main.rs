@@ -244,3 +244,23 @@ fn values_of_every_kind_can_be_read() {
         }
     }
 }
+
+#[test]
+fn collections_that_share_storage_show_nothing_wrong() {
+    let fixture = Fixture::named("dwarf/shared");
+    let build = fixture.build(&[]);
+    let stop = fixture.break_at("@end");
+    let mut commands = vec![&*stop, "run"];
+    for command in ["p slice", "p rest", "p patched", "p changed", "p joined"] {
+        commands.extend(["MARK", command]);
+    }
+    let shown = session(Host::Gdb, &build, &commands);
+    assert!(shown[0].contains("items = {2, 3, 7"), "{}", shown[0]);
+    assert!(shown[1].contains("items = \"3456789"), "{}", shown[1]);
+    for (shown, state) in shown[2..]
+        .iter()
+        .zip(["<patched>", "<patched>", "<joined>"])
+    {
+        assert!(shown.contains(state) && !shown.contains("items"), "{shown}");
+    }
+}

@@ -99,6 +99,28 @@ fn whole_programs_agree_at_each_statement() {
 }
 
 #[test]
+fn collections_that_share_storage_show_whole() {
+    let fixture = Fixture::named("dwarf/shared");
+    let build = fixture.build(&[]);
+    let stop = fixture.break_at("@end");
+    let own = build.debug(&[&stop, "run", "info locals"]).stdout;
+    for text in [
+        "slice = [2, 3, 7, 7, ",
+        "patched = [-1, -2, 2, 30, 7, 7, ",
+        "rest = \"3456789é0123",
+        "joined = \"<<3456789é0123",
+        "8: \"eight\"",
+    ] {
+        assert!(own.contains(text), "`{text}` is not in {own}");
+    }
+    for host in Host::BOTH {
+        let locals = host.pick("info locals", "frame variable");
+        let shown = session(host, &build, &[&stop, "run", "MARK", locals]);
+        assert_eq!(variables(&shown[0]), variables(&own), "{host:?}");
+    }
+}
+
+#[test]
 fn huge_moved_and_damaged_values_are_summarised() {
     let fixture = Fixture::named("dwarf/large");
     let build = fixture.build(&[]);

@@ -209,7 +209,9 @@ impl<'g> Statics<'g> {
         self.put_word(at + offset_of!(Text, len), bytes.len());
         self.put_word(at + offset_of!(Text, ascii), ascii);
         self.put_word(at + offset_of!(Text, capacity), bytes.len());
-        self.put(at + size_of::<Text>(), bytes);
+        let start = at + size_of::<Text>();
+        self.put_address(at + offset_of!(Text, data), Target::Data(start as u32));
+        self.put(start, bytes);
         at
     }
 
@@ -221,6 +223,7 @@ impl<'g> Statics<'g> {
         self.put_word(at + offset_of!(List, len), elements.len());
         self.put_address(at + offset_of!(List, data), Target::Data(start as u32));
         self.put_word(at + offset_of!(List, capacity), elements.len());
+        self.put_word(at + offset_of!(List, direct), elements.len());
         for (position, element) in elements.iter().enumerate() {
             self.put_value(start + position * stride, element, element_type);
         }

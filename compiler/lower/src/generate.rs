@@ -120,7 +120,8 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
         Routine::Resid(function) => names[&function].clone(),
         Routine::Entry(function) => format!("resid_enter_{}", names[&function]),
         Routine::Callback(function) => format!("resid_call_back_{}", names[&function]),
-        Routine::Reserve(list) => format!("resid_reserve_{}", list.0),
+        Routine::Place(list) => format!("resid_place_{}", list.0),
+        Routine::Element => "resid_element".to_owned(),
         Routine::Region(result) => format!("resid_region_{}", result.0),
     }
 }

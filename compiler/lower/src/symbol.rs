@@ -17,7 +17,9 @@ pub(crate) enum Routine {
     /// Calls a closure that has this result, for `spawn`.
     Region(TypeId),
     /// The slow path of updating a list of this type. It keeps every register, so the fast path spills none.
-    Reserve(TypeId),
+    Place(TypeId),
+    /// The same for reading any list.
+    Element,
 }
 
 /// Something that will have an address.

@@ -170,10 +170,14 @@ exports! {
         /// `(text, value, type, spec)`: appends an f-string's hole. The spec is text, or null.
         AppendValue "append_value" (Owned, BorrowedAt, Type, Borrowed) Owned;
 
-        /// An empty list with room for so many elements. The caller may store them and set `len`.
+        /// An empty list with room for so many elements. The caller may store them, and set `len` and `direct`.
         ListNew "list_new" (Type, Int) Owned;
-        /// The same list, unshared and with room for so many more: the slow path of push and `with`.
-        ListReserve "list_reserve" (Owned, Type, Int) Owned;
+        /// `(list, index)`: the address of an element that is in bounds, but not below `direct`.
+        ListElement "list_element" (Borrowed, Int) BorrowedAt;
+        /// `(list, type, index, out)`: the slow path of `with` and push. It gives an unshared list, and
+        /// stores the address at which the caller must now put the element. The old element lies there,
+        /// for the caller to release, unless the index was the length, which has then grown by one.
+        ListPlace "list_place" (Owned, Type, Int, Out) Owned;
         /// `(list, type, from, to)`. An unshared list is cut in place, at the cost of what it drops.
         ListSlice "list_slice" (Owned, Type, Int, Int) Owned;
         ListConcat "list_concat" (Owned, Type, Borrowed) Owned;

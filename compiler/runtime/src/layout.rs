@@ -10,6 +10,8 @@
 //! - A flat sum is a one-byte tag at offset 0 and a row of slots, which variants share only where
 //!   their payloads have one type. Slots that the variant does not use hold zero bits. So its
 //!   pointers are retained and released without looking at the tag, skipping those that are null.
+//! - The tag of a text, a list or a map is its [`Form`]. Only one that is whole and unshared may be
+//!   written to, and the bytes or elements at a `data` that is not null never move while it is held.
 
 use core::mem::size_of;
 use core::sync::atomic::{AtomicI64, AtomicU64};
@@ -31,29 +33,64 @@ pub const LARGE_VALUE_SIZE: usize = 1024;
 
 /// The start of every object. In a boxed record or sum, the fields follow.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     /// How many references there are.
     pub count: u32,
-    /// A sum's variant, a closure's `ClosureCode` node, or [`MOVED_TAG`]; otherwise zero.
+    /// A sum's variant, a closure's `ClosureCode` node, a [`Form`] or [`MOVED_TAG`]; otherwise zero.
     pub tag: u32,
 }
 
-/// `Str`, `Str(N)`, `Bytes`, `Bytes(N)` and their builders. The bytes follow, and then a NUL,
-/// which neither `len` nor `capacity` counts, so that any debugger can show them.
+/// How a text, a list or a map keeps its contents.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// In storage of its own, as every constant does.
+    Whole,
+    /// In a run of a whole one's storage. It is a [`SharedText`] or a [`Derived`] list.
+    Slice,
+    /// As a whole one with some items replaced or added. It is a [`Derived`] list or map.
+    Patched,
+    /// As other texts, one after another. It is a [`SharedText`].
+    Joined,
+}
+
+/// `Str`, `Str(N)`, `Bytes`, `Bytes(N)` and their builders. If it is whole the bytes follow, and then
+/// a NUL, which neither `len` nor `capacity` counts, so that any debugger can show them.
 #[repr(C)]
 #[derive(Debug)]
 pub struct Text {
     pub header: Header,
     /// The length in bytes.
     pub len: usize,
-    /// So many leading bytes are known to be ASCII; zero is always allowed. Below it, a code point
-    /// is the byte at its position; if it equals `len`, that is the number of code points.
+    /// So many leading bytes at `data` are known to be ASCII; zero is always allowed. Below it, a
+    /// code point is the byte at its position; if it equals `len`, that is the number of code points.
     pub ascii: usize,
-    /// Room for bytes; in a constant, `len`.
+    /// Room for bytes; `len` in a constant, and in text that is not whole.
     pub capacity: usize,
-    /// The runtime's index of code points, made on demand. Null in a constant.
-    pub index: *mut u8,
+    /// What the runtime has noted on demand, such as an index of code points. Null in a constant.
+    pub notes: *mut u8,
+    /// The first byte, or null if the text is joined.
+    pub data: *mut u8,
+}
+
+/// Text that is a slice, or joined.
+#[repr(C)]
+#[derive(Debug)]
+pub struct SharedText {
+    pub text: Text,
+    /// What a debugger finds where whole text has its bytes: a word in angle brackets, and a NUL.
+    pub label: [u8; 16],
+    /// The texts that are joined, or the one that is sliced. Each is counted, unless it is null.
+    pub parts: [*mut Text; 3],
+    /// The number of code points, or all ones if it is not known.
+    pub code_points: usize,
+    /// In a slice, how many code points of the whole text come before it.
+    pub skipped: usize,
+    /// The most joined texts on a way down from this one, itself included.
+    pub height: usize,
+    /// What being joined has cost so far, in bytes that could have been copied meanwhile.
+    pub upkeep: usize,
 }
 
 /// `List(T)`, `List(T, N)` and their builders. Elements are stored values, one after another.
@@ -62,10 +99,63 @@ pub struct Text {
 pub struct List {
     pub header: Header,
     pub len: usize,
-    /// The first element. It lies after this struct, further on once a slice has cut the front.
+    /// The first element, or null if the list is patched. In a whole list it lies after this struct,
+    /// and after any room at the front.
     pub data: *mut u8,
-    /// Room for elements from `data` on; in a constant, `len`.
+    /// Room for elements from `data` on; `len` in a constant, and in a list that is not whole.
     pub capacity: usize,
+    /// How many elements can be read at `data`: `len`, or zero if the list is patched.
+    pub direct: usize,
+    /// How many bytes slices have copied out of a whole list, so as not to keep it alive.
+    pub copied: usize,
+}
+
+/// A [`List`] or a [`Map`] that is not whole.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Derived<T> {
+    pub object: T,
+    pub changes: Changes,
+}
+
+/// How a list or a map differs from its base. Its *items* are its elements or its entries.
+///
+/// Item `i` is that of the patch with the key `first + i`, or without one item `i` at `unpatched`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Changes {
+    pub first: u64,
+    /// Counted, unless it is null.
+    pub patches: *mut Patch,
+    /// Where item zero lies in the base, or would if the base reached so far.
+    pub unpatched: *mut u8,
+    /// A whole list or map, which is counted.
+    pub base: *mut Header,
+    /// What being patched has cost so far, in bytes that could have been copied meanwhile.
+    pub upkeep: usize,
+    /// The type of the list or map.
+    pub descriptor: *const Descriptor,
+}
+
+/// A node of a trie of items, which versions share. The keys below it differ from its own only in
+/// the lowest `header.tag` bits. If that is zero an item follows. Else [`Patch::WIDTH`] pointers do,
+/// each counted or null, among which the highest [`Patch::DIGIT_BITS`] of those bits choose.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Patch {
+    pub header: Header,
+    pub key: u64,
+}
+
+impl Patch {
+    pub const DIGIT_BITS: u32 = 3;
+    pub const WIDTH: usize = 1 << Self::DIGIT_BITS;
+
+    /// Which pointer leads towards a key, in a node whose tag is not zero.
+    #[inline]
+    pub const fn digit(key: u64, tag: u32) -> usize {
+        key.unbounded_shr(tag.wrapping_sub(Self::DIGIT_BITS)) as usize % Self::WIDTH
+    }
 }
 
 /// `Map(K, V)`, and `Set(T)` as a map whose values have no size.
@@ -76,17 +166,17 @@ pub struct List {
 pub struct Map {
     pub header: Header,
     pub len: usize,
-    /// `len` entries without gaps, in no particular order; see [`EntryLayout`].
+    /// `len` entries without gaps, in no particular order; see [`EntryLayout`]. Null if it is patched.
     pub entries: *mut u8,
-    /// Room for entries; in a constant, `len`.
+    /// Room for entries; `len` in a constant, and in a map that is patched.
     pub capacity: usize,
-    /// Above every entry's stamp; in a constant, `len`.
-    pub next_stamp: u64,
-    /// The runtime's hash table, made on demand. Null in a constant.
+    /// Further from zero than every entry's stamp; in a constant, `len`.
+    pub next_stamp: i64,
+    /// The runtime's way to find a key, made on demand. Null in a constant.
     pub table: *mut u8,
 }
 
-/// An entry of a [`Map`]: at offset 0 a `u64` stamp that grows with insertion, then key and value.
+/// An entry of a [`Map`]: at offset 0 an `i64` stamp that gives the order of insertion, then key and value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EntryLayout {
     pub key: usize,

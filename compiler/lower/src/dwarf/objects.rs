@@ -1,11 +1,12 @@
 //! The runtime's objects as C structs, with the members that a person or a formatter needs.
 //!
-//! Invariant: an array whose length lies in the object is absent from a `Moved` marker, and never
-//! longer than `SHOWN`, so that no stored length can make gdb read without end.
+//! Invariant: an array whose length lies in the object is absent from a `Moved` marker and from a form
+//! whose items lie apart, and never longer than `SHOWN`, so that no stored length can make gdb read
+//! without end.
 
 use super::entries::Entries;
 use gimli::write::{AttributeValue, Expression, UnitEntryId};
-use resid_runtime::layout::{EntryLayout, Header, List, MOVED_TAG, Map, Number, Text};
+use resid_runtime::layout::{EntryLayout, Form, Header, List, MOVED_TAG, Map, Number, Text};
 use std::mem::offset_of;
 
 /// Where an object's tag lies.
@@ -14,12 +15,25 @@ pub(super) const TAG_OFFSET: usize = offset_of!(Header, tag);
 pub(super) const MOVED_CASE: (&str, u32) = ("<moved>", MOVED_TAG);
 /// More than the 200 elements at which gdb cuts an array and says so.
 const SHOWN: u64 = 256;
+const SLICE: (&str, Form) = ("<slice>", Form::Slice);
 const WORD: usize = size_of::<u64>();
 
 /// An object that has no use for its tag but to say whether it is a marker, and that member.
 pub(super) fn start(entries: &mut Entries, name: &str, size: usize) -> (UnitEntryId, UnitEntryId) {
+    start_with_forms(entries, name, size, &[])
+}
+
+/// The same for an object whose tag may also be one of these forms.
+fn start_with_forms(
+    entries: &mut Entries,
+    name: &str,
+    size: usize,
+    forms: &[(&str, Form)],
+) -> (UnitEntryId, UnitEntryId) {
     let entry = entries.add_sized(gimli::DW_TAG_structure_type, name, size);
-    let states = entries.add_enumeration(size_of::<u32>(), [("<live>", 0), MOVED_CASE]);
+    let forms = forms.iter().map(|&(name, form)| (name, form as u32));
+    let states = [("<live>", 0), MOVED_CASE].into_iter().chain(forms);
+    let states = entries.add_enumeration(size_of::<u32>(), states);
     (
         entry,
         entries.add_member(entry, "$state", states, TAG_OFFSET),
@@ -29,12 +43,16 @@ pub(super) fn start(entries: &mut Entries, name: &str, size: usize) -> (UnitEntr
 /// Text or bytes.
 pub(super) fn text(entries: &mut Entries, name: &str) -> UnitEntryId {
     let (size, len) = (size_of::<Text>(), offset_of!(Text, len));
-    let (entry, _) = start(entries, name, size);
+    let forms = [SLICE, ("<joined>", Form::Joined)];
+    let (entry, state) = start_with_forms(entries, name, size, &forms);
     add_word(entries, entry, "len", len);
     let byte = entries.add_base("char", gimli::DW_ATE_signed_char, 1);
-    // Both debuggers read it up to the NUL that follows.
+    // Both debuggers read it up to the NUL that follows. Text that is not whole has a label there.
     let (bytes, _) = open_array(entries, byte);
     entries.add_member(entry, "text", bytes, size);
+    let data = offset_of!(Text, data);
+    let items = array_behind(entries, byte, data, len);
+    add_items(entries, (entry, state), &[Form::Slice], items, data);
     entry
 }
 
@@ -49,7 +67,7 @@ pub(super) fn number(entries: &mut Entries, name: &str) -> UnitEntryId {
     let (limbs, _) = open_array(entries, limb);
     entries.add_member(entry, "limbs", limbs, size);
     let items = counted_array(entries, limb, size, len);
-    add_items(entries, (entry, state), items, size);
+    add_items(entries, (entry, state), &[Form::Whole], items, size);
     entry
 }
 
@@ -84,13 +102,20 @@ fn collection(
     item: UnitEntryId,
     (len, data): (usize, usize),
 ) -> UnitEntryId {
-    let (entry, state) = start(entries, name, size);
+    let forms = [SLICE, ("<patched>", Form::Patched)];
+    let (entry, state) = start_with_forms(entries, name, size, &forms);
     add_word(entries, entry, "len", len);
     let pointer = entries.add_around(gimli::DW_TAG_pointer_type, "", item);
     entries.set_number(pointer, gimli::DW_AT_byte_size, WORD as u64);
     entries.add_member(entry, "data", pointer, data);
+    let items = array_behind(entries, item, data, len);
+    let forms = [Form::Whole, Form::Slice];
+    add_items(entries, (entry, state), &forms, items, data);
+    entry
+}
 
-    // The same pointer again, as the array that it points to.
+/// The pointer at offset `data`, as the array that it points to.
+fn array_behind(entries: &mut Entries, item: UnitEntryId, data: usize, len: usize) -> UnitEntryId {
     let items = counted_array(entries, item, data, len);
     let mut target = Expression::new();
     target.op(gimli::DW_OP_push_object_address);
@@ -100,22 +125,24 @@ fn collection(
         gimli::DW_AT_data_location,
         AttributeValue::Exprloc(target),
     );
-    add_items(entries, (entry, state), items, data);
-    entry
+    items
 }
 
-/// lldb cannot read a counted array, so it lies in a variant of a live object, which only gdb reads.
+/// lldb cannot read a counted array, so it lies in a variant for each of these forms, which only gdb reads.
 fn add_items(
     entries: &mut Entries,
     (object, state): (UnitEntryId, UnitEntryId),
+    forms: &[Form],
     items: UnitEntryId,
     offset: usize,
 ) {
     let part = entries.add(object, gimli::DW_TAG_variant_part);
     entries.set(part, gimli::DW_AT_discr, AttributeValue::UnitRef(state));
-    let live = entries.add(part, gimli::DW_TAG_variant);
-    entries.set_number(live, gimli::DW_AT_discr_value, 0);
-    entries.add_member(live, "items", items, offset);
+    for &form in forms {
+        let variant = entries.add(part, gimli::DW_TAG_variant);
+        entries.set_number(variant, gimli::DW_AT_discr_value, form as u64);
+        entries.add_member(variant, "items", items, offset);
+    }
 }
 
 fn add_word(entries: &mut Entries, object: UnitEntryId, name: &str, offset: usize) {

@@ -106,14 +106,20 @@ impl Emitter<'_, '_> {
             self.guesses.forbid_waiting(site);
         }
         let list = Val::owned(value.ty, [whole]);
-        let obstacles = [self.is_shared(whole), self.may_waste_room(&list, len)];
-        let cut = self.amend_if_any(&obstacles, &list.leaves, |emitter| {
-            let bounds = [emitter.word(0), len];
-            let cut = emitter.call_on_collection(list.ty, Export::ListSlice, &list, &bounds);
-            cut.leaves
-        });
-        let cut = Val::owned(list.ty, cut);
-        self.set_list_len(&cut, len);
+        let obstacles = [self.is_read_only(whole), self.may_waste_room(&list, len)];
+        let (other, done) = (self.cold_block(), self.block([WORD]));
+        let facts = self.findings.lists.of(whole).clone();
+        self.divert_if_any(&obstacles, other);
+        self.set_list_len(&list, len);
+        self.jump(done, &[whole]);
+
+        self.enter(other);
+        let bounds = [self.word(0), len];
+        let cut = self.call_on_collection(list.ty, Export::ListSlice, &list, &bounds);
+        self.jump(done, &cut.leaves);
+        let cut = Val::owned(list.ty, self.enter(done));
+        *self.findings.lists.of(whole) = facts;
+        self.findings.lists.of(cut.only()).len = Some(len);
         cut
     }
 

@@ -1,19 +1,12 @@
 //! The functions that stand between Resid code and the runtime, and the calls that use them.
 
-use super::instructions::WORD;
+use super::instructions::{Area, WORD};
 use super::{Emitter, Leaves, Val};
 use crate::symbol::{Routine, Symbol};
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value};
 use cranelift_codegen::isa::CallConv;
 use resid_graph::{FAILURE_VARIANT, NodeId, SUCCESS_VARIANT, TypeId};
 use resid_runtime::abi::{self, Export};
-
-fn reserve_signature() -> Signature {
-    Signature {
-        params: vec![AbiParam::new(WORD); 2],
-        ..Signature::new(CallConv::PreserveAll)
-    }
-}
 
 impl Emitter<'_, '_> {
     /// Begins a C function of so many words, which returns one.
@@ -60,24 +53,60 @@ impl Emitter<'_, '_> {
         self.end_thunk(None);
     }
 
-    /// Takes a list and a count as `ListReserve` does, and leaves the result in the runtime's buffer.
-    pub(super) fn reserve_routine(&mut self, ty: TypeId) {
-        let arguments = self.begin(reserve_signature());
-        let list = Val::owned(ty, [arguments[0]]);
-        let list = self.call_on_collection(ty, Export::ListReserve, &list, &[arguments[1]]);
+    /// Takes a list and an index as `ListElement` does, and leaves the address in the runtime's buffer.
+    pub(super) fn element_routine(&mut self) {
+        let arguments = self.begin_list_routine();
+        let address = self.ask_runtime(Export::ListElement, &arguments);
+        self.end_list_routine(address);
+    }
+
+    /// The same for `ListPlace`, which leaves the list there, and then the address.
+    pub(super) fn place_routine(&mut self, ty: TypeId) {
+        let arguments = self.begin_list_routine();
         let buffer = self.address(Symbol::Variable(abi::RESULTS));
-        self.store_value(&list, buffer, 0);
+        let out = self
+            .builder
+            .ins()
+            .iadd_imm_u(buffer, i64::from(WORD.bytes()));
+        let list = Val::owned(ty, [arguments[0]]);
+        let list = self.call_on_collection(ty, Export::ListPlace, &list, &[arguments[1], out]);
+        self.end_list_routine(list.only());
+    }
+
+    /// The arguments come in the buffer too, since fixed registers would cost the fast path moves.
+    fn begin_list_routine(&mut self) -> Leaves {
+        self.begin(Signature::new(CallConv::PreserveAll));
+        self.buffered_words(2)
+    }
+
+    fn buffered_words(&mut self, count: usize) -> Leaves {
+        let buffer = self.address(Symbol::Variable(abi::RESULTS));
+        let offsets = (0..count).map(|position| position * WORD.bytes() as usize);
+        offsets
+            .map(|offset| self.load(Area::Other, WORD, buffer, offset))
+            .collect()
+    }
+
+    fn end_list_routine(&mut self, result: Value) {
+        let buffer = self.address(Symbol::Variable(abi::RESULTS));
+        self.store(Area::Other, result, buffer, 0);
         self.builder.ins().return_(&[]);
         self.dead_end();
     }
 
-    pub(super) fn call_reserve(&mut self, list: &Val, extra: Value) -> Value {
-        let routine = self.import(Symbol::Routine(Routine::Reserve(list.ty)), |_| {
-            reserve_signature()
-        });
-        self.builder.ins().call(routine, &[list.only(), extra]);
+    /// Calls one of those two, and gives so many words from the buffer.
+    pub(super) fn call_list_routine(
+        &mut self,
+        routine: Routine,
+        list: &Val,
+        index: Value,
+        results: usize,
+    ) -> Leaves {
         let buffer = self.address(Symbol::Variable(abi::RESULTS));
-        self.load_value(list.ty, buffer, 0).only()
+        self.store(Area::Other, list.only(), buffer, 0);
+        self.store(Area::Other, index, buffer, WORD.bytes() as usize);
+        self.call_keeping_registers(Symbol::Routine(routine));
+        self.buffered_words(results)
     }
 
     /// Gives a `Result` of this type.

@@ -301,19 +301,6 @@ impl Emitter<'_, '_> {
         self.write_amendment([then, done], work)
     }
 
-    /// The same for work that is rare, and has several causes.
-    pub(super) fn amend_if_any(
-        &mut self,
-        conditions: &[Value],
-        values: &[Value],
-        work: impl FnOnce(&mut Self) -> Leaves,
-    ) -> Leaves {
-        let (then, done) = (self.cold_block(), self.block_like(values));
-        self.divert_if_any(conditions, then);
-        self.jump(done, values);
-        self.write_amendment([then, done], work)
-    }
-
     /// Writes `work` in the first block, and goes on with its result in the second.
     fn write_amendment(
         &mut self,

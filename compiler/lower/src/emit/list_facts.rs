@@ -17,9 +17,10 @@ pub(super) struct ListFacts(Vec<(Value, Facts)>);
 #[derive(Clone, Default)]
 pub(super) struct Facts {
     pub len: Option<Value>,
-    pub data: Option<Value>,
-    /// It is unshared for as long as `Emitter::sharings` has this value.
-    pub unshared_at: Option<usize>,
+    /// Its `data`, or null if it may not be written to, for as long as `Emitter::sharings` has this value.
+    pub writable: Option<(Value, usize)>,
+    /// Those that have been read, and so are in bounds.
+    pub indices: Vec<Value>,
     /// For a prefix that waits to be cut, how many references it has.
     pub owners: Option<i32>,
     /// The registers that equal a leaf of an element, each after its index and its offset.
@@ -58,9 +59,9 @@ impl ListFacts {
 impl Facts {
     fn meet(&mut self, other: &Self) {
         self.len.take_if(|it| Some(*it) != other.len);
-        self.data.take_if(|it| Some(*it) != other.data);
+        self.writable.take_if(|it| Some(*it) != other.writable);
+        self.indices.retain(|it| other.indices.contains(it));
         self.owners.take_if(|it| Some(*it) != other.owners);
-        self.unshared_at = self.unshared_at.min(other.unshared_at);
         self.contents.retain(|it| other.contents.contains(it));
     }
 
@@ -71,6 +72,13 @@ impl Facts {
             .iter()
             .find(|it| (it.0, it.1) == (index, offset));
         found.map(|it| it.2)
+    }
+
+    pub fn note_index(&mut self, index: Value) {
+        if self.indices.len() == MAX_CONTENTS {
+            self.indices.remove(0);
+        }
+        self.indices.push(index);
     }
 
     pub fn note_load(&mut self, index: Index, offset: u32, leaf: Value) {

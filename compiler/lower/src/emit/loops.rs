@@ -109,7 +109,7 @@ impl Emitter<'_, '_> {
             let bounds = [emitter.bits(WORD, 0), emitter.list_len(&list)];
             let bounds = bounds.map(|bound| Val::owned(TypeId::INT, [bound]));
             emitter.counted_loop(node, bounds, false, |emitter, counter| {
-                let element = emitter.list_element(&list, counter.only());
+                let element = emitter.list_element(&list, counter.only(), None);
                 if emitter.is_lasting(&place) {
                     element
                 } else {

@@ -112,7 +112,8 @@ fn draft<'g>(
         Routine::Entry(function) => emitter.entry_thunk(function),
         Routine::Callback(function) => emitter.callback_thunk(function),
         Routine::Region(result) => emitter.region_thunk(result),
-        Routine::Reserve(list) => emitter.reserve_routine(list),
+        Routine::Element => emitter.element_routine(),
+        Routine::Place(list) => emitter.place_routine(list),
     }
     emitter.finish_blocks();
     emitter.check_cuts();

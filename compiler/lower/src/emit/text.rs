@@ -105,8 +105,9 @@ impl Emitter<'_, '_> {
                 self.fork(is_plain, plain, other);
 
                 self.enter(plain);
-                let base = self.builder.ins().iadd(text, index);
-                let byte = self.load(Area::Other, I8, base, size_of::<Text>());
+                let data = self.load(Area::Other, WORD, text, offset_of!(Text, data));
+                let address = self.builder.ins().iadd(data, index);
+                let byte = self.load(Area::Other, I8, address, 0);
                 let code = self.builder.ins().uextend(WORD, byte);
                 self.jump(done, &[code]);
 

@@ -4,9 +4,9 @@
 //! its three ways in are closed by [`linked`]. So the optimiser leaves all of it out.
 
 use super::abort::OrAbort;
+use super::memory;
 use super::text::TextRef;
 use super::value::{Stored, Type, UNSHARED};
-use super::{lists, memory};
 use crate::abi::{Operation, UNORDERED};
 use crate::layout::{Kind, Number};
 use crate::number::{BigInt, Dec, FloatOp, IntOp, Precision, Width, quad_text};
@@ -209,7 +209,7 @@ fn binary_op(operation: Operation) -> Option<IntOp> {
 fn convert(value: Stored, to: Type) -> Value {
     let (source, target) = (Precision::of(value.ty.width), Precision::of(to.width));
     match (value.ty.kind, to.kind) {
-        (Kind::Str, _) => Value::Dec(Dec::parse(&value.text(), to.width).or_abort()),
+        (Kind::Str, _) => Value::Dec(Dec::parse(&TextRef::of(value), to.width).or_abort()),
         (Kind::Dec, Kind::Dec) => Value::Dec(dec(value).round(to.width).or_abort()),
         (_, Kind::Dec) => Value::Dec(Dec::new(integer(value), 0, to.width).or_abort()),
         (Kind::Float, Kind::Float) => Value::Float(source.convert(value.bits(), target)),
@@ -246,7 +246,7 @@ unsafe extern "C" fn resid_number_apply(
 unsafe extern "C" fn resid_number_compare(left: *const u8, right: *const u8, ty: Type) -> i64 {
     // SAFETY: the arguments are as `abi` lists them.
     let (left, right) = unsafe { (Stored::new(left, ty), Stored::new(right, ty)) };
-    lists::compare(left, right).map_or(UNORDERED, |order| order as i64)
+    compare(left, right).map_or(UNORDERED, |order| order as i64)
 }
 
 #[cfg_attr(resid_extended, unsafe(no_mangle))]

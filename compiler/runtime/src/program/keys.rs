@@ -3,6 +3,8 @@
 //! Invariant: [`same`] agrees with `order::same_key`, to which it leaves the rare kinds. A [`Code`]
 //! only places keys in a table, and never shows in a program's output.
 
+use super::list::ListRef;
+use super::text::TextRef;
 use super::value::Stored;
 use crate::layout::Kind;
 use crate::order;
@@ -25,8 +27,8 @@ pub fn code(key: Stored) -> Code {
     let whole = match key.ty.kind {
         Kind::Bool | Kind::Int | Kind::UInt if key.ty.size <= 8 => Some(key.bits() as u64),
         Kind::Str | Kind::Bytes => {
-            let length = (key.text().len() as u64) << LENGTH_SHIFT;
-            key.text().as_word().map(|bytes| bytes | length)
+            let length = (TextRef::of(key).len() as u64) << LENGTH_SHIFT;
+            TextRef::of(key).as_word().map(|bytes| bytes | length)
         }
         _ => None,
     };
@@ -34,12 +36,6 @@ pub fn code(key: Stored) -> Code {
         bits: whole.unwrap_or_else(|| hash(key) | u64::MAX << LENGTH_SHIFT),
         is_exact: whole.is_some(),
     }
-}
-
-/// The table takes its buckets from the low bits, and its tags from the high ones.
-#[inline(always)]
-pub fn spread(bits: u64) -> u64 {
-    FixedState::default().hash_one(bits)
 }
 
 #[inline(never)]
@@ -52,10 +48,10 @@ fn hash(key: Stored) -> u64 {
 fn feed(key: Stored, hasher: &mut impl Hasher) {
     match key.ty.kind {
         Kind::Bool | Kind::Int | Kind::UInt => hasher.write_u128(key.bits()),
-        Kind::Str | Kind::Bytes => hasher.write(&key.text()),
+        Kind::Str | Kind::Bytes => hasher.write(&TextRef::of(key)),
         Kind::List => {
-            hasher.write_usize(key.list().len());
-            key.list()
+            hasher.write_usize(ListRef::of(key).len());
+            ListRef::of(key)
                 .elements()
                 .for_each(|element| feed(element, hasher));
         }
@@ -71,7 +67,7 @@ fn feed(key: Stored, hasher: &mut impl Hasher) {
 pub fn same(a: Stored, b: Stored) -> bool {
     match a.ty.kind {
         Kind::Bool | Kind::Int | Kind::UInt => a.bits() == b.bits(),
-        Kind::Str | Kind::Bytes => a.object() == b.object() || *a.text() == *b.text(),
+        Kind::Str | Kind::Bytes => a.object() == b.object() || *TextRef::of(a) == *TextRef::of(b),
         _ => same_other(a, b),
     }
 }
@@ -79,7 +75,7 @@ pub fn same(a: Stored, b: Stored) -> bool {
 fn same_other(a: Stored, b: Stored) -> bool {
     match a.ty.kind {
         Kind::List => {
-            let (a, b) = (a.list(), b.list());
+            let (a, b) = (ListRef::of(a), ListRef::of(b));
             a.len() == b.len() && a.elements().zip(b.elements()).all(|(a, b)| same(a, b))
         }
         Kind::FlatRecord | Kind::FlatSum | Kind::Record | Kind::Sum => {

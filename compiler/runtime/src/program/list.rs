@@ -1,17 +1,24 @@
-//! List objects: making them, and growing or cutting them in place.
+//! Lists of every form, and the choice between updating in place, sharing and copying.
 //!
-//! Invariant: a list is one block, and `data` plus `capacity` elements is that block's end. Cutting
-//! the front only moves `data` on; the gap is closed when the list next runs out of room.
+//! Invariant: a list that is shared keeps its elements, and any `data` that it has. A new version
+//! refers only to older objects, so versions never form a cycle. A patched list turns into a slice
+//! of a whole one when it is used after its base's other holders have gone, which costs only its
+//! patches, or when its upkeep has paid for a copy.
 
+use super::patches::Patches;
 use super::text::{OwnedText, TextRef};
-use super::value::{Stored, Type, UNSHARED};
-use super::{memory, release};
-use crate::layout::{List, MAX_SMALL_SIZE, MAX_WASTE_FACTOR};
+use super::value::{Item, Stored, Type, UNSHARED};
+use super::whole_list::{self, Room, WholeList};
+use super::{costs, memory, release};
+use crate::layout::{Changes, Derived, Form, List};
+use crate::sequence;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::ops::{Deref, Range};
+use core::ptr;
 
-const LEAST_CAPACITY: usize = 4;
+/// The key of a base's first element, which leaves keys for all that can be put before it.
+const ORIGIN: u64 = 1 << 62;
 
 /// A reference to a list, for generated code.
 #[repr(transparent)]
@@ -21,7 +28,7 @@ pub struct OwnedList(*mut List);
 /// A live list whose elements are known to be stored as `T`.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
-pub struct ListOf<T>(*const List, PhantomData<T>);
+pub struct ListOf<T>(*mut List, PhantomData<T>);
 
 pub type Ints = ListOf<i64>;
 pub type Texts = ListOf<TextRef>;
@@ -31,7 +38,12 @@ impl<T> Deref for ListOf<T> {
 
     fn deref(&self) -> &[T] {
         // SAFETY: the list is alive, and `T` is one word, as its elements are.
-        unsafe { core::slice::from_raw_parts((*self.0).data.cast(), (*self.0).len) }
+        unsafe {
+            if (*self.0).data.is_null() {
+                ListRef::derived(self.0).unpatch();
+            }
+            core::slice::from_raw_parts((*self.0).data.cast(), (*self.0).len)
+        }
     }
 }
 
@@ -42,22 +54,6 @@ impl Ints {
 }
 
 impl OwnedList {
-    #[inline]
-    pub fn with_capacity(capacity: usize, stride: usize) -> Self {
-        let block = memory::allocate(memory::object_size(size_of::<List>(), capacity, stride));
-        let data = block.wrapping_add(size_of::<List>());
-        // SAFETY: the block is new and large enough.
-        unsafe {
-            block.cast::<List>().write(List {
-                header: UNSHARED,
-                len: 0,
-                data,
-                capacity,
-            })
-        };
-        Self(block.cast())
-    }
-
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self::of_words(bytes.iter().map(|&byte| i64::from(byte)))
     }
@@ -67,16 +63,35 @@ impl OwnedList {
     }
 
     fn of_words<T>(words: impl ExactSizeIterator<Item = T>) -> Self {
-        let list = Self::with_capacity(words.len(), size_of::<T>());
-        // SAFETY: the list is new, and has room for them all.
-        unsafe {
-            let fields = &mut *list.0;
-            for word in words {
-                fields.data.cast::<T>().add(fields.len).write(word);
-                fields.len += 1;
-            }
+        // SAFETY: each place has room for a `T`.
+        Self::build(words, size_of::<T>(), |word, at| unsafe {
+            at.cast::<T>().write(word)
+        })
+    }
+
+    /// A list of copies of values that have this type.
+    pub fn of_values(values: impl ExactSizeIterator<Item = Stored>, element: Type) -> Self {
+        Self::build(values, element.size, |value, at| {
+            value.retain();
+            // SAFETY: each place has room for an element.
+            unsafe { value.move_to(at) }
+        })
+    }
+
+    fn build<T>(
+        items: impl ExactSizeIterator<Item = T>,
+        stride: usize,
+        store: impl Fn(T, *mut u8),
+    ) -> Self {
+        let object = whole_list::allocate(Room::back(items.len()), stride);
+        // SAFETY: the list is new.
+        let list = unsafe { &mut *object };
+        for item in items {
+            store(item, list.data.wrapping_add(list.len * stride));
+            list.len += 1;
         }
-        list
+        list.direct = list.len;
+        Self(object)
     }
 }
 
@@ -93,11 +108,40 @@ impl From<ListRef> for OwnedList {
     }
 }
 
+impl From<WholeList> for OwnedList {
+    fn from(list: WholeList) -> Self {
+        Self(list.object)
+    }
+}
+
+impl From<WholeList> for ListRef {
+    fn from(WholeList { object, ty }: WholeList) -> Self {
+        Self { object, ty }
+    }
+}
+
+/// Reading.
 impl ListRef {
     /// # Safety
     /// The object is a live list of this type.
     #[inline]
     pub unsafe fn new(object: *mut List, ty: Type) -> Self {
+        Self { object, ty }
+    }
+
+    /// # Safety
+    /// The object is a live list that is not whole.
+    #[inline]
+    pub unsafe fn derived(object: *mut List) -> Self {
+        // SAFETY: the caller's promise.
+        let ty = unsafe { &*(*object.cast::<Derived<List>>()).changes.descriptor };
+        Self { object, ty }
+    }
+
+    /// The list that a stored value of a list's type is.
+    #[inline]
+    pub fn of(value: Stored) -> Self {
+        let (object, ty) = (value.object().cast(), value.ty);
         Self { object, ty }
     }
 
@@ -118,15 +162,55 @@ impl ListRef {
     }
 
     #[inline]
-    fn address(self, position: usize) -> *mut u8 {
-        self.fields().data.wrapping_add(position * self.stride())
+    fn size(self) -> usize {
+        self.len() * self.stride()
     }
 
-    /// The element at a position below the length.
+    #[inline]
+    fn as_whole(self) -> Option<WholeList> {
+        let Self { object, ty } = self;
+        (self.fields().header.tag == Form::Whole as u32).then_some(WholeList { object, ty })
+    }
+
+    #[inline]
+    fn as_writable(self) -> Option<WholeList> {
+        self.as_whole().filter(|_| self.fields().header == UNSHARED)
+    }
+
+    #[inline]
+    fn is_patched(self) -> bool {
+        self.fields().data.is_null()
+    }
+
+    /// Only for a list that is not whole. The caller must drop the result before it asks again.
+    #[inline]
+    fn changes(self) -> &'static mut Changes {
+        // SAFETY: such a list has them.
+        unsafe { &mut (*self.object.cast::<Derived<List>>()).changes }
+    }
+
+    fn patches(self) -> Patches {
+        // SAFETY: the changes own a trie of elements.
+        unsafe { Patches::new(&raw mut self.changes().patches, Item::of(self.ty)) }
+    }
+
+    /// The whole list that has the storage.
+    fn base(self) -> WholeList {
+        self.as_whole().unwrap_or_else(|| WholeList {
+            object: self.changes().base.cast(),
+            ty: self.ty,
+        })
+    }
+
+    /// The element at a position below the length. It stays there until the list is next charged.
     #[inline]
     pub fn element(self, position: usize) -> Stored {
+        let address = match self.is_patched() {
+            true => self.changes().item(position, self.stride()),
+            false => self.fields().data.wrapping_add(position * self.stride()),
+        };
         // SAFETY: the list holds an element there.
-        unsafe { Stored::new(self.address(position), self.ty.element()) }
+        unsafe { Stored::new(address, self.ty.element()) }
     }
 
     #[inline]
@@ -134,152 +218,275 @@ impl ListRef {
         (0..self.len()).map(move |position| self.element(position))
     }
 
-    /// The elements at these positions, or none if there is nothing in them to count.
+    /// Adds reads of so many elements to the upkeep of a patched list.
     #[inline]
-    fn counted(self, positions: Range<usize>) -> impl Iterator<Item = Stored> {
-        let positions = if self.ty.element().pointers.len == 0 {
-            0..0
+    pub fn charge_reads(self, count: usize) {
+        if self.is_patched() && self.is_due(count * costs::READ) {
+            self.unpatch();
+        }
+    }
+}
+
+/// Changing from one form to another.
+impl ListRef {
+    /// Adds to the upkeep of a derived list, and says whether it should now be rebuilt.
+    #[inline]
+    fn is_due(self, cost: usize) -> bool {
+        let changes = self.changes();
+        changes.upkeep = changes.upkeep.saturating_add(cost);
+        changes.owns_base() || changes.upkeep >= self.size()
+    }
+
+    /// The same elements as a derived list that is unshared.
+    fn derive(self) -> Self {
+        let is_whole = self.as_whole().is_some();
+        if !is_whole && self.fields().header.count == 1 {
+            return self;
+        }
+        // The old version outlives this update, and its base would stay shared for ever.
+        self.charge_reads(0);
+        let changes = if is_whole {
+            Changes::none(self.object.cast(), self.ty, ORIGIN, self.fields().data)
         } else {
-            positions
+            // SAFETY: the method consumes this reference, which is not the last.
+            unsafe { (*self.object).header.count -= 1 };
+            self.changes().hand_down()
         };
-        positions.map(move |position| self.element(position))
+        let block = memory::allocate(size_of::<Derived<List>>()).cast::<Derived<List>>();
+        let mut object = List { ..*self.fields() };
+        object.header.count = 1;
+        // SAFETY: the block is new and large enough.
+        unsafe { block.write(Derived { object, changes }) };
+        let object = block.cast();
+        Self { object, ..self }.reframe(0, self.len())
     }
 
-    /// The bytes of all elements.
-    pub fn bytes(&self) -> &[u8] {
-        // SAFETY: the list is alive.
-        unsafe { core::slice::from_raw_parts(self.address(0), self.len() * self.stride()) }
-    }
-
-    /// The bytes of all elements of an unshared list, for putting whole elements in another order.
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the list is alive, and nobody else sees it.
-        unsafe { core::slice::from_raw_parts_mut(self.address(0), self.len() * self.stride()) }
-    }
-
-    fn block_size(self) -> usize {
-        self.address(self.fields().capacity).addr() - self.object.addr()
-    }
-
-    /// # Safety
-    /// Nothing refers to the list any more, and its elements have been released.
-    pub unsafe fn deallocate(self) {
-        // SAFETY: the caller's promise.
-        unsafe { memory::deallocate(self.object.cast(), self.block_size()) }
-    }
-
-    /// The same elements, unshared and with room for so many more.
-    #[inline]
-    pub fn reserve(self, extra: usize) -> Self {
-        let List {
-            header,
-            len,
-            capacity,
-            ..
-        } = *self.fields();
-        let needed = len.saturating_add(extra);
-        if header.count != 1 {
-            self.copy(0..len, needed)
-        } else if needed > capacity {
-            self.grow(needed.max(2 * len).max(LEAST_CAPACITY))
-        } else {
-            self
-        }
-    }
-
-    fn copy(self, positions: Range<usize>, capacity: usize) -> Self {
-        let object = OwnedList::with_capacity(capacity, self.stride()).0;
-        self.counted(positions.clone()).for_each(Stored::retain);
-        // SAFETY: the copy is new and has room, and the method consumes this reference.
-        unsafe {
-            let size = positions.len() * self.stride();
-            (*object)
-                .data
-                .copy_from_nonoverlapping(self.address(positions.start), size);
-            (*object).len = positions.len();
-            release::release(self.object.cast(), self.ty);
-        }
-        Self { object, ..self }
-    }
-
-    fn grow(mut self, capacity: usize) -> Self {
-        let old_size = self.block_size();
-        let size = memory::object_size(size_of::<List>(), capacity, self.stride()).max(old_size);
-        // SAFETY: the list is unshared, and its elements only move towards the block's start.
-        unsafe {
-            let start = self.object.add(1).cast::<u8>();
-            if start != self.address(0) {
-                start.copy_from(self.address(0), self.len() * self.stride());
-            }
-            if size > old_size {
-                self.object = memory::grow(self.object.cast(), old_size, size).cast();
-            }
-            (*self.object).data = self.object.add(1).cast();
-            let room = size - size_of::<List>();
-            (*self.object).capacity = room.checked_div(self.stride()).unwrap_or(capacity);
-        }
+    /// Moves the start of a derived list by so many elements, and gives it a length.
+    fn reframe(self, shift: isize, len: usize) -> Self {
+        let changes = self.changes();
+        changes.first = changes.first.wrapping_add_signed(shift as i64);
+        changes.unpatched = (changes.unpatched).wrapping_offset(shift * self.stride() as isize);
+        // SAFETY: the object is alive.
+        let list = unsafe { &mut *self.object };
+        (list.len, list.capacity) = (len, len);
+        (list.header.tag, list.data, list.direct) = match changes.patches.is_null() {
+            true => (Form::Slice as u32, changes.unpatched, len),
+            false => (Form::Patched as u32, ptr::null_mut(), 0),
+        };
         self
     }
 
-    /// Appends copies of some elements of a list of the same type, which may be this one.
-    pub fn extend(self, other: ListRef, positions: Range<usize>) -> Self {
-        let same = self.object == other.object;
-        let list = self.reserve(positions.len());
-        let other = if same { list } else { other };
-        other.counted(positions.clone()).for_each(Stored::retain);
-        // SAFETY: the list is unshared and has room.
+    /// Takes the base and the patches from a derived list, and makes its elements a whole list of them.
+    fn rebuild(self, spare: Room) -> WholeList {
+        let (base, len, first) = (self.base(), self.len(), self.changes().first);
+        let offset = first.wrapping_sub(ORIGIN) as i64;
+        let kept = sequence::clamp(offset, offset + len as i64, base.len());
+        let front = (ORIGIN.saturating_sub(first) as usize).min(len);
+        let back = len - front - kept.len();
+        let from_base = front..front + kept.len();
+        let whole = if self.changes().owns_base() && !base.is_wasteful_for(len) {
+            base.cut(kept)
+        } else {
+            let room = Room {
+                front: spare.front + front,
+                back: spare.back.saturating_add(back),
+            };
+            ListRef::from(base).copy(kept, room)
+        };
+        let (whole, item) = (whole.widen(Room { front, back }), Item::of(self.ty));
+        self.patches().drain(|key, element| {
+            let position = (key - first) as usize;
+            // SAFETY: the place holds an element of the base, or else nothing yet.
+            unsafe {
+                if from_base.contains(&position) {
+                    release::items(item, whole.address(position), 1);
+                }
+                item.copy(element, whole.address(position), 1);
+            }
+        });
+        whole
+    }
+
+    /// Turns a patched list, which may be shared, into a slice of a whole one.
+    #[inline(never)]
+    fn unpatch(self) {
+        let whole = self.rebuild(Room::default());
+        *self.changes() = Changes::none(whole.object.cast(), self.ty, ORIGIN, whole.address(0));
+        self.reframe(0, whole.len());
+    }
+
+    /// A whole list in place of a derived one that is unshared.
+    fn dissolve(self, spare: Room) -> WholeList {
+        let whole = self.rebuild(spare);
+        // SAFETY: the method consumes the only reference, and the object holds nothing now.
+        unsafe { memory::deallocate(self.object.cast(), size_of::<Derived<List>>()) };
+        whole
+    }
+
+    /// A new list of these elements of one that is not patched.
+    #[inline]
+    fn copy(self, kept: Range<usize>, room: Room) -> WholeList {
+        let start = self.fields().data.wrapping_add(kept.start * self.stride());
+        // SAFETY: the elements lie there until this reference is consumed.
         unsafe {
-            let size = positions.len() * list.stride();
-            list.address(list.len())
-                .copy_from_nonoverlapping(other.address(positions.start), size);
-            (*list.object).len += positions.len();
+            let copy = WholeList::of_run(self.ty, start, kept.len(), room);
+            release::object(self.object.cast(), self.ty);
+            copy
+        }
+    }
+
+    /// The same elements, unshared, in the form that suits an update of so many of them. The list is
+    /// longer by places that the caller must fill, each through `vacancy` unless the list is whole.
+    #[inline]
+    fn open(self, updated: usize, added: Room) -> Self {
+        let cost = updated.saturating_mul(costs::PATCH);
+        let whole = if let Some(whole) = self.as_writable() {
+            whole
+        } else if self.as_whole().is_some() && self.size() <= cost {
+            self.copy(0..self.len(), added)
+        } else {
+            return self.open_derived(cost, added);
+        };
+        whole.widen(added).into()
+    }
+
+    #[inline(never)]
+    fn open_derived(self, cost: usize, added: Room) -> Self {
+        let list = self.derive();
+        if list.is_due(cost) {
+            return list.dissolve(added).widen(added).into();
+        }
+        list.reframe(-(added.front as isize), list.len() + added.total())
+    }
+
+    /// The place of an element of a derived list that is unshared, and whether it is patched already.
+    fn vacancy(self, position: usize) -> (*mut u8, bool) {
+        let place = self.patches().place(self.changes().first + position as u64);
+        self.reframe(0, self.len());
+        place
+    }
+}
+
+/// Updating.
+impl ListRef {
+    /// The same elements, whole and unshared.
+    pub fn into_whole(self) -> WholeList {
+        self.open(usize::MAX, Room::default()).base()
+    }
+
+    /// An unshared list, and the place for its element at a position, which holds the old one. At the
+    /// length there is none, and the list has grown.
+    #[inline]
+    pub fn place(self, position: usize) -> (Self, *mut u8) {
+        let is_new = position == self.len();
+        let list = self.open(1, Room::back(is_new.into()));
+        if let Some(whole) = list.as_whole() {
+            return (list, whole.address(position));
+        }
+        let (place, is_patched) = list.vacancy(position);
+        if !is_new && !is_patched {
+            let old = (list.changes().unpatched).wrapping_add(position * list.stride());
+            // SAFETY: an element without a patch lies in the base.
+            unsafe { Item::of(list.ty).copy(old, place, 1) };
+        }
+        (list, place)
+    }
+
+    /// Appends the elements of a list that stays its holder's, and may be this one.
+    pub fn concat(self, other: Self) -> Self {
+        if other.len() == 0 {
+            return self;
+        }
+        // SAFETY: the other list is alive. Of the two references, `extend` consumes one.
+        unsafe {
+            (*other.object).header.count += 1;
+            let (list, added) = if self.len() * costs::PATCH < other.size() {
+                (other.extend(self, true), self)
+            } else {
+                (self.extend(other, false), other)
+            };
+            release::object(added.object.cast(), added.ty);
+            list
+        }
+    }
+
+    /// Adds copies of the elements of a list, to which the caller has a further reference.
+    fn extend(self, other: Self, at_front: bool) -> Self {
+        let (count, item) = (other.len(), Item::of(self.ty));
+        if count == 0 {
+            return self;
+        }
+        other.charge_reads(count);
+        let (start, front, back) = match at_front {
+            true => (0, count, 0),
+            false => (self.len(), 0, count),
+        };
+        let list = self.open(count, Room { front, back });
+        // SAFETY: the new places hold nothing yet, and are apart from the other list's elements.
+        unsafe {
+            match list.as_whole() {
+                Some(whole) if !other.is_patched() => {
+                    item.copy(other.fields().data, whole.address(start), count);
+                }
+                whole => {
+                    for (position, element) in (start..).zip(other.elements()) {
+                        let place = whole.map(|whole| whole.address(position));
+                        let place = place.unwrap_or_else(|| list.vacancy(position).0);
+                        item.copy(element.address(), place, 1);
+                    }
+                }
+            }
         }
         list
     }
 
     /// Appends copies of a value that does not lie in the list.
     pub fn push(self, value: Stored, times: usize) -> Self {
-        let list = self.reserve(times);
-        let positions = list.len()..list.len() + times;
-        // SAFETY: the list is unshared and has room, and the new places hold nothing yet.
-        unsafe {
-            (*list.object).len = positions.end;
-            list.write(positions, value);
-        }
+        let start = self.len();
+        let list = self.open(times, Room::back(times));
+        // SAFETY: the new places hold nothing yet.
+        unsafe { list.write(start..start + times, value) };
         list
     }
 
     /// Replaces a run of elements with copies of a value that does not lie in the list.
     pub fn fill(self, positions: Range<usize>, value: Stored) -> Self {
-        let list = self.reserve(0);
         // The old elements may be all that keeps the value alive.
         value.retain();
+        let list = self.open(positions.len(), Room::default());
         // SAFETY: the list is unshared, and each old element is released and then overwritten.
         unsafe {
-            list.counted(positions.clone())
-                .for_each(|old| old.release());
+            match list.as_whole() {
+                Some(whole) => {
+                    let start = whole.address(positions.start);
+                    release::items(Item::of(list.ty), start, positions.len());
+                }
+                None => list.drop_patches(positions.clone()),
+            }
             list.write(positions, value);
-            value.release();
+            release::value(value);
         }
         list
     }
 
     /// # Safety
     /// The places are in an unshared list, and own nothing.
-    unsafe fn write(mut self, positions: Range<usize>, value: Stored) {
-        let stride = self.stride();
-        let run = &mut self.bytes_mut()[positions.start * stride..positions.end * stride];
-        if !run.is_empty() {
-            // SAFETY: the run has room for at least one element.
-            unsafe { value.move_to(run.as_mut_ptr()) };
+    unsafe fn write(self, positions: Range<usize>, value: Stored) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if let Some(whole) = self.as_whole() {
+                return whole.write(positions, value);
+            }
+            for position in positions {
+                Item::of(self.ty).copy(value.address(), self.vacancy(position).0, 1);
+            }
         }
-        let mut done = stride;
-        while done < run.len() {
-            let more = done.min(run.len() - done);
-            run.copy_within(..more, done);
-            done += more;
-        }
-        self.counted(positions).for_each(Stored::retain);
+    }
+
+    fn drop_patches(self, positions: Range<usize>) {
+        let first = self.changes().first;
+        let keys = first + positions.start as u64..=first + positions.end as u64 - 1;
+        self.patches().remove(&keys);
     }
 
     /// Keeps only these positions.
@@ -288,37 +495,34 @@ impl ListRef {
         if kept.len() == self.len() {
             return self;
         }
-        let wasteful =
-            self.block_size() > MAX_SMALL_SIZE.max(MAX_WASTE_FACTOR * kept.len() * self.stride());
-        if self.fields().header.count != 1 || wasteful {
-            // The spare places serve a stack, which is pushed on after a pop.
-            return self.copy(kept.clone(), LEAST_CAPACITY.max(kept.len() + 1));
+        let size = kept.len() * self.stride();
+        // The spare place serves a stack, which is pushed on after a pop.
+        let spare = Room::back(1);
+        match self.as_writable() {
+            Some(whole) if !whole.is_wasteful_for(kept.len()) => whole.cut(kept).into(),
+            Some(_) => self.copy(kept, spare).into(),
+            None if size <= costs::SMALL_SIZE && !self.is_patched() => {
+                self.copy(kept, spare).into()
+            }
+            None => self.slice_derived(kept, spare),
         }
-        let dropped = self
-            .counted(0..kept.start)
-            .chain(self.counted(kept.end..self.len()));
-        // SAFETY: the list is unshared, and the released elements leave it.
-        unsafe {
-            dropped.for_each(|element| element.release());
-            (*self.object).data = self.address(kept.start);
-            (*self.object).capacity -= kept.start;
-            (*self.object).len = kept.len();
-        }
-        self
     }
 
-    /// A list of copies of values that have this type.
-    pub fn collect(values: impl ExactSizeIterator<Item = Stored>, element: Type) -> OwnedList {
-        let list = OwnedList::with_capacity(values.len(), element.size);
-        // SAFETY: the list is new, and has room for them all.
-        unsafe {
-            let fields = &mut *list.0;
-            for value in values {
-                value.retain();
-                value.move_to(fields.data.add(fields.len * element.size));
-                fields.len += 1;
-            }
+    #[inline(never)]
+    fn slice_derived(self, kept: Range<usize>, spare: Room) -> Self {
+        let list = self.derive();
+        list.drop_patches(0..kept.start);
+        list.drop_patches(kept.end..list.len());
+        let list = list.reframe(kept.start as isize, kept.len());
+        let (base, size) = (list.base(), list.size());
+        // SAFETY: the list keeps its base alive.
+        let copied = unsafe { &mut (*base.object).copied };
+        let is_copied = size <= costs::SMALL_SIZE
+            || list.is_due(0)
+            || costs::copies_out(base.len() * list.stride(), size, copied);
+        match is_copied {
+            true => list.dissolve(spare).into(),
+            false => list,
         }
-        list
     }
 }

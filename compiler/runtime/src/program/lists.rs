@@ -1,9 +1,11 @@
 //! The list builtins as generated code calls them.
 
 use super::abort::OrAbort;
-use super::keys;
 use super::list::{Ints, ListOf, ListRef, OwnedList};
+use super::text::TextRef;
 use super::value::{Stored, Type};
+use super::whole_list::{Room, WholeList};
+use super::{extended, keys};
 use crate::abort::Abort;
 use crate::layout::{CompareThunk, Kind, List};
 use crate::sequence;
@@ -13,13 +15,30 @@ use core::convert::Infallible;
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_list_new(ty: Type, capacity: usize) -> OwnedList {
-    OwnedList::with_capacity(capacity, ty.element().size)
+    WholeList::with_room(ty, Room::back(capacity)).into()
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn resid_list_reserve(list: *mut List, ty: Type, extra: usize) -> OwnedList {
+unsafe extern "C" fn resid_list_element(list: *mut List, position: usize) -> *mut u8 {
+    // SAFETY: only a list that is or was patched has elements beyond `direct`.
+    let list = unsafe { ListRef::derived(list) };
+    list.charge_reads(1);
+    list.element(position).address()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn resid_list_place(
+    list: *mut List,
+    ty: Type,
+    position: usize,
+    out: *mut *mut u8,
+) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them.
-    unsafe { ListRef::new(list, ty) }.reserve(extra).into()
+    unsafe {
+        let (list, address) = ListRef::new(list, ty).place(position);
+        out.write(address);
+        list.into()
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -33,12 +52,7 @@ unsafe extern "C" fn resid_list_slice(list: *mut List, ty: Type, from: i64, to: 
 unsafe extern "C" fn resid_list_concat(list: *mut List, ty: Type, other: *mut List) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them.
     let (list, other) = unsafe { (ListRef::new(list, ty), ListRef::new(other, ty)) };
-    if other.len() == 0 {
-        list
-    } else {
-        list.extend(other, 0..other.len())
-    }
-    .into()
+    list.concat(other).into()
 }
 
 #[unsafe(no_mangle)]
@@ -75,18 +89,20 @@ unsafe extern "C" fn resid_list_grow(
 unsafe extern "C" fn resid_list_contains(list: *mut List, ty: Type, value: *const u8) -> bool {
     // SAFETY: the arguments are as `abi` lists them.
     let (list, value) = unsafe { (ListRef::new(list, ty), Stored::new(value, ty.element())) };
-    match value.ty.kind {
+    let position = match value.ty.kind {
         Kind::Float => list
             .elements()
-            .any(|item| compare(item, value) == Some(Ordering::Equal)),
-        _ => list.elements().any(|item| keys::same(item, value)),
-    }
+            .position(|item| compare(item, value) == Some(Ordering::Equal)),
+        _ => list.elements().position(|item| keys::same(item, value)),
+    };
+    list.charge_reads(position.unwrap_or(list.len()));
+    position.is_some()
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn resid_list_reverse(list: *mut List, ty: Type) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them.
-    let mut list = unsafe { ListRef::new(list, ty) }.reserve(0);
+    let mut list = unsafe { ListRef::new(list, ty) }.into_whole();
     match ty.element().size {
         0 => {}
         8 => list.bytes_mut().as_chunks_mut::<8>().0.reverse(),
@@ -121,7 +137,7 @@ unsafe extern "C" fn resid_list_sort(
     reverse: bool,
 ) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them.
-    let mut list = unsafe { ListRef::new(list, ty) }.reserve(0);
+    let mut list = unsafe { ListRef::new(list, ty) }.into_whole();
     match (comparator, ty.element().kind, ty.element().size) {
         (Some(comparator), ..) => {
             // SAFETY: the comparator takes two elements.
@@ -145,7 +161,7 @@ unsafe extern "C" fn resid_list_sort(
 }
 
 /// Sorts an unshared list, whose elements stay where they are until the order is known.
-fn sort(mut list: ListRef, reverse: bool, after: impl Fn(Stored, Stored) -> bool) {
+fn sort(mut list: WholeList, reverse: bool, after: impl Fn(Stored, Stored) -> bool) {
     let mut order: Vec<usize> = (0..list.len()).collect();
     let Ok(()) = sequence::merge_sort(&mut order, |a, b| {
         let (a, b) = if reverse { (b, a) } else { (a, b) };
@@ -160,7 +176,7 @@ fn sort(mut list: ListRef, reverse: bool, after: impl Fn(Stored, Stored) -> bool
 
 /// The built-in order of numbers and of text.
 #[inline]
-pub fn compare(a: Stored, b: Stored) -> Option<Ordering> {
+fn compare(a: Stored, b: Stored) -> Option<Ordering> {
     let double = |value: Stored| f64::from_bits(value.bits() as u64);
     let single = |value: Stored| f32::from_bits(value.bits() as u32);
     match (a.ty.kind, a.ty.width) {
@@ -168,7 +184,7 @@ pub fn compare(a: Stored, b: Stored) -> Option<Ordering> {
         (Kind::UInt | Kind::Bool, _) => Some(a.bits().cmp(&b.bits())),
         (Kind::Float, 64) => double(a).partial_cmp(&double(b)),
         (Kind::Float, 32) => single(a).partial_cmp(&single(b)),
-        (Kind::Str | Kind::Bytes, _) => Some(a.text()[..].cmp(&b.text())),
-        _ => super::extended::compare(a, b),
+        (Kind::Str | Kind::Bytes, _) => Some(TextRef::of(a)[..].cmp(&TextRef::of(b))),
+        _ => extended::compare(a, b),
     }
 }

@@ -1,74 +1,56 @@
-//! Map and set objects: a dense array of entries, and a hash table of their positions.
+//! Maps and sets of either form, and the choice between updating in place, patching and copying.
 //!
-//! Invariant: the table, once there is one, lists exactly the entries. Canonical order costs nothing
-//! until the map is listed or printed.
+//! A patched map has its entries at the positions that they would have if it were whole. In place of
+//! a table it has an *index*: a trie of positions by code, for the keys that its base has elsewhere
+//! or not at all. Invariant: as with lists, a shared map keeps its entries, and is made whole when
+//! that costs only its patches or has been paid for. Canonical order costs nothing until it is listed.
 
-use super::keys::{Code, spread};
-use super::value::{Stored, Type, UNSHARED};
-use super::{abort, keys, memory, release};
-use crate::layout::{EntryLayout, Map};
+use super::keys::{self, Code};
+use super::patches::{self, Patches};
+use super::value::{Item, Stored, Type, UNSHARED};
+use super::whole_map::{self, Entry, WholeMap};
+use super::{costs, memory, release};
+use crate::layout::{Changes, Derived, Form, Header, Map};
 use crate::order;
-use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::ptr;
-use hashbrown::HashTable;
 
-const LEAST_CAPACITY: usize = 4;
-
-/// Keeping the code lets the table grow, and find most keys, without reading one.
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct Slot {
-    code: u64,
-    position: u32,
-}
-
-type Table = HashTable<Slot>;
+/// About what each entry adds to a whole map's table.
+const SLOT_SIZE: usize = 16;
 
 /// A live map or set and its type. Methods that give a map back consume one reference.
 #[derive(Clone, Copy)]
 pub struct MapRef {
     pub object: *mut Map,
     ty: Type,
-    layout: EntryLayout,
 }
 
-pub fn new_object() -> *mut Map {
-    let object = memory::allocate(size_of::<Map>()).cast::<Map>();
-    let (entries, table) = (ptr::null_mut(), ptr::null_mut());
-    // SAFETY: the block is new and large enough.
-    unsafe {
-        object.write(Map {
-            header: UNSHARED,
-            len: 0,
-            entries,
-            capacity: 0,
-            next_stamp: 0,
-            table,
-        })
-    };
-    object
-}
-
+/// Reading.
 impl MapRef {
     /// # Safety
     /// The object is a live map or set of this type.
     #[inline]
     pub unsafe fn new(object: *mut Map, ty: Type) -> Self {
-        let value_size = ty.map_value().map_or(0, |value| value.size);
-        Self {
-            object,
-            ty,
-            layout: EntryLayout::new(ty.element().size, value_size),
-        }
+        Self { object, ty }
+    }
+
+    /// The map that a stored value of a map's or a set's type is.
+    pub fn of(value: Stored) -> Self {
+        let (object, ty) = (value.object().cast(), value.ty);
+        Self { object, ty }
     }
 
     /// A new map of the same type.
     pub fn empty(self) -> Self {
-        Self {
-            object: new_object(),
-            ..self
-        }
+        let object = whole_map::allocate();
+        Self { object, ..self }
+    }
+
+    /// Another reference to the same object.
+    pub fn share(self) -> Self {
+        // SAFETY: the object is alive.
+        unsafe { (*self.object).header.count += 1 };
+        self
     }
 
     #[inline]
@@ -77,261 +59,350 @@ impl MapRef {
         unsafe { &*self.object }
     }
 
+    #[inline]
     pub fn len(self) -> usize {
         self.fields().len
     }
 
-    pub fn stride(self) -> usize {
-        self.layout.stride
-    }
-
     #[inline]
-    fn entry(self, position: usize) -> *mut u8 {
-        self.fields().entries.wrapping_add(position * self.stride())
+    fn as_whole(self) -> Option<WholeMap> {
+        let Self { object, ty } = self;
+        (self.fields().header.tag == Form::Whole as u32).then_some(WholeMap { object, ty })
     }
 
-    /// The key of the entry at a position below the length.
-    #[inline]
-    pub fn key(self, position: usize) -> Stored {
-        // SAFETY: the map has that entry.
-        unsafe { Stored::new(self.entry(position).add(self.layout.key), self.ty.element()) }
+    /// Only for a patched map. The caller must drop the result before it asks again.
+    fn changes(self) -> &'static mut Changes {
+        // SAFETY: such a map has them.
+        unsafe { &mut (*self.object.cast::<Derived<Map>>()).changes }
     }
 
-    /// Where that entry's value is, or would be in a set.
-    #[inline]
-    pub fn value_address(self, position: usize) -> *mut u8 {
-        self.entry(position).wrapping_add(self.layout.value)
+    fn base(self) -> WholeMap {
+        let (object, ty) = (self.changes().base.cast(), self.ty);
+        WholeMap { object, ty }
     }
 
-    /// That entry's value; none in a set.
-    #[inline]
-    pub fn value(self, position: usize) -> Option<Stored> {
-        // SAFETY: the map has that entry.
-        self.ty
-            .map_value()
-            .map(|ty| unsafe { Stored::new(self.value_address(position), ty) })
+    fn patches(self) -> Patches {
+        // SAFETY: the changes own a trie of entries.
+        unsafe { Patches::new(&raw mut self.changes().patches, Item::of(self.ty)) }
     }
 
-    fn stamp(self, position: usize) -> u64 {
-        // SAFETY: each entry starts with its stamp.
-        unsafe { self.entry(position).cast::<u64>().read() }
+    fn index(self) -> Patches {
+        // SAFETY: a patched map owns a trie of positions there.
+        unsafe { Patches::new((&raw mut (*self.object).table).cast(), Item::WORD) }
     }
 
-    pub fn for_each_pointer(self, mut visit: impl FnMut(Stored)) {
-        for position in 0..self.len() {
-            self.key(position).pointers().for_each(&mut visit);
-            self.value(position)
-                .into_iter()
-                .flat_map(Stored::pointers)
-                .for_each(&mut visit);
-        }
-    }
-
-    /// The positions of the entries, in canonical order.
-    pub fn ordered(self) -> impl ExactSizeIterator<Item = usize> {
-        let place = |position| {
-            (
-                order::rank(self.key(position)),
-                self.stamp(position),
-                position,
-            )
-        };
-        let mut places: Vec<_> = (0..self.len()).map(place).collect();
-        places.sort_unstable();
-        places.into_iter().map(|(_, _, position)| position)
-    }
-
-    /// The caller must drop the result before it asks again.
-    #[inline]
-    fn table(self) -> &'static mut Table {
-        if self.fields().table.is_null() {
-            self.build_table();
-        }
-        // SAFETY: the map owns this box.
-        unsafe { &mut *self.fields().table.cast() }
-    }
-
-    #[cold]
-    fn build_table(self) {
-        let table = Box::new(Table::with_capacity(self.len()));
-        // SAFETY: the object is alive.
-        unsafe { (*self.object).table = Box::into_raw(table).cast() };
-        for position in 0..self.len() {
-            self.add_slot(keys::code(self.key(position)).bits, position);
-        }
-    }
-
-    fn add_slot(self, code: u64, position: usize) {
-        let position = u32::try_from(position).unwrap_or_else(|_| abort::out_of_memory());
-        self.table()
-            .insert_unique(spread(code), Slot { code, position }, |slot| {
-                spread(slot.code)
-            });
-    }
-
-    /// The position of the key's entry.
-    #[inline(always)]
-    pub fn find(self, key: Stored) -> Option<usize> {
-        if self.len() == 0 {
-            None
-        } else {
-            self.find_coded(key, keys::code(key))
-        }
-    }
-
-    #[inline(always)]
-    fn find_coded(self, key: Stored, code: Code) -> Option<usize> {
-        let holds = |slot: &Slot| {
-            slot.code == code.bits && (code.is_exact || self.has_key_at(slot.position, key))
-        };
-        let slot = self.table().find(spread(code.bits), holds);
-        slot.map(|slot| slot.position as usize)
-    }
-
-    /// Apart, so that the search around it stays small enough to inline.
-    #[inline(never)]
-    fn has_key_at(&self, position: u32, key: Stored) -> bool {
-        keys::same(key, self.key(position as usize))
-    }
-
-    /// The same entries at the same positions, unshared.
-    #[inline]
-    fn unshare(self) -> Self {
-        if self.fields().header.count == 1 {
-            self
-        } else {
-            self.copy()
-        }
-    }
-
-    #[inline(never)]
-    fn copy(self) -> Self {
-        let copy = self.empty();
-        if self.len() > 0 {
-            copy.resize(self.len() + 1);
-            self.for_each_pointer(Stored::retain);
-            // SAFETY: the copy is new and has room.
-            unsafe {
-                copy.entry(0)
-                    .copy_from_nonoverlapping(self.entry(0), self.len() * self.stride());
-                (*copy.object).len = self.len();
-                (*copy.object).next_stamp = self.fields().next_stamp;
-                (*copy.object).table = Box::into_raw(Box::new(self.table().clone())).cast();
-            }
-        }
-        // SAFETY: the method consumes this reference.
-        unsafe { release::release(self.object.cast(), self.ty) };
-        copy
-    }
-
-    /// Gives an unshared map more room.
-    fn resize(self, capacity: usize) {
-        let size = memory::object_size(0, capacity, self.stride());
-        // SAFETY: the entries, if there is room for any, are a block of their capacity.
+    fn indexed(self, code: u64) -> Option<usize> {
+        // SAFETY: a patched map owns a trie of positions there.
         unsafe {
-            let fields = &mut *self.object;
-            fields.entries = match fields.capacity {
-                0 => memory::allocate(size),
-                old => memory::grow(fields.entries, old * self.stride(), size),
-            };
-            fields.capacity = capacity;
+            patches::find(self.fields().table.cast(), code).map(|at| at.cast::<usize>().read())
         }
     }
 
+    /// The entry at a position below the length. It stays there until the map is next searched.
+    #[inline]
+    pub fn entry(self, position: usize) -> Entry {
+        if let Some(whole) = self.as_whole() {
+            return whole.entry(position);
+        }
+        let address = self.changes().item(position, self.ty.entry_layout().stride);
+        Entry {
+            address,
+            ty: self.ty,
+        }
+    }
+
+    pub fn entries(self) -> impl ExactSizeIterator<Item = Entry> {
+        (0..self.len()).map(move |position| self.entry(position))
+    }
+
+    /// The entries in canonical order.
+    pub fn ordered(self) -> impl ExactSizeIterator<Item = Entry> {
+        self.sorted_by(|entry| order::rank(entry.key()))
+    }
+
+    /// The entries in the order of their insertion.
+    pub fn by_age(self) -> impl ExactSizeIterator<Item = Entry> + DoubleEndedIterator {
+        self.sorted_by(|_| 0)
+    }
+
+    fn sorted_by(
+        self,
+        rank: fn(Entry) -> u64,
+    ) -> impl ExactSizeIterator<Item = Entry> + DoubleEndedIterator {
+        let place = |entry| (rank(entry), entry.stamp(), entry.address);
+        let mut places: Vec<_> = self.entries().map(place).collect();
+        places.sort_unstable();
+        let ty = self.ty;
+        (places.into_iter()).map(move |(_, _, address)| Entry { address, ty })
+    }
+
+    /// The entry of a key that does not lie in this map.
+    #[inline(always)]
+    pub fn find(self, key: Stored) -> Option<Entry> {
+        let code = keys::code(key);
+        match self.as_whole() {
+            Some(whole) => whole.find(key, code).map(|position| whole.entry(position)),
+            None => self.position(key, code).map(|at| self.entry(at)),
+        }
+    }
+
+    /// The position of such a key's entry. The search adds to the upkeep of a patched map.
+    #[inline(never)]
+    pub fn position(self, key: Stored, code: Code) -> Option<usize> {
+        self.charge(costs::READ);
+        if let Some(whole) = self.as_whole() {
+            return whole.find(key, code);
+        }
+        let has_key = |&at: &usize| at < self.len() && keys::same(key, self.entry(at).key());
+        let moved = self.indexed(code.bits).filter(has_key);
+        moved.or_else(|| self.base().find(key, code).filter(has_key))
+    }
+}
+
+/// Changing from one form to the other.
+impl MapRef {
+    fn copy_cost(self, len: usize) -> usize {
+        len * (self.ty.entry_layout().stride + SLOT_SIZE)
+    }
+
+    /// Adds to the upkeep of a patched map, and makes it whole if that is now due.
+    #[inline]
+    fn charge(self, cost: usize) {
+        if self.as_whole().is_some() {
+            return;
+        }
+        let copy_cost = self.copy_cost(self.len().max(self.base().len()));
+        let changes = self.changes();
+        changes.upkeep += cost;
+        if changes.owns_base() || changes.upkeep >= copy_cost {
+            self.unpatch();
+        }
+    }
+
+    /// Makes a patched map whole. It may be shared.
+    #[inline(never)]
+    fn unpatch(self) {
+        let (whole, ty) = (self.base().unshare(), self.ty);
+        (self.len()..whole.len())
+            .rev()
+            .for_each(|position| whole.remove(position));
+        // The keys come in ascending order, so a position is never beyond the length.
+        self.patches()
+            .drain(|position, address| whole.put(position as usize, Entry { address, ty }));
+        self.index().clear();
+        // SAFETY: nothing else refers to the whole map, whose storage passes to this one.
+        unsafe {
+            let header = Header {
+                tag: Form::Whole as u32,
+                ..self.fields().header
+            };
+            self.object.write(Map {
+                header,
+                next_stamp: self.fields().next_stamp,
+                ..whole.object.read()
+            });
+            memory::deallocate(whole.object.cast(), size_of::<Derived<Map>>());
+        }
+    }
+
+    /// The same entries at the same positions, unshared, in the form that suits one update.
+    #[inline(always)]
+    fn open(self) -> Self {
+        match self.fields().header {
+            UNSHARED => self,
+            _ => self.open_other(),
+        }
+    }
+
+    #[inline(never)]
+    fn open_other(self) -> Self {
+        // If the old version outlives this update, its base would stay shared for ever.
+        self.charge(0);
+        let map = match self.as_whole() {
+            _ if self.fields().header.count == 1 => self,
+            Some(whole) if self.copy_cost(self.len()) <= costs::PATCH => {
+                let object = whole.unshare().object;
+                Self { object, ..self }
+            }
+            _ => self.derive(),
+        };
+        map.charge(costs::PATCH);
+        map
+    }
+
+    /// A patched version of a map that is shared.
+    fn derive(self) -> Self {
+        let block = memory::allocate(size_of::<Derived<Map>>()).cast::<Derived<Map>>();
+        // SAFETY: the block is new. This reference is not the last, and is consumed or handed on.
+        unsafe {
+            let (changes, table) = if self.as_whole().is_some() {
+                let changes = Changes::none(self.object.cast(), self.ty, 0, self.fields().entries);
+                (changes, ptr::null_mut())
+            } else {
+                (*self.object).header.count -= 1;
+                patches::retain(self.fields().table.cast());
+                (self.changes().hand_down(), self.fields().table)
+            };
+            let object = Map {
+                header: Header {
+                    count: 1,
+                    tag: Form::Patched as u32,
+                },
+                entries: ptr::null_mut(),
+                capacity: self.len(),
+                table,
+                ..*self.fields()
+            };
+            block.write(Derived { object, changes });
+        }
+        let object = block.cast();
+        Self { object, ..self }
+    }
+}
+
+/// Updating. All but the public methods need a map that `open` has given.
+impl MapRef {
     /// Adds or replaces an entry.
     ///
     /// # Safety
     /// The references of the key and the value become the map's. Neither lies in the map.
     #[inline(always)]
     pub unsafe fn insert(self, key: Stored, value: Option<Stored>) -> Self {
-        let map = self.unshare();
-        let code = keys::code(key);
-        // SAFETY: the map is unshared. What is released is either replaced or not needed.
+        let (map, code) = (self.open(), keys::code(key));
+        let found = match map.as_whole() {
+            Some(whole) => whole.find(key, code).map(|position| whole.entry(position)),
+            None => map.position(key, code).map(|at| map.own_entry(at)),
+        };
+        // SAFETY: no other map sees the entry. What is released is either replaced or not needed.
         unsafe {
-            let position = match map.find_coded(key, code) {
-                Some(position) => {
-                    key.release();
-                    map.value(position).inspect(|old| old.release());
-                    position
+            let entry = match found {
+                Some(entry) => {
+                    release::value(key);
+                    entry.value().inspect(|&old| release::value(old));
+                    entry
                 }
                 None => map.push(key, code.bits),
             };
-            value.inspect(|value| value.move_to(map.value_address(position)));
+            value.inspect(|value| value.move_to(entry.value_address()));
         }
         map
     }
 
-    /// # Safety
-    /// The map is unshared and lacks the key. The caller stores the value.
+    /// Gives a set a copy of an element of another, as the oldest that it has.
+    pub fn insert_oldest(self, element: Stored) -> Self {
+        let (set, code) = (self.open(), keys::code(element));
+        // SAFETY: no other set sees the entry, and each stamp is used once.
+        unsafe {
+            let entry = match set.position(element, code) {
+                Some(position) => set.own_entry(position),
+                None => {
+                    element.retain();
+                    set.push(element, code.bits)
+                }
+            };
+            entry.set_stamp(-set.take_stamp());
+        }
+        set
+    }
+
+    fn take_stamp(self) -> i64 {
+        // SAFETY: the map is unshared.
+        let next = unsafe { &mut (*self.object).next_stamp };
+        core::mem::replace(next, *next + 1)
+    }
+
+    /// The entry at a position below the length, in a place that no other map sees.
     #[inline(never)]
-    unsafe fn push(self, key: Stored, code: u64) -> usize {
-        let position = self.len();
-        if position == self.fields().capacity {
-            self.resize(LEAST_CAPACITY.max(2 * position));
+    fn own_entry(self, position: usize) -> Entry {
+        if let Some(whole) = self.as_whole() {
+            return whole.entry(position);
         }
-        self.add_slot(code, position);
-        // SAFETY: there is room for the entry.
-        unsafe {
-            self.entry(position)
-                .cast::<u64>()
-                .write(self.fields().next_stamp);
-            key.move_to(self.entry(position).add(self.layout.key));
-            (*self.object).next_stamp += 1;
-            (*self.object).len += 1;
+        let (address, is_patched) = self.patches().place(position as u64);
+        if !is_patched {
+            // SAFETY: an entry without a patch lies in the base.
+            unsafe { Item::of(self.ty).copy(self.base().entry(position).address, address, 1) };
         }
-        position
+        Entry {
+            address,
+            ty: self.ty,
+        }
     }
 
-    /// Removes the key's entry, if there is one; the last entry takes its place.
-    pub fn remove(self, key: Stored) -> Self {
-        let Some(position) = self.find(key) else {
-            return self;
-        };
-        let map = self.unshare();
-        let last = map.len() - 1;
-        map.take_slot(position);
-        if position != last {
-            let last_code = map.take_slot(last);
-            map.add_slot(last_code, position);
+    /// An index holds one position for each code. So if it is needed for a second, as two long keys
+    /// that hash alike can ask, the map is made whole.
+    fn make_way(self, code: u64, position: usize) -> Option<WholeMap> {
+        if self.as_whole().is_none() && self.indexed(code).is_some_and(|held| held != position) {
+            self.unpatch();
         }
-        // SAFETY: the map is unshared, and the released entry is overwritten or left behind.
+        self.as_whole()
+    }
+
+    fn set_indexed(self, code: u64, position: usize) {
+        // SAFETY: the place has room for a position.
+        unsafe { self.index().place(code).0.cast::<usize>().write(position) }
+    }
+
+    fn set_patched_len(self, len: usize) {
+        // SAFETY: the map is unshared.
+        unsafe { ((*self.object).len, (*self.object).capacity) = (len, len) }
+    }
+
+    /// # Safety
+    /// The map lacks the key, and takes its references. The caller stores the value.
+    #[inline(never)]
+    unsafe fn push(self, key: Stored, code: u64) -> Entry {
+        let position = self.len();
+        let entry = match self.make_way(code, position) {
+            Some(whole) => whole.push(code),
+            None => {
+                self.set_indexed(code, position);
+                self.set_patched_len(position + 1);
+                let (address, ty) = (self.patches().place(position as u64).0, self.ty);
+                Entry { address, ty }
+            }
+        };
+        // SAFETY: the entry is new.
         unsafe {
-            map.key(position).release();
-            map.value(position).inspect(|value| value.release());
-            map.entry(position).copy_from(map.entry(last), map.stride());
-            (*map.object).len = last;
+            entry.set_stamp(self.take_stamp());
+            key.move_to(entry.key().address());
+        }
+        entry
+    }
+
+    /// Removes the entry of a key that does not lie in this map, if there is one.
+    pub fn remove(self, key: Stored) -> Self {
+        let position = self.position(key, keys::code(key));
+        position.map_or(self, |position| self.remove_at(position))
+    }
+
+    /// Removes the entry at a position below the length; the last entry takes its place.
+    pub fn remove_at(self, position: usize) -> Self {
+        let map = self.open();
+        let last = map.len() - 1;
+        let whole = map.as_whole();
+        match whole.or_else(|| map.make_way(map.entry(last).code(), last)) {
+            Some(whole) => whole.remove(position),
+            None => map.remove_patched(position, last),
         }
         map
     }
 
-    /// Takes an entry out of the table, and gives its code.
-    fn take_slot(self, position: usize) -> u64 {
-        let code = keys::code(self.key(position)).bits;
-        let is_wanted = |slot: &Slot| slot.position as usize == position;
-        if let Ok(slot) = self.table().find_entry(spread(code), is_wanted) {
-            slot.remove();
+    fn remove_patched(self, position: usize, last: usize) {
+        let code = self.entry(position).code();
+        if self.indexed(code) == Some(position) {
+            self.index().remove(&(code..=code));
         }
-        code
-    }
-
-    /// # Safety
-    /// Nothing refers to the map any more, and its entries have been released.
-    pub unsafe fn deallocate(self) {
-        let Map {
-            entries,
-            capacity,
-            table,
-            ..
-        } = *self.fields();
-        // SAFETY: the map owns its table and its entries.
-        unsafe {
-            if !table.is_null() {
-                drop(Box::from_raw(table.cast::<Table>()));
+        if position != last {
+            let (place, item) = (self.own_entry(position), Item::of(self.ty));
+            let moved = self.entry(last);
+            self.set_indexed(moved.code(), position);
+            // SAFETY: no other map sees the place, whose entry is released and then overwritten.
+            unsafe {
+                release::items(item, place.address, 1);
+                item.copy(moved.address, place.address, 1);
             }
-            if capacity > 0 {
-                memory::deallocate(entries, capacity * self.stride());
-            }
-            memory::deallocate(self.object.cast(), size_of::<Map>());
         }
+        self.patches().remove(&(last as u64..=last as u64));
+        self.set_patched_len(last);
     }
 }

@@ -1,22 +1,27 @@
 //! The map and set builtins as generated code calls them.
 
-use super::list::{ListRef, OwnedList};
-use super::map::{self, MapRef};
+use super::list::OwnedList;
+use super::map::MapRef;
+use super::release;
 use super::value::{Stored, Type};
+use super::whole_map::{self, Entry};
 use crate::layout::Map;
+use alloc::vec::Vec;
 use core::ptr;
+
+/// A set is added to another only if it is at most so many times as large.
+const MAX_UNION_RATIO: usize = 4;
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_map_new() -> *mut Map {
-    map::new_object()
+    whole_map::allocate()
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn resid_map_find(map: *mut Map, ty: Type, key: *const u8) -> *mut u8 {
     // SAFETY: the arguments are as `abi` lists them.
     let (map, key) = unsafe { (MapRef::new(map, ty), Stored::new(key, ty.element())) };
-    map.find(key)
-        .map_or(ptr::null_mut(), |position| map.value_address(position))
+    map.find(key).map_or(ptr::null_mut(), Entry::value_address)
 }
 
 #[unsafe(no_mangle)]
@@ -49,10 +54,7 @@ unsafe extern "C" fn resid_map_remove(map: *mut Map, ty: Type, key: *const u8) -
 unsafe extern "C" fn resid_map_keys(map: *mut Map, ty: Type) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them.
     let map = unsafe { MapRef::new(map, ty) };
-    ListRef::collect(
-        map.ordered().map(|position| map.key(position)),
-        ty.element(),
-    )
+    OwnedList::of_values(map.ordered().map(Entry::key), ty.element())
 }
 
 #[unsafe(no_mangle)]
@@ -60,64 +62,73 @@ unsafe extern "C" fn resid_map_values(map: *mut Map, ty: Type) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them, and the type is not a set's.
     unsafe {
         let (map, ty) = (MapRef::new(map, ty), &*ty.value);
-        ListRef::collect(
-            map.ordered()
-                .map(|at| Stored::new(map.value_address(at), ty)),
-            ty,
-        )
+        let value = |entry: Entry| Stored::new(entry.value_address(), ty);
+        OwnedList::of_values(map.ordered().map(value), ty)
     }
 }
 
-/// Adds a copy of an element of another set.
-fn with(set: MapRef, element: Stored) -> MapRef {
-    element.retain();
+/// Adds a copy of an entry of another set.
+fn with(set: MapRef, entry: Entry) -> MapRef {
+    entry.key().retain();
     // SAFETY: the set takes the reference just made.
-    unsafe { set.insert(element, None) }
+    unsafe { set.insert(entry.key(), None) }
 }
 
-fn elements(set: MapRef) -> impl Iterator<Item = Stored> {
-    (0..set.len()).map(move |position| set.key(position))
-}
-
+/// The smaller set is added to the larger. Either way the first one's elements count as the older.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn resid_set_union(set: *mut Map, ty: Type, other: *mut Map) -> *mut Map {
     // SAFETY: the arguments are as `abi` lists them.
     let (set, other) = unsafe { (MapRef::new(set, ty), MapRef::new(other, ty)) };
     if set.object == other.object {
-        set
-    } else {
-        elements(other).fold(set, with)
+        return set.object;
     }
-    .object
+    if other.len() <= MAX_UNION_RATIO * set.len() {
+        return other.by_age().fold(set, with).object;
+    }
+    let add = |all: MapRef, entry: Entry| all.insert_oldest(entry.key());
+    let all = set.by_age().rev().fold(other.share(), add);
+    // SAFETY: the call consumes this reference.
+    unsafe { release::object(set.object.cast(), ty) };
+    all.object
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn resid_set_intersection(set: *mut Map, ty: Type, other: *mut Map) -> *mut Map {
     // SAFETY: the arguments are as `abi` lists them.
     let (set, other) = unsafe { (MapRef::new(set, ty), MapRef::new(other, ty)) };
-    let (small, large) = if other.len() < set.len() {
-        (other, set)
+    if set.object == other.object {
+        return set.share().object;
+    }
+    // Each element, as it lies in the smaller set, after its stamp in the first.
+    let mut common: Vec<_> = if other.len() < set.len() {
+        let stamped = |entry: Entry| Some((set.find(entry.key())?.stamp(), entry));
+        other.entries().filter_map(stamped).collect()
     } else {
-        (set, other)
+        let stamped = |entry: Entry| other.find(entry.key()).map(|_| (entry.stamp(), entry));
+        set.entries().filter_map(stamped).collect()
     };
-    let common = elements(small).filter(|&element| large.find(element).is_some());
-    common.fold(set.empty(), with).object
+    common.sort_unstable_by_key(|&(stamp, _)| stamp);
+    let entries = common.into_iter().map(|(_, entry)| entry);
+    entries.fold(set.empty(), with).object
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn resid_set_difference(set: *mut Map, ty: Type, other: *mut Map) -> *mut Map {
     // SAFETY: the arguments are as `abi` lists them.
     let (mut set, other) = unsafe { (MapRef::new(set, ty), MapRef::new(other, ty)) };
-    // Both loops run from the end, which a removal does not disturb, even if the sets are one.
-    if other.len() <= set.len() {
-        for position in (0..other.len()).rev() {
-            set = set.remove(other.key(position));
-        }
-        return set.object;
+    if set.object == other.object {
+        // SAFETY: the call consumes this reference.
+        unsafe { release::object(set.object.cast(), ty) };
+        return whole_map::allocate();
     }
+    if other.len() <= set.len() {
+        let without = |set: MapRef, entry: Entry| set.remove(entry.key());
+        return other.entries().fold(set, without).object;
+    }
+    // From the end, which a removal does not disturb.
     for position in (0..set.len()).rev() {
-        if other.find(set.key(position)).is_some() {
-            set = set.remove(set.key(position));
+        if other.find(set.entry(position).key()).is_some() {
+            set = set.remove_at(position);
         }
     }
     set.object

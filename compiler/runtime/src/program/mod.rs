@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod abort;
+mod costs;
 mod descriptor;
 mod dump;
 #[cfg_attr(not(resid_extended), allow(dead_code))]
@@ -22,14 +23,19 @@ mod maps;
 mod memory;
 mod moves;
 mod orphan;
+mod patches;
 mod providers;
 mod release;
+mod rope;
 mod start;
 mod streams;
 mod strings;
+mod table;
 mod text;
 mod value;
 mod view;
+mod whole_list;
+mod whole_map;
 
 /// A global of the program's only thread.
 #[repr(transparent)]

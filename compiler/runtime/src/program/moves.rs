@@ -5,9 +5,59 @@
 
 use super::list::ListRef;
 use super::map::MapRef;
-use super::release::is_large;
-use super::value::{Stored, Type};
-use crate::layout::{Header, Kind};
+use super::release;
+use super::text::TextRef;
+use super::value::{Stored, Type, UNSHARED};
+use crate::layout::{Header, Kind, LARGE_VALUE_SIZE, List, MOVED_TAG, Map, Number, Text};
+
+/// Whether an object reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
+#[inline]
+fn is_large(pointer: Stored) -> bool {
+    let mut allowance = LARGE_VALUE_SIZE + 1;
+    charge(pointer, &mut allowance);
+    allowance == 0
+}
+
+/// Takes the bytes that an object reaches from the allowance, and stops once that is used up.
+fn charge(value: Stored, allowance: &mut usize) {
+    // SAFETY: the pointer is that of a live object, or of a marker.
+    if *allowance == 0 || unsafe { (*value.object()).tag } == MOVED_TAG {
+        return;
+    }
+    *allowance = allowance.saturating_sub(size(value));
+    if *allowance == 0 {
+        return;
+    }
+    let mut visit = |part: Stored| part.pointers().for_each(|it| charge(it, allowance));
+    match value.ty.kind {
+        Kind::Record | Kind::Sum | Kind::Closure => value.body().pointers().for_each(visit),
+        Kind::List if value.ty.element().pointers.len > 0 => {
+            ListRef::of(value).elements().for_each(visit);
+        }
+        Kind::Map | Kind::Set => {
+            for entry in MapRef::of(value).entries() {
+                visit(entry.key());
+                entry.value().map(&mut visit);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The bytes that the value's object would use if it were whole, not counting room to grow.
+fn size(value: Stored) -> usize {
+    let ty = value.ty;
+    match ty.kind {
+        Kind::Record | Kind::Sum | Kind::Closure => value.body().variant.size,
+        Kind::Str | Kind::Bytes => size_of::<Text>() + TextRef::of(value).len(),
+        Kind::List => size_of::<List>() + ListRef::of(value).len() * ty.element().size,
+        Kind::Map | Kind::Set => {
+            size_of::<Map>() + MapRef::of(value).len() * ty.entry_layout().stride
+        }
+        // SAFETY: the remaining kinds of object are numbers.
+        _ => size_of::<Number>() + unsafe { (*value.object().cast::<Number>()).len } * 8,
+    }
+}
 
 /// Leaves the marker in place of an object, whose reference passes to the caller.
 ///
@@ -64,7 +114,7 @@ unsafe extern "C" fn resid_vacate(
 ) {
     // SAFETY: the arguments are as `abi` lists them.
     unsafe {
-        if (*collection).count != 1 {
+        if *collection != UNSHARED {
             return;
         }
         let value = if ty.kind == Kind::List {
@@ -75,12 +125,12 @@ unsafe extern "C" fn resid_vacate(
             (index < list.len()).then(|| list.element(index))
         } else {
             let map = MapRef::new(collection.cast(), ty);
-            let position = map.find(Stored::new(key, ty.element()));
-            position.and_then(|position| map.value(position))
+            let entry = map.find(Stored::new(key, ty.element()));
+            entry.and_then(|entry| entry.value())
         };
         for pointer in value.into_iter().flat_map(Stored::pointers) {
             if !only_large || is_large(pointer) {
-                pointer.release();
+                release::value(pointer);
                 mark(pointer.address().cast(), marker);
             }
         }

@@ -1,13 +1,14 @@
-//! Freeing objects, and measuring them.
+//! Freeing objects.
 //!
 //! Invariant: freeing recurses only so deep. What lies deeper waits in a queue, so that a chain of
 //! any length is freed in a small stack.
 
-use super::list::ListRef;
+use super::table::Table;
 use super::text::TextRef;
-use super::value::{Stored, Type};
+use super::value::{Item, Stored, Type};
 use super::{Global, memory};
-use crate::layout::{Header, Kind, LARGE_VALUE_SIZE, List, MOVED_TAG, Map, Number, Text};
+use crate::layout::{Changes, Derived, Form, Header, Kind, List, Map, Number, Patch};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cell::RefCell;
 
@@ -20,7 +21,7 @@ static WAITING: Global<RefCell<Vec<(*mut Header, Type)>>> = Global(RefCell::new(
 /// # Safety
 /// The caller owns a reference to this object of this type.
 #[inline]
-pub unsafe fn release(object: *mut Header, ty: Type) {
+pub unsafe fn object(object: *mut Header, ty: Type) {
     // SAFETY: the caller's reference has kept the object alive.
     unsafe {
         (*object).count -= 1;
@@ -30,11 +31,43 @@ pub unsafe fn release(object: *mut Header, ty: Type) {
     }
 }
 
+/// Gives up the references of a stored value.
+///
+/// # Safety
+/// The caller owns them, and does not use the value again.
+#[inline]
+pub unsafe fn value(value: Stored) {
+    for pointer in value.pointers() {
+        // SAFETY: the caller's promise.
+        unsafe { object(pointer.object(), pointer.ty) }
+    }
+}
+
+/// Gives up the references of a run of items.
+///
+/// # Safety
+/// As for `value`.
+#[inline]
+pub unsafe fn items(item: Item, start: *mut u8, count: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { item.for_each_pointer(start, count, |it| object(it.object(), it.ty)) }
+}
+
+/// Gives up a reference to a trie of such items, unless it is null.
+///
+/// # Safety
+/// The caller owns the reference.
+pub unsafe fn patches(root: *mut Patch, item: Item) {
+    // SAFETY: the caller's promise.
+    unsafe { release_patch(root, &item, 0) };
+    free_waiting();
+}
+
 #[unsafe(no_mangle)]
-unsafe extern "C" fn resid_release(object: *mut Header, ty: Type) {
-    if !object.is_null() {
+unsafe extern "C" fn resid_release(pointer: *mut Header, ty: Type) {
+    if !pointer.is_null() {
         // SAFETY: the arguments are as `abi` lists them.
-        unsafe { release(object, ty) }
+        unsafe { object(pointer, ty) }
     }
 }
 
@@ -44,23 +77,54 @@ unsafe extern "C" fn resid_free(object: *mut Header, ty: Type) {
     unsafe {
         match ty.kind {
             Kind::Str | Kind::Bytes => TextRef::new(object.cast()).deallocate(),
-            Kind::List if ty.element().pointers.len == 0 => {
-                ListRef::new(object.cast(), ty).deallocate();
+            Kind::List if ty.element().pointers.len == 0 && is_whole(object) => {
+                memory::deallocate(object.cast(), list_size(object.cast(), ty));
             }
             _ => free_with_parts(object, ty),
         }
     }
 }
 
+/// The size of the block of a whole list.
+///
+/// # Safety
+/// The list has this type, and has not been freed.
+#[inline]
+pub unsafe fn list_size(list: *mut List, ty: Type) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { (*list).data.addr() - list.addr() + (*list).capacity * ty.element().size }
+}
+
+/// The size of a node of a trie of such items.
+#[inline]
+pub fn patch_size(tag: u32, item: &Item) -> usize {
+    match tag {
+        0 => size_of::<Patch>() + item.size,
+        _ => size_of::<Patch>() + size_of::<[*mut Patch; Patch::WIDTH]>(),
+    }
+}
+
+#[inline]
+unsafe fn is_whole(collection: *mut Header) -> bool {
+    // SAFETY: the caller has not freed it yet.
+    unsafe { (*collection).tag == Form::Whole as u32 }
+}
+
 /// # Safety
 /// As for `destroy`.
 #[inline(never)]
 unsafe fn free_with_parts(object: *mut Header, ty: Type) {
-    let mut next = Some((object, ty));
-    while let Some((object, ty)) = next {
-        // SAFETY: nothing refers to the object any more.
+    // SAFETY: nothing refers to the object any more.
+    unsafe { destroy(object, ty, 0) };
+    free_waiting();
+}
+
+#[inline]
+fn free_waiting() {
+    let next = || WAITING.borrow_mut().pop();
+    while let Some((object, ty)) = next() {
+        // SAFETY: only objects that nothing refers to wait.
         unsafe { destroy(object, ty, 0) };
-        next = WAITING.borrow_mut().pop();
     }
 }
 
@@ -87,24 +151,93 @@ unsafe fn destroy(object: *mut Header, ty: Type, depth: u32) {
 /// `destroy`, for the kinds that do not make up trees.
 #[inline(never)]
 unsafe fn destroy_other(object: *mut Header, ty: Type, depth: u32) {
-    // SAFETY: the object is whole until its last step here, and owns what it holds.
+    // SAFETY: the object is intact until its last step here, and owns what it holds.
     unsafe {
-        let value = Stored::new((&raw const object).cast(), ty);
-        match ty.kind {
-            Kind::Str | Kind::Bytes => value.text().deallocate(),
-            kind => {
-                let size = size(value);
-                for_each_child(value, |child| {
-                    release_child(child.object(), child.ty, depth)
-                });
-                match kind {
-                    Kind::Map | Kind::Set => value.map().deallocate(),
-                    Kind::List => value.list().deallocate(),
-                    _ => memory::deallocate(object.cast(), size),
-                }
+        let size = match ty.kind {
+            Kind::Str | Kind::Bytes => return TextRef::new(object.cast()).deallocate(),
+            Kind::List => empty_list(object.cast(), ty, depth),
+            Kind::Map | Kind::Set => empty_map(object.cast(), ty, depth),
+            Kind::Closure => {
+                let body = Stored::new((&raw const object).cast(), ty).body();
+                body.pointers()
+                    .for_each(|child| release_child(child.object(), child.ty, depth));
+                body.variant.size
             }
+            _ => size_of::<Number>() + (*object.cast::<Number>()).len * size_of::<u64>(),
+        };
+        memory::deallocate(object.cast(), size);
+    }
+}
+
+/// Releases all that a dead list holds, and gives the size of its block.
+unsafe fn empty_list(list: *mut List, ty: Type, depth: u32) -> usize {
+    // SAFETY: the list's form says what it is.
+    unsafe {
+        if !is_whole(list.cast()) {
+            release_changes((*list.cast::<Derived<List>>()).changes, ty, depth);
+            return size_of::<Derived<List>>();
+        }
+        release_items(&Item::of(ty), (*list).data, (*list).len, depth);
+        list_size(list, ty)
+    }
+}
+
+/// The same for a map, whose block always has room to be patched.
+unsafe fn empty_map(object: *mut Derived<Map>, ty: Type, depth: u32) -> usize {
+    // SAFETY: the map's form says what it owns.
+    unsafe {
+        let map = &(*object).object;
+        if !is_whole(object.cast()) {
+            release_changes((*object).changes, ty, depth);
+            release_patch(map.table.cast(), &Item::WORD, depth);
+            return size_of::<Derived<Map>>();
+        }
+        let item = Item::of(ty);
+        release_items(&item, map.entries, map.len, depth);
+        if !map.table.is_null() {
+            drop(Box::from_raw(map.table.cast::<Table>()));
+        }
+        if map.capacity > 0 {
+            memory::deallocate(map.entries, map.capacity * item.size);
         }
     }
+    size_of::<Derived<Map>>()
+}
+
+unsafe fn release_changes(changes: Changes, ty: Type, depth: u32) {
+    // SAFETY: the dying collection owns both references.
+    unsafe {
+        release_patch(changes.patches, &Item::of(ty), depth);
+        release_child(changes.base, ty, depth);
+    }
+}
+
+/// A trie is shallow, so only its items can be postponed.
+unsafe fn release_patch(node: *mut Patch, item: &Item, depth: u32) {
+    if node.is_null() {
+        return;
+    }
+    // SAFETY: the caller owns a reference, and the tag says what follows the node.
+    unsafe {
+        (*node).header.count -= 1;
+        let Header { count: 0, tag } = (*node).header else {
+            return;
+        };
+        if tag == 0 {
+            release_items(item, node.add(1).cast(), 1, depth);
+        } else {
+            for child in node.add(1).cast::<[*mut Patch; Patch::WIDTH]>().read() {
+                release_patch(child, item, depth);
+            }
+        }
+        memory::deallocate(node.cast(), patch_size(tag, item));
+    }
+}
+
+#[inline]
+unsafe fn release_items(item: &Item, start: *mut u8, count: usize, depth: u32) {
+    // SAFETY: the dying holder owns the references of these items.
+    unsafe { item.for_each_pointer(start, count, |it| release_child(it.object(), it.ty, depth)) }
 }
 
 #[inline(always)]
@@ -123,52 +256,4 @@ unsafe fn release_child(child: *mut Header, ty: Type, depth: u32) {
 #[cold]
 fn postpone(object: *mut Header, ty: Type) {
     WAITING.borrow_mut().push((object, ty));
-}
-
-/// Visits each pointer inside the value's object.
-#[inline]
-fn for_each_child(value: Stored, mut visit: impl FnMut(Stored)) {
-    match value.ty.kind {
-        Kind::Record | Kind::Sum | Kind::Closure => value.body().pointers().for_each(visit),
-        Kind::List if value.ty.element().pointers.len > 0 => {
-            value
-                .list()
-                .elements()
-                .for_each(|element| element.pointers().for_each(&mut visit));
-        }
-        Kind::Map | Kind::Set => value.map().for_each_pointer(visit),
-        _ => {}
-    }
-}
-
-/// The bytes that the value's object uses, not counting room to grow.
-fn size(value: Stored) -> usize {
-    match value.ty.kind {
-        Kind::Record | Kind::Sum | Kind::Closure => value.body().variant.size,
-        Kind::Str | Kind::Bytes => size_of::<Text>() + value.text().len(),
-        Kind::List => size_of::<List>() + value.list().len() * value.ty.element().size,
-        Kind::Map | Kind::Set => size_of::<Map>() + value.map().len() * value.map().stride(),
-        // SAFETY: the remaining kinds of object are numbers.
-        _ => size_of::<Number>() + unsafe { (*value.object().cast::<Number>()).len } * 8,
-    }
-}
-
-/// Takes the bytes that an object reaches from the allowance, and stops once that is used up.
-fn charge(value: Stored, allowance: &mut usize) {
-    // SAFETY: the pointer is that of a live object, or of a marker.
-    if *allowance == 0 || unsafe { (*value.object()).tag } == MOVED_TAG {
-        return;
-    }
-    *allowance = allowance.saturating_sub(size(value));
-    if *allowance > 0 {
-        for_each_child(value, |child| charge(child, allowance));
-    }
-}
-
-/// Whether an object reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
-#[inline]
-pub fn is_large(pointer: Stored) -> bool {
-    let mut allowance = LARGE_VALUE_SIZE + 1;
-    charge(pointer, &mut allowance);
-    allowance == 0
 }

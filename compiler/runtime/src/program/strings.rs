@@ -2,6 +2,7 @@
 
 use super::abort::OrAbort;
 use super::list::{OwnedList, Texts};
+use super::rope;
 use super::text::{OwnedText, TextRef};
 use crate::{float, order, sequence, text};
 
@@ -12,64 +13,63 @@ extern "C" fn resid_text_new(capacity: usize) -> OwnedText {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_text_equal(left: TextRef, right: TextRef) -> bool {
-    *left == *right
+    left.len() == right.len() && *left == *right
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_text_compare(left: TextRef, right: TextRef) -> i64 {
-    left[..].cmp(&right) as i64
+    let common = left.len().min(right.len());
+    let order = left.read(0..common).cmp(&right.read(0..common));
+    order.then(left.len().cmp(&right.len())) as i64
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_append(target: OwnedText, piece: TextRef) -> OwnedText {
-    // In `s + s`, the only reference may be both handed over and lent.
-    if core::ptr::eq(&*target.borrow(), &*piece) {
-        let kept = piece.share();
-        let result = target.append(&piece, piece.is_plain());
-        kept.release();
-        return result;
-    }
-    target.append(&piece, piece.is_plain())
+    rope::concat(target, piece)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_append_char(target: OwnedText, code: i64) -> OwnedText {
-    target.append(text::encode(code, &mut [0; 4]), (0..0x80).contains(&code))
+    rope::extend(
+        target,
+        text::encode(code, &mut [0; 4]),
+        (0..0x80).contains(&code),
+    )
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_append_byte(target: OwnedText, byte: i64) -> OwnedText {
-    target.append(&[byte as u8], false)
+    rope::extend(target, &[byte as u8], false)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_append_int(target: OwnedText, number: i64) -> OwnedText {
-    target.append(itoa::Buffer::new().format(number).as_bytes(), true)
+    rope::extend(target, itoa::Buffer::new().format(number).as_bytes(), true)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_len(subject: TextRef) -> usize {
-    subject.indexed().count
+    subject.count()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_char_at(subject: TextRef, index: i64) -> i64 {
-    subject.indexed().char_at(index)
+    rope::char_at(subject, index).unwrap_or(-1)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_char_at_checked(subject: TextRef, index: i64) -> i64 {
-    subject.indexed().char_at_checked(index).or_abort()
+    rope::char_at(subject, index).or_abort()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_slice(subject: TextRef, start: i64, end: i64) -> OwnedText {
-    subject.part(&subject[subject.indexed().slice(start, end)])
+    rope::slice(subject, sequence::clamp(start, end, subject.count()))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_index_of(subject: TextRef, needle: TextRef, from: i64) -> i64 {
-    subject.indexed().index_of(&needle, from)
+    rope::index_of(subject, &needle, from)
 }
 
 #[unsafe(no_mangle)]
@@ -79,17 +79,18 @@ extern "C" fn resid_str_from_code(code: i64) -> OwnedText {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_contains(subject: TextRef, needle: TextRef) -> bool {
-    text::contains(&subject, &needle)
+    rope::find(subject, &needle, 0).is_some()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_starts_with(subject: TextRef, prefix: TextRef) -> bool {
-    subject.starts_with(&prefix)
+    prefix.len() <= subject.len() && *subject.read(0..prefix.len()) == *prefix
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_ends_with(subject: TextRef, suffix: TextRef) -> bool {
-    subject.ends_with(&suffix)
+    let start = subject.len().checked_sub(suffix.len());
+    start.is_some_and(|start| *subject.read(start..subject.len()) == *suffix)
 }
 
 #[unsafe(no_mangle)]
@@ -121,13 +122,13 @@ extern "C" fn resid_str_join(parts: Texts, separator: TextRef) -> OwnedText {
         .into_iter()
         .chain(rest.iter().flat_map(|part| [&separator, part]));
     pieces.fold(OwnedText::with_capacity(size), |all, piece| {
-        all.append(piece, piece.is_plain())
+        all.append_text(*piece)
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_trim(subject: TextRef) -> OwnedText {
-    subject.part(text::trim(&subject))
+    rope::trim(subject)
 }
 
 #[unsafe(no_mangle)]
@@ -192,7 +193,8 @@ extern "C" fn resid_byte_len(bytes: TextRef) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_byte_at(bytes: TextRef, index: i64) -> i64 {
-    bytes[sequence::position(index, bytes.len()).or_abort()].into()
+    let position = sequence::position(index, bytes.len()).or_abort();
+    bytes.read(position..position + 1)[0].into()
 }
 
 #[unsafe(no_mangle)]

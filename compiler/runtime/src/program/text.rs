@@ -1,21 +1,34 @@
-//! Text objects: making them, growing them in place, and indexing them by code point.
+//! Text objects of every form: making them, reading them, and growing whole ones in place.
 //!
-//! Invariant: what is known about code points (`ascii` and the index) is worked out on demand and
-//! only ever extended, so appending and measuring in turn stays linear.
+//! Invariants: what is known about code points (`ascii` and the index) is worked out on demand and
+//! only ever extended, so appending and measuring in turn stays linear. Joined text turns into a
+//! slice of a whole copy when all of its bytes are wanted, or its upkeep has paid for that.
 
-use super::memory;
-use super::value::UNSHARED;
-use crate::layout::Text;
+use super::value::{Stored, UNSHARED};
+use super::{costs, memory};
+use crate::layout::{Form, Header, SharedText, Text};
 use crate::text::{self, Indexed};
+use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ops::Deref;
+use core::ops::{Deref, Range};
 use core::ptr;
 
 /// The struct, and the NUL after the bytes.
 const FIXED_SIZE: usize = size_of::<Text>() + 1;
 /// Shorter text is decoded from its start each time.
 const LEAST_INDEXED: usize = 32;
+
+/// The number of code points of joined text whose parts may complete each other's.
+pub const UNCOUNTED: usize = usize::MAX;
+
+/// What the runtime notes about whole text.
+#[derive(Default)]
+struct Notes {
+    index: Option<Index>,
+    /// How many bytes slices have copied out of it, so as not to keep it alive.
+    copied: usize,
+}
 
 /// The code points in the first `size` bytes of text that is not all ASCII.
 #[derive(Default)]
@@ -58,23 +71,75 @@ impl TextRef {
         unsafe { &*self.0 }
     }
 
-    /// The bytes, for as long as the holder keeps the text.
+    /// The text that a stored value of a text's type is.
     #[inline]
-    pub fn bytes<'a>(self) -> &'a [u8] {
-        // SAFETY: so many bytes follow the struct.
-        unsafe { core::slice::from_raw_parts(self.start(), self.fields().len) }
+    pub fn of(value: Stored) -> Self {
+        Self(value.object().cast())
+    }
+
+    /// The number of bytes.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.fields().len
+    }
+
+    /// Whether the two are one object.
+    #[inline]
+    pub fn is(self, other: Self) -> bool {
+        self.0 == other.0
     }
 
     #[inline]
-    fn start(self) -> *mut u8 {
-        self.0.wrapping_add(1).cast()
+    pub fn is_whole(self) -> bool {
+        self.fields().header.tag == Form::Whole as u32
+    }
+
+    #[inline]
+    pub fn is_joined(self) -> bool {
+        self.fields().data.is_null()
+    }
+
+    /// The bytes, for as long as the holder keeps the text.
+    #[inline]
+    pub fn bytes<'a>(self) -> &'a [u8] {
+        if self.is_joined() {
+            self.flatten();
+        }
+        // SAFETY: so many bytes lie there, and stay there.
+        unsafe { core::slice::from_raw_parts(self.fields().data, self.len()) }
+    }
+
+    /// Some of the bytes, at a cost that follows their number.
+    #[inline]
+    pub fn read<'a>(self, range: Range<usize>) -> Cow<'a, [u8]> {
+        self.charge(costs::READ + range.len());
+        if !self.is_joined() {
+            return self.bytes()[range].into();
+        }
+        let mut bytes = Vec::with_capacity(range.len());
+        self.gather(range, &mut bytes);
+        bytes.into()
+    }
+
+    fn gather(self, range: Range<usize>, out: &mut Vec<u8>) {
+        if !self.is_joined() {
+            return out.extend_from_slice(&self.bytes()[range]);
+        }
+        let mut start = 0;
+        for part in self.parts().into_iter().flatten() {
+            let within = overlap(&range, start, part.len());
+            if !within.is_empty() {
+                part.gather(within, out);
+            }
+            start += part.len();
+        }
     }
 
     /// The bytes as a number, first byte lowest, if there are fewer than eight.
     #[inline]
     pub fn as_word(self) -> Option<u64> {
-        // SAFETY: a word follows the struct in every object, constants too, and starts as zeros.
-        let word = unsafe { self.start().cast::<u64>().read() };
+        // SAFETY: a word follows the struct in every object, constants too. Such short text is whole.
+        let word = unsafe { self.0.add(1).cast::<u64>().read() };
         (self.len() < size_of::<u64>()).then(|| word & ((1 << (8 * self.len())) - 1))
     }
 
@@ -91,7 +156,7 @@ impl TextRef {
         OwnedText(self)
     }
 
-    /// A part of this text as text of its own.
+    /// A part of this text as whole text of its own.
     #[inline]
     pub fn part(self, bytes: &[u8]) -> OwnedText {
         if bytes.len() == self.len() {
@@ -100,6 +165,20 @@ impl TextRef {
         OwnedText::with_capacity(bytes.len()).append(bytes, self.is_plain())
     }
 
+    /// The number of code points.
+    #[inline]
+    pub fn count(self) -> usize {
+        if self.is_plain() || self.is_whole() {
+            return self.indexed().count;
+        }
+        if self.shared().code_points == UNCOUNTED {
+            self.flatten();
+            self.shared().code_points = self.base().0.count();
+        }
+        self.shared().code_points
+    }
+
+    /// Access by code point, to text that is whole or plain.
     #[inline]
     pub fn indexed(&self) -> Indexed<'_> {
         if self.is_plain() {
@@ -115,30 +194,22 @@ impl TextRef {
 
     fn index(&self) -> Indexed<'_> {
         let bytes = &**self;
-        // SAFETY: the object is alive, and its index is null or a box that only it holds.
-        let index = unsafe {
-            let fields = &mut *self.0;
-            if fields.index.is_null() {
-                let all_ascii = bytes[fields.ascii..].is_ascii();
-                if all_ascii {
-                    fields.ascii = bytes.len();
-                    return Indexed {
-                        bytes,
-                        count: bytes.len(),
-                        marks: &[],
-                    };
-                }
-                if bytes.len() < LEAST_INDEXED {
-                    return Indexed {
-                        bytes,
-                        count: text::count(bytes),
-                        marks: &[],
-                    };
-                }
-                fields.index = Box::into_raw(Box::<Index>::default()).cast();
-            }
-            &mut *fields.index.cast::<Index>()
+        let unmarked = |count| Indexed {
+            bytes,
+            count,
+            marks: &[],
         };
+        if self.fields().notes.is_null() || self.notes().index.is_none() {
+            if bytes[self.fields().ascii..].is_ascii() {
+                // SAFETY: the object is alive.
+                unsafe { (*self.0).ascii = bytes.len() };
+                return unmarked(bytes.len());
+            }
+            if bytes.len() < LEAST_INDEXED {
+                return unmarked(text::count(bytes));
+            }
+        }
+        let index = self.notes().index.get_or_insert_default();
         if index.size < bytes.len() {
             index.count = text::count_after_append(bytes, index.size, index.count);
             index.size = bytes.len();
@@ -151,21 +222,149 @@ impl TextRef {
         }
     }
 
+    /// The caller must drop the result before it asks again.
+    fn notes(self) -> &'static mut Notes {
+        // SAFETY: the object is alive, and its notes are null or a box that only it holds.
+        unsafe {
+            if self.fields().notes.is_null() {
+                (*self.0).notes = Box::into_raw(Box::<Notes>::default()).cast();
+            }
+            &mut *self.fields().notes.cast()
+        }
+    }
+
     /// # Safety
     /// Nothing refers to the object any more.
     #[inline]
     pub unsafe fn deallocate(self) {
-        let Text {
-            capacity, index, ..
-        } = *self.fields();
-        // SAFETY: the object owns its index, and was allocated with this capacity.
+        // SAFETY: the caller's promise. Whole text was allocated with its capacity.
         unsafe {
-            if !index.is_null() {
-                drop(Box::from_raw(index.cast::<Index>()));
+            if self.is_whole() && self.fields().notes.is_null() {
+                memory::deallocate(self.0.cast(), FIXED_SIZE + self.fields().capacity);
+            } else {
+                self.deallocate_with_parts();
             }
-            memory::deallocate(self.0.cast(), FIXED_SIZE + capacity);
         }
     }
+
+    /// Joined text is balanced, so this recurses little.
+    #[inline(never)]
+    unsafe fn deallocate_with_parts(self) {
+        // SAFETY: the object owns its notes or its parts.
+        unsafe {
+            if self.is_whole() {
+                drop(Box::from_raw(self.fields().notes.cast::<Notes>()));
+                memory::deallocate(self.0.cast(), FIXED_SIZE + self.fields().capacity);
+            } else {
+                self.release_parts();
+                memory::deallocate(self.0.cast(), size_of::<SharedText>());
+            }
+        }
+    }
+}
+
+/// The part of a range that lies in the `len` positions from `start` on, counted from there.
+pub fn overlap(range: &Range<usize>, start: usize, len: usize) -> Range<usize> {
+    let within = |position: usize| position.saturating_sub(start).min(len);
+    within(range.start)..within(range.end)
+}
+
+/// The forms that share.
+impl TextRef {
+    /// Only for text that is not whole. The caller must drop the result before it asks again.
+    #[inline]
+    pub fn shared(self) -> &'static mut SharedText {
+        // SAFETY: such text has these fields.
+        unsafe { &mut *self.0.cast() }
+    }
+
+    /// Only for text that is not whole.
+    #[inline]
+    pub fn parts(self) -> [Option<Self>; 3] {
+        (self.shared().parts).map(|part| (!part.is_null()).then_some(Self(part)))
+    }
+
+    /// For text that is not joined: the whole text that has its bytes, and the code points before them.
+    #[inline]
+    pub fn base(self) -> (Self, usize) {
+        match self.is_whole() {
+            true => (self, 0),
+            false => (Self(self.shared().parts[0]), self.shared().skipped),
+        }
+    }
+
+    /// Adds to the upkeep of joined text, and flattens it if that is now due.
+    #[inline]
+    pub fn charge(self, cost: usize) {
+        if self.is_joined() {
+            self.shared().upkeep += cost;
+            if self.shared().upkeep >= self.len() {
+                self.flatten();
+            }
+        }
+    }
+
+    /// Turns joined text, which may be shared, into a slice of a whole copy.
+    #[cold]
+    fn flatten(self) {
+        if !self.is_joined() {
+            return;
+        }
+        let whole = OwnedText::with_capacity(self.len()).append_text(self).0;
+        self.release_parts();
+        let (bytes, count) = (0..self.len(), self.shared().code_points);
+        let references = self.fields().header.count;
+        *self.shared() = slice_fields(whole, bytes, 0, count);
+        self.shared().text.header.count = references;
+    }
+
+    fn release_parts(self) {
+        for part in self.parts().into_iter().flatten() {
+            OwnedText(part).release();
+        }
+    }
+
+    /// These bytes of whole text, which are these code points.
+    pub fn slice(self, bytes: Range<usize>, positions: Range<usize>) -> OwnedText {
+        let size = bytes.len();
+        if size <= costs::SMALL_SIZE
+            || costs::copies_out(self.len(), size, &mut self.notes().copied)
+        {
+            return self.part(&self[bytes]);
+        }
+        let base = self.share().0;
+        OwnedText::of_fields(slice_fields(base, bytes, positions.start, positions.len()))
+    }
+}
+
+fn shared_fields(form: Form, len: usize, parts: [*mut Text; 3], code_points: usize) -> SharedText {
+    let tag = form as u32;
+    SharedText {
+        text: Text {
+            header: Header { count: 1, tag },
+            len,
+            ascii: 0,
+            capacity: len,
+            notes: ptr::null_mut(),
+            data: ptr::null_mut(),
+        },
+        label: *b"<shared>\0\0\0\0\0\0\0\0",
+        parts,
+        code_points,
+        skipped: 0,
+        height: 0,
+        upkeep: 0,
+    }
+}
+
+/// The slice takes over a reference to its base.
+fn slice_fields(base: TextRef, bytes: Range<usize>, skipped: usize, count: usize) -> SharedText {
+    let parts = [base.0, ptr::null_mut(), ptr::null_mut()];
+    let mut slice = shared_fields(Form::Slice, bytes.len(), parts, count);
+    slice.text.ascii = overlap(&(0..base.fields().ascii), bytes.start, bytes.len()).end;
+    slice.text.data = base.fields().data.wrapping_add(bytes.start);
+    slice.skipped = skipped;
+    slice
 }
 
 impl From<&[u8]> for OwnedText {
@@ -198,7 +397,8 @@ impl OwnedText {
             len: 0,
             ascii: 0,
             capacity,
-            index: ptr::null_mut(),
+            notes: ptr::null_mut(),
+            data: object.wrapping_add(1).cast(),
         };
         // SAFETY: the block is new and large enough.
         unsafe {
@@ -206,6 +406,31 @@ impl OwnedText {
             object.add(1).cast::<u64>().write(0);
         }
         Self(TextRef(object))
+    }
+
+    /// The parts one after another, which have so many code points.
+    pub fn joined(parts: [Option<Self>; 3], code_points: usize, height: usize) -> Self {
+        let len = parts.iter().flatten().map(|part| part.0.len()).sum();
+        let len = memory::object_size(0, len, 1);
+        let parts = parts.map(|part| part.map_or(ptr::null_mut(), Self::into_raw));
+        Self::of_fields(SharedText {
+            height,
+            ..shared_fields(Form::Joined, len, parts, code_points)
+        })
+    }
+
+    #[inline]
+    fn of_fields(fields: SharedText) -> Self {
+        let object = memory::allocate(size_of::<SharedText>()).cast::<SharedText>();
+        // SAFETY: the block is new and large enough.
+        unsafe { object.write(fields) };
+        Self(TextRef(object.cast()))
+    }
+
+    /// Whether it is whole and unshared.
+    #[inline]
+    pub fn is_writable(&self) -> bool {
+        self.0.fields().header == UNSHARED
     }
 
     /// # Safety
@@ -232,16 +457,29 @@ impl OwnedText {
         }
     }
 
-    /// Appends bytes that lie outside this text, unless it is shared. `plain` vouches for ASCII.
+    /// Appends a copy of text of any form, which is not this one unless that is shared.
+    #[inline]
+    pub fn append_text(self, piece: TextRef) -> Self {
+        match piece.is_joined() {
+            true => self.append_parts(piece),
+            false => self.append(&piece, piece.is_plain()),
+        }
+    }
+
+    #[inline(never)]
+    fn append_parts(self, piece: TextRef) -> Self {
+        let parts = piece.parts().into_iter().flatten();
+        parts.fold(self, Self::append_text)
+    }
+
+    /// Appends bytes, in place or to a whole copy. They lie outside this text, unless it is shared.
+    /// `plain` vouches for ASCII.
     #[inline]
     pub fn append(mut self, piece: &[u8], plain: bool) -> Self {
-        let fields = self.0.fields();
-        if fields.header.count != 1 || fields.capacity - fields.len < piece.len() {
-            self = self.reserve(piece.len());
-        }
+        self = self.reserve(piece.len());
         // SAFETY: the object is unshared and has room.
         unsafe {
-            let end = self.0.start().add(self.0.len());
+            let end = self.0.fields().data.add(self.0.len());
             match piece.len() {
                 0 => {}
                 // These three places cover so short a piece, and need no call.
@@ -262,16 +500,21 @@ impl OwnedText {
         self
     }
 
+    /// The same bytes, whole, unshared and with room for so many more.
+    #[inline]
+    pub fn reserve(self, extra: usize) -> Self {
+        let fields = self.0.fields();
+        match self.is_writable() && fields.capacity - fields.len >= extra {
+            true => self,
+            false => self.make_room(extra),
+        }
+    }
+
     #[inline(never)]
-    fn reserve(self, extra: usize) -> Self {
-        let Text {
-            header,
-            len,
-            capacity,
-            ..
-        } = *self.0.fields();
-        if header.count != 1 {
-            let copy = Self::with_capacity(len + extra).append(&self.0, self.0.is_plain());
+    fn make_room(self, extra: usize) -> Self {
+        let Text { len, capacity, .. } = *self.0.fields();
+        if !self.is_writable() {
+            let copy = Self::with_capacity(len + extra).append_text(self.0);
             self.release();
             return copy;
         }
@@ -280,6 +523,7 @@ impl OwnedText {
         unsafe {
             let object = memory::grow(self.0.0.cast(), sizes(capacity).1, size).cast::<Text>();
             (*object).capacity = new_capacity;
+            (*object).data = object.add(1).cast();
             Self::new(object)
         }
     }

@@ -1,15 +1,11 @@
 //! Stored values, read through their descriptors.
 
-use super::list::ListRef;
-use super::map::MapRef;
-use super::release;
-use super::text::TextRef;
-use crate::layout::{Closure, Descriptor, Field, Header, Kind, Slice, Variant};
+use crate::layout::{Closure, Descriptor, EntryLayout, Field, Header, Kind, Slice, Variant};
 use core::ptr;
 
 pub type Type = &'static Descriptor;
 
-/// The header of a new object that is not a variant.
+/// The header of a new object that is not a variant, and of any collection that may be written to.
 pub const UNSHARED: Header = Header { count: 1, tag: 0 };
 
 impl<T> Slice<T> {
@@ -31,6 +27,13 @@ impl Descriptor {
     pub(super) fn map_value(&self) -> Option<Type> {
         // SAFETY: it is null or another descriptor.
         unsafe { self.value.as_ref() }
+    }
+
+    /// The entries of a map or a set.
+    #[inline]
+    pub(super) fn entry_layout(&self) -> EntryLayout {
+        let value_size = self.map_value().map_or(0, |value| value.size);
+        EntryLayout::new(self.element().size, value_size)
     }
 }
 
@@ -92,22 +95,6 @@ impl Stored {
         unsafe { self.at.cast::<*mut Header>().read() }
     }
 
-    #[inline]
-    pub fn text(self) -> TextRef {
-        // SAFETY: only asked of text.
-        unsafe { TextRef::new(self.object().cast()) }
-    }
-
-    pub fn list(self) -> ListRef {
-        // SAFETY: only asked of lists.
-        unsafe { ListRef::new(self.object().cast(), self.ty) }
-    }
-
-    pub fn map(self) -> MapRef {
-        // SAFETY: only asked of maps and sets.
-        unsafe { MapRef::new(self.object().cast(), self.ty) }
-    }
-
     /// The inside of a record, a sum or a closure.
     pub fn body(self) -> Body {
         let variants = self.ty.variants.items();
@@ -144,18 +131,6 @@ impl Stored {
         }
     }
 
-    /// Gives up the value's references.
-    ///
-    /// # Safety
-    /// The caller owns them, and does not use the value again.
-    #[inline]
-    pub unsafe fn release(self) {
-        for pointer in self.pointers() {
-            // SAFETY: the caller's promise.
-            unsafe { release::release(pointer.object(), pointer.ty) }
-        }
-    }
-
     /// Copies the value's bytes, leaving the counts as they are.
     ///
     /// # Safety
@@ -167,6 +142,79 @@ impl Stored {
             match self.ty.size {
                 8 => ptr::copy_nonoverlapping(self.at, to, 8),
                 size => ptr::copy_nonoverlapping(self.at, to, size),
+            }
+        }
+    }
+}
+
+/// What a collection has one of at each position: an element, or an entry.
+#[derive(Clone, Copy)]
+pub struct Item {
+    pub size: usize,
+    /// The stored values in it that hold objects, each after its offset.
+    counted: [Option<(usize, Type)>; 2],
+}
+
+impl Item {
+    /// A number that the runtime keeps for itself.
+    pub const WORD: Self = Self {
+        size: size_of::<usize>(),
+        counted: [None; 2],
+    };
+
+    #[inline]
+    pub fn of(collection: Type) -> Self {
+        let counted = |offset, ty: Type| (ty.pointers.len > 0).then_some((offset, ty));
+        let element = collection.element();
+        if collection.kind == Kind::List {
+            return Self {
+                size: element.size,
+                counted: [counted(0, element), None],
+            };
+        }
+        let layout = collection.entry_layout();
+        let value = collection.map_value();
+        Self {
+            size: layout.stride,
+            counted: [
+                counted(layout.key, element),
+                value.and_then(|ty| counted(layout.value, ty)),
+            ],
+        }
+    }
+
+    /// Visits every object that a run of items holds directly.
+    ///
+    /// # Safety
+    /// So many live items lie at the address.
+    #[inline]
+    pub unsafe fn for_each_pointer(
+        self,
+        start: *mut u8,
+        count: usize,
+        mut visit: impl FnMut(Stored),
+    ) {
+        for part in self.counted {
+            let Some((offset, ty)) = part else { continue };
+            for position in 0..count {
+                let at = start.wrapping_add(position * self.size + offset);
+                Stored { at, ty }.pointers().for_each(&mut visit);
+            }
+        }
+    }
+
+    /// Copies a run of items, and adds a reference to every object that they hold.
+    ///
+    /// # Safety
+    /// So many live items lie at `from`, and there is room for them at `to`, apart from those.
+    #[inline]
+    pub unsafe fn copy(self, from: *mut u8, to: *mut u8, count: usize) {
+        // SAFETY: the caller's promise. A copy of constant size needs no call.
+        unsafe {
+            self.for_each_pointer(from, count, |pointer| (*pointer.object()).count += 1);
+            match count * self.size {
+                8 => ptr::copy_nonoverlapping(from, to, 8),
+                size => ptr::copy_nonoverlapping(from, to, size),
             }
         }
     }

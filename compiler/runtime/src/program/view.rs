@@ -1,8 +1,10 @@
 //! Stored values as the printer and the key order see them, and f-string holes.
 
-use super::extended;
+use super::list::ListRef;
+use super::map::MapRef;
 use super::text::{OwnedText, TextRef};
 use super::value::{Stored, Type};
+use super::{extended, rope};
 use crate::layout::{Kind, Slice, Text};
 use crate::spec::Spec;
 use crate::view::{Shape, View};
@@ -28,7 +30,7 @@ impl Iterator for Remaining {
         match self {
             Remaining::Positions(value, positions) => {
                 positions.next().map(|at| match value.ty.kind {
-                    Kind::List => value.list().element(at),
+                    Kind::List => ListRef::of(*value).element(at),
                     _ => value.body().field(at),
                 })
             }
@@ -52,8 +54,8 @@ impl View for Stored {
             (Kind::Float, 32) => Shape::Float32(f32::from_bits(self.bits() as u32)),
             (Kind::Float, 16) => Shape::Float32(extended::widen_half(*self)),
             (Kind::Float | Kind::WideInt | Kind::WideUInt | Kind::Dec, _) => Shape::Number,
-            (Kind::Str, _) => Shape::Str(self.text().bytes().into()),
-            (Kind::Bytes, _) => Shape::Bytes(self.text().bytes().into()),
+            (Kind::Str, _) => Shape::Str(TextRef::of(*self).bytes().into()),
+            (Kind::Bytes, _) => Shape::Bytes(TextRef::of(*self).bytes().into()),
             (Kind::List, _) => Shape::List,
             (Kind::Map, _) => Shape::Map,
             (Kind::Set, _) => Shape::Set,
@@ -64,12 +66,10 @@ impl View for Stored {
 
     fn parts(&self) -> Remaining {
         match self.ty.kind {
-            Kind::List => Remaining::Positions(*self, 0..self.list().len()),
+            Kind::List => Remaining::Positions(*self, 0..ListRef::of(*self).len()),
             Kind::Map | Kind::Set => {
-                let map = self.map();
-                let entries = map
-                    .ordered()
-                    .flat_map(|at| [Some(map.key(at)), map.value(at)]);
+                let entries = MapRef::of(*self).ordered();
+                let entries = entries.flat_map(|entry| [Some(entry.key()), entry.value()]);
                 Remaining::Ordered(Vec::from_iter(entries.flatten()).into_iter())
             }
             _ => Remaining::Positions(*self, 0..self.body().variant.fields.len),
@@ -116,5 +116,5 @@ unsafe extern "C" fn resid_append_value(
     let Ok(()) = spec
         .unwrap_or_default()
         .format(value, &mut out, show_instance);
-    target.append(&out, false)
+    rope::extend(target, &out, false)
 }

@@ -136,8 +136,9 @@ impl Indexed<'_> {
         memchr::memmem::find(rest, needle).map_or(-1, |found| from + count(&rest[..found]) as i64)
     }
 
+    /// The byte at which the code point at a position starts, or at the count the end.
     #[inline]
-    fn offset(self, position: usize) -> usize {
+    pub fn offset(self, position: usize) -> usize {
         if self.count == self.bytes.len() {
             return position;
         }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use resid_graph::layout::{Body, Layout, Storage};
 use resid_graph::{IntType, NodeId, TypeId, Value};
-use resid_runtime::layout::{Header, List, MOVED_TAG, Map, Moved, Number, Text};
+use resid_runtime::layout::{Derived, Form, List, MAX_LENGTH, MOVED_TAG, Map, Moved, Number, Text};
 use resid_runtime::number::{BigInt, Dec, Precision, Width};
 
-use super::{Contents, Read, Reader, Run};
+use super::{Contents, Read, Reader, Run, Source};
 use crate::Datum;
 use crate::data::Place;
 
@@ -21,7 +21,7 @@ const MAX_LIMBS: usize = 1 << 20;
 
 pub(super) type Block = [u8; BLOCK_SIZE];
 
-fn damaged(what: &str) -> String {
+pub(super) fn damaged(what: &str) -> String {
     format!("damaged: {what}")
 }
 
@@ -93,17 +93,25 @@ impl Reader<'_> {
 
     fn open_object(&self, ty: TypeId, layout: &Layout, object: u64) -> Read<Contents> {
         let field = |offset: usize| self.word(object.wrapping_add(offset as u64));
-        let tag = (field(0)? >> (8 * offset_of!(Header, tag))) as u32;
+        let tag = self.tag(object)?;
         if tag == MOVED_TAG {
             return Err(super::moved_reason(field(offset_of!(Moved, line))?));
         }
+        // The arguments are the offsets of the pointer to the items, and of any changes.
+        let items = |data: usize, changes: usize| match tag == Form::Patched as u32 {
+            true => self.patched(object.wrapping_add(changes as u64)),
+            false => Ok((field(data)?, Source::Direct)),
+        };
         let run =
-            |start, len, capacity, stride| self.run(start, field(len)?, field(capacity)?, stride);
+            |items, len, capacity, stride| self.run(items, field(len)?, field(capacity)?, stride);
         match layout.storage {
             Storage::Record | Storage::Sum => members(layout, tag, &Place::Memory(object)),
             Storage::Closure => self.open_closure(NodeId(tag), object),
             Storage::Str | Storage::Bytes => {
-                let start = object.wrapping_add(size_of::<Text>() as u64);
+                let start = match tag == Form::Joined as u32 {
+                    true => (object, Source::Joined),
+                    false => (field(offset_of!(Text, data))?, Source::Direct),
+                };
                 let bytes = run(start, offset_of!(Text, len), offset_of!(Text, capacity), 1)?;
                 Ok(Contents::Text {
                     bytes,
@@ -113,7 +121,7 @@ impl Reader<'_> {
             Storage::List => {
                 let stride =
                     self.program.layouts()[self.graph().types.part(ty, 0, 0)].size as usize;
-                let start = field(offset_of!(List, data))?;
+                let start = items(offset_of!(List, data), offset_of!(Derived<List>, changes))?;
                 run(
                     start,
                     offset_of!(List, len),
@@ -125,7 +133,7 @@ impl Reader<'_> {
             Storage::Map | Storage::Set => {
                 let (key, value) = self.entry_types(ty);
                 let stride = self.program.layouts().entry(key, value).stride;
-                let start = field(offset_of!(Map, entries))?;
+                let start = items(offset_of!(Map, entries), offset_of!(Derived<Map>, changes))?;
                 run(
                     start,
                     offset_of!(Map, len),
@@ -139,21 +147,21 @@ impl Reader<'_> {
     }
 
     /// Items in memory, if a length is believable: within the capacity, and ending in readable memory.
-    fn run(&self, start: u64, len: u64, capacity: u64, stride: usize) -> Read<Run> {
-        let end = len
-            .checked_mul(stride as u64)
-            .and_then(|size| start.checked_add(size));
-        match end {
-            Some(end)
-                if len <= capacity && (end == start || self.read(end - 1, &mut [0]).is_ok()) =>
-            {
-                Ok(Run {
-                    start,
-                    len: len as usize,
-                    stride,
-                })
-            }
-            _ => Err(damaged(&format!("a length of {len}"))),
+    fn run(&self, items: (u64, Source), len: u64, capacity: u64, stride: usize) -> Read<Run> {
+        let run = Run {
+            start: items.0,
+            len: len as usize,
+            stride,
+            source: items.1,
+        };
+        let ends_well = || {
+            let last = self.item_address(run, run.len - 1)?;
+            self.read(last.wrapping_add(stride as u64 - 1), &mut [0])
+        };
+        let is_untestable = len == 0 || stride == 0 || matches!(run.source, Source::Joined);
+        match len <= capacity.min(MAX_LENGTH as u64) && (is_untestable || ends_well().is_ok()) {
+            true => Ok(run),
+            false => Err(damaged(&format!("a length of {len}"))),
         }
     }
 
@@ -188,7 +196,7 @@ impl Reader<'_> {
         let at = |offset: usize| object.wrapping_add(offset as u64);
         let limbs = self.word(at(offset_of!(Number, len)))?;
         let limbs = self.run(
-            at(size_of::<Number>()),
+            (at(size_of::<Number>()), Source::Direct),
             limbs,
             MAX_LIMBS as u64,
             size_of::<u64>(),
@@ -231,7 +239,10 @@ impl Reader<'_> {
 
     pub(super) fn bytes(&self, run: Run) -> Read<Vec<u8>> {
         let mut bytes = vec![0; run.len * run.stride];
-        self.read(run.start, &mut bytes)?;
+        match run.source {
+            Source::Joined => self.gather(run.start, &mut bytes, 0)?,
+            _ => self.read(run.start, &mut bytes)?,
+        }
         Ok(bytes)
     }
 
@@ -241,7 +252,7 @@ impl Reader<'_> {
         Ok(u64::from_le_bytes(bytes))
     }
 
-    fn read(&self, address: u64, buffer: &mut [u8]) -> Read<()> {
+    pub(super) fn read(&self, address: u64, buffer: &mut [u8]) -> Read<()> {
         let memory = self.memory.ok_or("the program is not stopped")?;
         let offset = address as usize % BLOCK_SIZE;
         let unreadable = |_| crate::Unreadable { address }.to_string();

@@ -55,11 +55,11 @@ impl Reader<'_> {
 
     /// The value of `node`, which selects from `whole`. Nothing else of `whole` is read.
     pub fn select(&self, node: NodeId, whole: &Datum, selection: Selection) -> Result<Datum, Halt> {
-        let (types, ty) = (&self.graph().types, self.graph().ty(node));
+        let ty = self.graph().ty(node);
         let contents = self.open(whole).map_err(Halt::Unreadable)?;
         let part = |index| {
             contents
-                .part(types, whole.ty, index)
+                .part(self, whole.ty, index)
                 .ok_or(Halt::Invalid(node))
         };
         match selection {
@@ -142,7 +142,7 @@ impl Reader<'_> {
     ) -> Read<resid_graph::Parts> {
         take(room, positions.len().saturating_add(4), size_of::<Value>())?;
         let mut parts = Vec::with_capacity(positions.len());
-        for part in positions.filter_map(|index| contents.part(&self.graph().types, ty, index)) {
+        for part in positions.filter_map(|index| contents.part(self, ty, index)) {
             parts.push(self.load_inner(&part, room, descent)?);
         }
         Ok(Arc::new(parts))
@@ -150,7 +150,7 @@ impl Reader<'_> {
 
     fn load_map(&self, run: Run, ty: TypeId, room: &mut usize, descent: Descent) -> Read<Value> {
         take(room, run.len, Value::ENTRY_SIZE)?;
-        let stamped = (0..run.len).map(|index| Ok((self.word(run.address(index))?, index)));
+        let stamped = (0..run.len).map(|index| Ok((self.stamp(run, index)?, index)));
         let mut stamped: Vec<_> = stamped.collect::<Read<_>>()?;
         stamped.sort_unstable();
         let (mut map, keys) = (Map::default(), self.graph().types.keys(ty));

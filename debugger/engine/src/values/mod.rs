@@ -6,6 +6,7 @@
 mod decode;
 mod load;
 mod moved;
+mod shared;
 mod text;
 
 use std::cell::RefCell;
@@ -59,18 +60,25 @@ enum Contents {
     Closure(NodeId, Vec<Datum>),
 }
 
-/// Items that lie one after another in memory.
+/// Items that lie one after another in memory, unless their source says otherwise.
 #[derive(Clone, Copy)]
 struct Run {
     start: u64,
     len: usize,
     stride: usize,
+    source: Source,
 }
 
-impl Run {
-    fn address(self, index: usize) -> u64 {
-        self.start + (index * self.stride) as u64
-    }
+#[derive(Clone, Copy)]
+enum Source {
+    Direct,
+    /// Some lie in this trie instead, where the first has this key.
+    Patched {
+        root: u64,
+        first: u64,
+    },
+    /// They are the bytes of the joined text at `start`.
+    Joined,
 }
 
 impl Contents {
@@ -90,14 +98,14 @@ impl Contents {
     }
 
     /// An element of a list, or a member, of a value of this type.
-    fn part(&self, types: &Types, ty: TypeId, index: usize) -> Option<Datum> {
-        let ty = types.part(ty, 0, index);
+    fn part(&self, reader: &Reader, ty: TypeId, index: usize) -> Option<Datum> {
+        let ty = reader.graph().types.part(ty, 0, index);
         match self {
             Self::Whole(value) => value
                 .parts()
                 .get(index)
                 .map(|part| Datum::known(ty, part.clone())),
-            Self::List(run) => (index < run.len).then(|| Datum::stored(ty, run.address(index))),
+            Self::List(run) => (index < run.len).then(|| reader.inside_item(*run, index, ty, 0)),
             Self::Members(_, members) | Self::Closure(_, members) => members.get(index).cloned(),
             Self::Text { .. } | Self::Map(_) => None,
         }
@@ -188,7 +196,7 @@ impl<'a> Reader<'a> {
                     .member_name(&contents, datum.ty, index)
                     .map_or_else(|| index.to_string(), str::to_owned),
             };
-            Some((name, contents.part(types, datum.ty, index)?))
+            Some((name, contents.part(self, datum.ty, index)?))
         };
         indices.filter_map(named).collect()
     }
@@ -243,7 +251,21 @@ impl<'a> Reader<'a> {
         let (key, value) = self.entry_types(map);
         let layout = self.program.layouts().entry(key, value);
         [(key, layout.key), (value, layout.value)]
-            .map(|(ty, offset)| Datum::stored(ty, run.address(index) + offset as u64))
+            .map(|(ty, offset)| self.inside_item(run, index, ty, offset))
+    }
+
+    /// The value at an offset in an element or an entry.
+    fn inside_item(&self, run: Run, index: usize, ty: TypeId, offset: usize) -> Datum {
+        let place = match self.item_address(run, index) {
+            Ok(item) => Place::Memory(item.wrapping_add(offset as u64)),
+            Err(reason) => Place::Unavailable(reason),
+        };
+        Datum { ty, place }
+    }
+
+    /// The number that orders a stored entry by insertion.
+    fn stamp(&self, run: Run, index: usize) -> Read<i64> {
+        Ok(self.word(self.item_address(run, index)?)? as i64)
     }
 
     /// The indices of a stored map's entries in canonical order, if that can be had quickly.
@@ -261,7 +283,7 @@ impl<'a> Reader<'a> {
                     key.ty,
                     &loaded,
                 ));
-                Some((rank, self.word(run.address(index)).ok()?, index))
+                Some((rank, self.stamp(run, index).ok()?, index))
             });
         let mut ranked: Vec<_> = ranked.collect::<Option<_>>()?;
         ranked.sort_unstable();

@@ -147,7 +147,7 @@ impl<'a> View for Shown<'a> {
         }
         Box::new(
             (0..)
-                .map_while(move |index| contents.part(types, ty, index))
+                .map_while(move |index| contents.part(reader, ty, index))
                 .map(show),
         )
     }

@@ -106,12 +106,12 @@ impl Writer {
     }
 
     fn element(&mut self, stride: u32) {
-        let (len, data) = (
-            member(offset_of!(List, len)),
+        let (direct, data) = (
+            member(offset_of!(List, direct)),
             member(offset_of!(List, data)),
         );
-        // Compared without sign, a negative index is too large.
-        self.emit(Instruction::with2(Code::Cmp_r64_rm64, RCX, len));
+        // Compared without sign, a negative index is too large. So is any index of a patched list.
+        self.emit(Instruction::with2(Code::Cmp_r64_rm64, RCX, direct));
         self.doubt_if(Code::Jae_rel32_64);
         self.emit(Instruction::with3(
             Code::Imul_r64_rm64_imm32,
