@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use resid_cli::{Arguments, Step};
-use resid_system::Stream;
+use resid_system::{CacheError, Stream, cache_folder};
 
 macro_rules! embedded {
     ($($path:literal),* $(,)?) => {
@@ -51,10 +51,8 @@ pub enum Host {
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
-    #[error("cannot write in {folder}: {cause}\nhelp: set XDG_CACHE_HOME to a writable folder")]
-    Cache { folder: PathBuf, cause: io::Error },
-    #[error("there is no home folder\nhelp: set XDG_CACHE_HOME to a writable folder")]
-    NoCache,
+    #[error(transparent)]
+    Cache(#[from] CacheError),
     #[error(
         "cannot start {name}: {cause}\nhelp: install it, on Debian with `apt install {packages}`"
     )]
@@ -207,7 +205,7 @@ fn unpack() -> Result<PathBuf, Error> {
     };
     match fill() {
         Ok(()) => Ok(folder),
-        Err(cause) => Err(Error::Cache { folder, cause }),
+        Err(cause) => Err(CacheError::Unwritable { folder, cause }.into()),
     }
 }
 
@@ -221,18 +219,4 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.persist(path)?;
     Ok(())
-}
-
-/// Makes the folder of the user's cache that belongs to this key.
-fn cache_folder(kind: &str, key: &[&[u8]]) -> Result<PathBuf, Error> {
-    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let usual = || Some(std::env::home_dir()?.join(".cache"));
-    let cache = chosen.filter(|path| path.is_absolute()).or_else(usual);
-    let digest = blake3::hash(&key.concat()).to_hex();
-    let name = format!("resid/{kind}-{}", &digest[..16]);
-    let folder = cache.ok_or(Error::NoCache)?.join(name);
-    match std::fs::create_dir_all(&folder) {
-        Ok(()) => Ok(folder),
-        Err(cause) => Err(Error::Cache { folder, cause }),
-    }
 }

@@ -47,7 +47,7 @@ fn each_crate_uses_only_the_layers_below_it() {
         ("driver", "runtime graph syntax check reduce lower system"),
         ("explain", "runtime graph system"),
         ("engine", "runtime graph syntax check eval explain system"),
-        ("cli", "graph explain engine system"),
+        ("cli", "runtime graph explain engine system"),
         ("dap", "explain engine cli system"),
         ("test-support", ""),
         ("file-tests", "graph syntax check explain"),

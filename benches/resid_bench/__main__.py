@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import building, chart, code, debugging, visibility
+from . import building, chart, code, debugging, recording, visibility
 from .figure import HEADER, Figure
 from .measure import Failure, Stopwatch
 
@@ -16,6 +16,7 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "deep-stack": debugging.deep_stack,
     "conditions": debugging.conditions,
     "backwards": debugging.backwards,
+    "recording": recording.recording,
     "builds": building.builds,
     "query": building.query,
     "evaluation": building.evaluation,

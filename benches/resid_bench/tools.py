@@ -15,6 +15,10 @@ def resid_debug(program: list[str], commands: list[str]) -> list[str]:
     return ["resid-debug", "--batch", *_each("-ex", commands), "--args", *program]
 
 
+def replay(recording: Path, commands: list[str]) -> list[str]:
+    return ["resid-debug", "--batch", *_each("-ex", commands), "--replay", str(recording)]
+
+
 def gdb(program: list[str], commands: list[str]) -> list[str]:
     """gdb at its quickest: it looks for no separate debug files."""
     settings = ["set debuginfod enabled off", "set debug-file-directory"]

@@ -2,6 +2,7 @@
 
 Both builds of a program get a one-time breakpoint on every line. The unoptimised build says which
 lines run and what their variables hold on the first visit; the optimised one is scored against it.
+Ours is a reduced debug build, and then the replay of a release build's recording.
 """
 
 import contextlib
@@ -9,12 +10,13 @@ import re
 import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .figure import Figure
 from .generate import generate
 from .measure import BENCHES, Stopwatch, run
-from .tools import gcc, gdb, resid_debug, residc
+from .tools import gcc, gdb, replay, resid_debug, residc
 
 Debugger = Callable[[list[str], list[str]], list[str]]
 # For each line that stopped, its variables and their values.
@@ -39,16 +41,18 @@ class Score:
 
 def visibility(_: Stopwatch) -> Iterator[Figure]:
     resid, c = generate(50)
-    theirs, twin, fixtures = Score(), Score(), Score()
+    theirs = Score()
     run(gcc(c, "plain", "-O0", "-g"))
     run(gcc(c, "optimised", "-O2", "-g"))
-    theirs.add(*(_stops(gdb, c, build) for build in ["plain", "optimised"]))
-    _score(resid, twin)
-    for output in sorted((BENCHES.parent / "fixtures" / "programs").glob("*/*.out")):
-        _score(output.with_suffix(".resid"), fixtures)
+    theirs.add(*(_live_stops(gdb, c, build) for build in ["plain", "optimised"]))
+    outputs = sorted((BENCHES.parent / "fixtures" / "programs").glob("*/*.out"))
+    scores = {
+        **_scores("generated program", [resid]),
+        **_scores("fixtures", [output.with_suffix(".resid") for output in outputs]),
+    }
 
     peer = "gcc -O2 -g under gdb, on the C twin"
-    for name, ours in [("generated program", twin), ("fixtures", fixtures)]:
+    for name, ours in scores.items():
         yield Figure(
             f"Lines that stop, {name} ({ours.lines:,} run)",
             100 * ours.lines_stopped / ours.lines,
@@ -65,27 +69,55 @@ def visibility(_: Stopwatch) -> Iterator[Figure]:
         )
 
 
-def _score(source: Path, score: Score) -> None:
-    run(residc(source, "plain", "--no-reduce"))
-    run(residc(source, "optimised"))
-    score.add(*(_stops(resid_debug, source, build) for build in ["plain", "optimised"]))
+def _scores(name: str, sources: list[Path]) -> dict[str, Score]:
+    reduced, replayed = Score(), Score()
+    for source in sources:
+        run(residc(source, "plain", "--no-reduce"))
+        run(residc(source, "reduced"))
+        run(residc(source, "release", "--profile", "release"))
+        expected = _live_stops(resid_debug, source, "plain")
+        reduced.add(expected, _live_stops(resid_debug, source, "reduced"))
+        replayed.add(expected, _replayed_stops(source, "release"))
+    return {f"debug build of {name}": reduced, f"replayed release build of {name}": replayed}
 
 
-def _stops(debugger: Debugger, source: Path, build: str) -> Stops:
-    lines = source.read_text(encoding="utf-8").splitlines()
-    statements = [number for number, line in enumerate(lines, 1) if re.match(r" +\w", line)]
+def _command_line(source: Path, build: str) -> list[str]:
     program = [str(Path(build).resolve())]
     with contextlib.suppress(FileNotFoundError):
         program += source.with_suffix(".args").read_text(encoding="utf-8").splitlines()
+    return program
+
+
+def _live_stops(debugger: Debugger, source: Path, build: str) -> Stops:
     stdin = source.with_suffix(".in")
+    start = f"run < {stdin.name}" if stdin.exists() else "run"
+    return _stops(partial(debugger, _command_line(source, build)), source, start)
+
+
+def _replayed_stops(source: Path, build: str) -> Stops:
+    recording, stdin = Path("run.rec").resolve(), source.with_suffix(".in")
+    recording.unlink(missing_ok=True)
+    subprocess.run(
+        ["env", f"RESID_RECORD={recording}", *_command_line(source, build)],
+        cwd=source.parent,
+        input=stdin.read_bytes() if stdin.exists() else b"",
+        capture_output=True,
+        check=False,
+    )
+    return _stops(partial(replay, recording), source, "run")
+
+
+def _stops(debug: Callable[[list[str]], list[str]], source: Path, start: str) -> Stops:
+    lines = source.read_text(encoding="utf-8").splitlines()
+    statements = [number for number, line in enumerate(lines, 1) if re.match(r" +\w", line)]
     commands = [
         *(f"tbreak {source.name}:{number}" for number in statements),
-        f"run < {stdin.name}" if stdin.exists() else "run",
+        start,
         *["bt 1", "info args", "info locals", "continue"] * len(statements),
     ]
     # The commands that are left when the program ends fail, so the status means nothing.
     session = subprocess.run(
-        debugger(program, commands),
+        debug(commands),
         cwd=source.parent,
         capture_output=True,
         text=True,

@@ -20,7 +20,8 @@ pub enum Configuration {
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LaunchArguments {
-    program: PathBuf,
+    program: Option<PathBuf>,
+    recording: Option<PathBuf>,
     args: Option<Vec<String>>,
     cwd: Option<PathBuf>,
     env: Option<BTreeMap<String, Option<String>>>,
@@ -100,19 +101,26 @@ fn without_empty_tables(mut arguments: Value) -> Value {
 }
 
 impl LaunchArguments {
-    /// The file to debug, and what to run of it.
-    pub fn target(&self) -> (PathBuf, Entry) {
-        let program = self.in_directory(&self.program);
+    /// The recording to replay, if that is what is asked.
+    pub fn recording(&self) -> Option<PathBuf> {
+        Some(self.in_directory(self.recording.as_ref()?))
+    }
+
+    /// What to run of the program.
+    pub fn entry(&self) -> Entry {
+        self.test.clone().map_or(Entry::Main, Entry::Test)
+    }
+
+    /// The file to debug, which a recording can do without.
+    pub fn target(&self) -> Option<PathBuf> {
+        let program = self.in_directory(self.program.as_ref()?);
         // Answers name files as the compiler was given them, and editors give absolute paths.
         let here = std::env::current_dir().unwrap_or_default();
         let short = program
             .strip_prefix(here)
             .ok()
             .filter(|path| path.extension().is_some());
-        (
-            short.unwrap_or(&program).to_owned(),
-            self.test.clone().map_or(Entry::Main, Entry::Test),
-        )
+        Some(short.unwrap_or(&program).to_owned())
     }
 
     /// The same in the engine's terms.

@@ -33,6 +33,8 @@ pub enum Failure {
     NotConfigured,
     #[error("the program has ended\nhelp: restart it")]
     Ended,
+    #[error("`launch` needs a `program` or a `recording`")]
+    LaunchTarget,
     #[error("`attach` takes either `processId` or `coreFile`")]
     AttachTarget,
     #[error("{0} is not a process id")]

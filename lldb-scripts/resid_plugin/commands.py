@@ -21,10 +21,10 @@ HASH_SIZE = 32
 # In `why-here` a value shares its row with its reason and place.
 _ROW_LENGTH = 80
 
-NO_TARGET = "no program is loaded; open a debug build of a Resid program first"
+NO_TARGET = "no program is loaded; open a build of a Resid program first"
 NO_PROCESS = "the program is not stopped; set a breakpoint and run it, or open a core file"
 NO_FRAME = "neither this frame nor any caller is Resid code; stop in a Resid function first"
-NOT_DEBUG = "this is not a debug build of a Resid program; build it with `residc --profile debug`"
+NO_GRAPH = "this is not a Resid program, or it was built with `--no-graph`"
 
 
 class Failure(Exception):

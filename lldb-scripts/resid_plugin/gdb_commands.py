@@ -69,7 +69,7 @@ class _Host:
             # Without the colons, a variable of that name would come first.
             address = int(gdb.parse_and_eval(f"&::{commands.HASH_SYMBOL}"))
         except gdb.error:
-            raise Failure(commands.NOT_DEBUG) from None
+            raise Failure(commands.NO_GRAPH) from None
         return read_memory(address, commands.HASH_SIZE)
 
     def frame(self) -> Frame:

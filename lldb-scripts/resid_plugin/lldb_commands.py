@@ -61,7 +61,7 @@ class _Host:
     def graph_hash(self) -> bytes:
         symbol = self._module.FindSymbol(commands.HASH_SYMBOL)
         if not symbol:
-            raise Failure(commands.NOT_DEBUG)
+            raise Failure(commands.NO_GRAPH)
         error = lldb.SBError()
         data = self._target.ReadMemory(symbol.GetStartAddress(), commands.HASH_SIZE, error)
         if error.Fail():

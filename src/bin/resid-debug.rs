@@ -16,6 +16,7 @@ Examples:
                                                  explain line 12, then exit
   resid-debug -p 4242                            attach to a running program
   resid-debug app --core core                    see how it ended
+  resid-debug --replay crash.rec app             step through a recorded run
   resid-debug --test 'pops in order' stack.resid debug one test block
   resid-debug --lldb app                         use lldb, with `resid why-here` added
 
@@ -34,10 +35,10 @@ struct ResidDebug {
     #[arg(long, exclusive = true)]
     dap: bool,
     /// Start lldb instead, with the Resid plugin loaded
-    #[arg(long, conflicts_with = "gdb")]
+    #[arg(long, conflicts_with_all = ["gdb", "replay"])]
     lldb: bool,
     /// Start gdb instead, with the Resid plugin loaded
-    #[arg(long)]
+    #[arg(long, conflicts_with = "replay")]
     gdb: bool,
     /// Print the path of a debugger's plugin, to load it yourself
     #[arg(long = "script", value_name = "DEBUGGER", exclusive = true)]

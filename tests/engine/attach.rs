@@ -96,7 +96,8 @@ fn a_program_that_waits_for_input_loses_none() {
     eventually("it waits for input", || {
         state_of(program.0.id()) == Some('S')
     });
-    let mut debugger = Debugger::open_process(program.0.id(), Interrupter::default()).unwrap();
+    let mut debugger =
+        Debugger::open_process(program.0.id(), resid::build, Interrupter::default()).unwrap();
     assert_eq!(
         debugger.frame(0).unwrap().location.line,
         session.line("@read")
@@ -233,7 +234,7 @@ fn a_core_file_gives_the_abort_frames_values_and_why() {
         assert!(refusal.contains(cause), "{refusal}");
     }
 
-    let alone = Debugger::open_core(&core, Interrupter::default()).unwrap();
+    let alone = Debugger::open_core(&core, resid::build, Interrupter::default()).unwrap();
     assert_eq!(alone.state(), State::Core);
     assert!(matches!(
         alone.last_stop().unwrap().reason,

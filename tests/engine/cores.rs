@@ -51,7 +51,7 @@ fn a_kept_binary_serves_for_a_process_and_its_core_after_a_rebuild() {
     assert_eq!(session.print("served"), "1");
 
     session.scratch.compile(ECHO, &[]).success();
-    Debugger::open_core(&core, Interrupter::default()).unwrap();
+    Debugger::open_core(&core, resid::build, Interrupter::default()).unwrap();
 }
 
 #[test]

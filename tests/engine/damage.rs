@@ -52,9 +52,9 @@ fn a_program_that_cannot_be_debugged_is_refused_with_a_remedy() {
     fs::write(&app, &binary[..binary.len() / 2]).unwrap();
     assert_refused("not a program");
     scratch
-        .compile(CRASHING, &["--profile", "release"])
+        .compile(CRASHING, &["--profile", "release", "--no-graph"])
         .success();
-    assert_refused("release");
+    assert_refused("--no-graph");
 }
 
 #[test]

@@ -186,8 +186,8 @@ fn a_missing_or_foreign_graph_gets_one_clear_line() {
     );
     std::fs::remove_file(build.join(graph)).unwrap();
     assert_refuses(&build, &["resid node 1"], "is missing", |_| {});
-    let release = Scratch::built(PRICE, &["--profile", "release"]);
-    assert_refuses(&release, &["resid info"], "not a debug build", |_| {});
+    let release = Scratch::built(PRICE, &["--profile", "release", "--no-graph"]);
+    assert_refuses(&release, &["resid info"], "--no-graph", |_| {});
 }
 
 #[test]

@@ -140,8 +140,8 @@ fn a_target_that_cannot_be_debugged_gets_a_remedy() {
         assert_has(&message, "help: ");
         message
     };
-    let release = Scratch::built(SHOP, &["--profile", "release"]);
-    assert_has(&refusal(&release), "release");
+    let release = Scratch::built(SHOP, &["--profile", "release", "--no-graph"]);
+    assert_has(&refusal(&release), "--no-graph");
     let (build, other) = (Scratch::built(SHOP, &[]), Scratch::built(ECHO, &[]));
     let graph = "app.resid-graph.cbor";
     let whole = std::fs::read(build.join(graph)).unwrap();

@@ -49,7 +49,7 @@ fn each_profile_writes_its_own_files() {
     assert_eq!(scratch.compile(HELLO, &[]).success(), "wrote app\n");
     assert_eq!(names(&scratch), ["app", "app.resid", GRAPH]);
     scratch
-        .compile(HELLO, &["--profile", "release", "-O3"])
+        .compile(HELLO, &["--profile", "release", "-O3", "--no-graph"])
         .success();
     assert_eq!(names(&scratch), ["app", "app.resid"]);
     assert_eq!(scratch.app().run().success(), "hello\n");

@@ -6,22 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use resid_test_support::{BUILDS, Run, Runs, Scratch, command, tool_path};
+use resid_test_support::{BUILDS, Runs, Scratch, tool_path};
 
 use crate::{GRAPH, HELLO, names, residc};
 
 const TOOLS: [&str; 4] = ["residc", "resid-debug", "resid-why", "resid-graph"];
 const TESTED: &str = "test \"first\" { print(\"half \" + str_from_code(27) + \"]\"); }
     test \"second\" { expect(1).toEqual(1); }";
-
-/// Runs a line of bash in the folder, with the tools on the `PATH`.
-fn shell(scratch: &Scratch, line: &str) -> Run {
-    let tools = tool_path("residc").with_file_name("");
-    let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap());
-    let mut bash = command("bash");
-    bash.current_dir(scratch.path()).env("PATH", path);
-    bash.args(["-c", line]).run()
-}
 
 fn main_with(statements: &str) -> String {
     format!(
@@ -110,14 +101,14 @@ fn a_failed_write_or_read_ends_a_program_even_in_a_region() {
     for flags in &BUILDS[..2] {
         let scratch = Scratch::built(&source, flags);
         assert_eq!(
-            shell(&scratch, "./app > /dev/full").failure(1),
+            scratch.shell("./app > /dev/full").failure(1),
             "resid: cannot write to standard output: No space left on device\n"
         );
         assert_eq!(
-            shell(&scratch, "./app < .").failure(1),
+            scratch.shell("./app < .").failure(1),
             "resid: cannot read standard input: Is a directory\n"
         );
-        assert_eq!(shell(&scratch, "./app <&-").success(), "lost\n");
+        assert_eq!(scratch.shell("./app <&-").success(), "lost\n");
     }
 }
 
@@ -126,7 +117,7 @@ fn a_closed_pipe_ends_a_program_quietly() {
     let scratch = Scratch::built(&main_with("while (true) { println(\"y\"); }"), &[]);
     for start in ["./app", "env --block-signal=PIPE ./app"] {
         let line = format!("set -o pipefail; {start} | head -1");
-        assert_eq!(shell(&scratch, &line).failure(141), "");
+        assert_eq!(scratch.shell(&line).failure(141), "");
     }
 }
 
@@ -146,7 +137,7 @@ fn a_failed_write_fails_every_tool() {
         "resid-debug --man",
     ];
     for job in helps.iter().map(String::as_str).chain(jobs) {
-        let errors = shell(&scratch, &format!("{job} > /dev/full")).failure(1);
+        let errors = scratch.shell(&format!("{job} > /dev/full")).failure(1);
         assert!(
             errors.contains("No space left on device"),
             "{job}: {errors}"
@@ -170,8 +161,10 @@ fn failures_of_close_and_getrandom_are_not_hidden() {
          int close(int file) { errno = EIO; return -1; }
          long getrandom(void *out, long size, int flags) { errno = ENOSYS; return -1; }",
     );
-    shell(&scratch, "cc -shared -fPIC failing.c -o failing.so").success();
-    let run = shell(&scratch, "LD_PRELOAD=./failing.so exec ./app");
+    scratch
+        .shell("cc -shared -fPIC failing.c -o failing.so")
+        .success();
+    let run = scratch.shell("LD_PRELOAD=./failing.so exec ./app");
     assert_eq!(run.stdout, "false false\n");
     assert!(
         run.failure(134)
@@ -183,7 +176,7 @@ fn failures_of_close_and_getrandom_are_not_hidden() {
 fn a_secret_is_not_written_to_a_pipe() {
     let source = main_with("println(f\"{filesystem.write_secret(\"pipe\", [1])}\");");
     let line = "mkfifo -m 644 pipe; ./app; exec 3<> pipe; ./app; stat -c %a pipe";
-    let printed = shell(&Scratch::built(&source, &[]), line).success();
+    let printed = Scratch::built(&source, &[]).shell(line).success();
     assert_eq!(printed, "false\nfalse\n644\n");
 }
 
@@ -199,7 +192,7 @@ fn files_that_hold_granted_values_are_private() {
             "umask 022; residc app.resid -o app --dump-reduced left {grant} &&
              resid-graph app --html page.html"
         );
-        shell(&scratch, &line).success();
+        scratch.shell(&line).success();
         for name in [GRAPH, "left", "page.html"] {
             let found = scratch.join(name).metadata().unwrap().permissions().mode();
             assert_eq!(found & 0o777, mode, "{name}");
@@ -217,7 +210,7 @@ fn ignored_signals_change_nothing() {
         for job in ./app 'residc run app.resid' 'resid-debug app.resid --batch -ex start'; do
             env --ignore-signal=CHLD,HUP $job || exit
         done";
-    let printed = shell(&scratch, line).success();
+    let printed = scratch.shell(line).success();
     assert!(
         printed.starts_with("7\n7\n") && printed.contains("main"),
         "{printed}"
@@ -239,7 +232,7 @@ fn reservations_fit_the_limits_on_memory() {
             "set -e; ulimit {limit}; residc app.resid -o app; ./app; residc run app.resid
              resid-why app; resid-graph app; resid-debug app --batch -ex run"
         );
-        let printed = shell(&scratch, &line).success();
+        let printed = scratch.shell(&line).success();
         assert_eq!(printed.matches("hello\n").count(), 3, "{limit}: {printed}");
     }
 }
@@ -250,11 +243,13 @@ fn a_limit_on_file_size_fails_a_write_and_leaves_nothing() {
         main_with("println(f\"{filesystem.write_all(\"big\", str_repeat(\"x\", 9000))}\");");
     let scratch = Scratch::built(&source, &[]);
     assert_eq!(
-        shell(&scratch, "ulimit -f 4; ./app | cat").success(),
+        scratch.shell("ulimit -f 4; ./app | cat").success(),
         "false\n"
     );
     let before = names(&scratch);
-    let errors = shell(&scratch, "ulimit -f 4; TMPDIR=. residc run app.resid").failure(1);
+    let errors = scratch
+        .shell("ulimit -f 4; TMPDIR=. residc run app.resid")
+        .failure(1);
     assert!(errors.contains("File too large"), "{errors}");
     assert_eq!(names(&scratch), before);
 }
@@ -272,7 +267,7 @@ fn a_temporary_folder_that_forbids_running_is_named() {
             "TMPDIR=$PWD/locked unshare --map-root-user --mount \
              sh -c 'mount -t tmpfs -o noexec none locked && {job}'"
         );
-        let errors = shell(&scratch, &line).failure(1);
+        let errors = scratch.shell(&line).failure(1);
         for part in ["/locked", "`noexec`", "set TMPDIR"] {
             assert!(errors.contains(part), "{errors}");
         }
@@ -286,7 +281,7 @@ fn a_path_to_standard_output_adds_to_it() {
     let line = "set -e; ln -s /proc/self/fd/1 stdout; residc app.resid -o app --dump-reduced left
         { echo before; residc app.resid -o app --dump-reduced stdout; } > both
         residc app.resid -o stdout > piped; cmp app piped; test -L stdout";
-    shell(&scratch, line).success();
+    scratch.shell(line).success();
     let text = |name| fs::read_to_string(scratch.join(name)).unwrap();
     assert_eq!(text("both"), format!("before\n{}wrote app\n", text("left")));
 }
@@ -307,12 +302,10 @@ fn every_tool_takes_an_extension_in_capitals() {
     scratch.write("APP.RESID", HELLO);
     let line =
         "set -e; resid-why APP.RESID; resid-graph APP.RESID; resid-debug APP.RESID --batch -ex run";
-    assert!(shell(&scratch, line).success().contains("hello\n"));
-    let errors = shell(
-        &scratch,
-        "cp APP.RESID b.resid; residc b.resid -o APP.RESID",
-    )
-    .failure(1);
+    assert!(scratch.shell(line).success().contains("hello\n"));
+    let errors = scratch
+        .shell("cp APP.RESID b.resid; residc b.resid -o APP.RESID")
+        .failure(1);
     assert!(errors.contains("is a source file"), "{errors}");
 }
 
@@ -323,7 +316,7 @@ fn a_session_keeps_the_files_that_it_opened() {
         echo 'break main' >&3; until grep -q Breakpoint transcript; do sleep 0.05; done
         cp app.resid app.resid-graph.cbor; cp app.resid app
         printf 'list main\\ndisassemble main\\n' >&3; exec 3>&-; wait $! && cat transcript";
-    let transcript = shell(&scratch, line).success();
+    let transcript = scratch.shell(line).success();
     assert!(
         transcript.contains("println(\"hello\")") && transcript.contains("push"),
         "{transcript}"

@@ -1,5 +1,5 @@
 //! You debug the program that you wrote: a reduced build and a `--no-reduce` one, moved alike, show
-//! the same stops, frames and values.
+//! the same stops, frames and values. So does the replay of a release build's recording.
 //!
 //! To stay quick, a walk leaves a line by ever longer motions once it has seen it a few times. The
 //! thorough tests take minutes: `cargo test --test stop_for_stop -- --ignored`.
@@ -97,9 +97,11 @@ fn break_everywhere(pair: &mut Pair) {
 fn compare(fixtures: Vec<Fixture>) {
     for fixture in fixtures {
         println!("{}", fixture.path.display());
-        let mut pair = Pair::of(fixture);
+        let mut pair = Pair::of(fixture.clone());
         walk(&mut pair);
         wander(&mut pair);
+        let mut pair = Pair::replayed(fixture);
+        walk(&mut pair);
         break_everywhere(&mut pair);
     }
 }

@@ -6,7 +6,7 @@ use resid_engine::{
     Console, Debugger, Entry, Event, Interrupter, Launch, Motion, OutputStream, StopReason,
     Variable,
 };
-use resid_test_support::{Fixture, Scratch};
+use resid_test_support::{Fixture, Runs, Scratch, command};
 
 /// How many of the innermost frames are compared at each stop.
 const FRAMES_COMPARED: usize = 4;
@@ -35,23 +35,18 @@ pub struct Agreed {
 
 impl Pair {
     pub fn of(fixture: Fixture) -> Self {
-        let sides = [&[][..], &["--no-reduce"]].map(|flags| {
-            let build = fixture.build(flags);
-            let debugger = Debugger::open(
-                &build.join("app"),
-                Entry::Main,
-                resid::build,
-                Interrupter::default(),
-            );
-            Side {
-                debugger: debugger.unwrap(),
-                output: Arc::default(),
-                _build: build,
-            }
-        });
+        Self::with_unreduced(Side::live(&fixture, &[]), fixture)
+    }
+
+    /// The same, with the replay of a release build's recording in place of the reduced build.
+    pub fn replayed(fixture: Fixture) -> Self {
+        Self::with_unreduced(Side::replay(&fixture), fixture)
+    }
+
+    fn with_unreduced(side: Side, fixture: Fixture) -> Self {
         Self {
+            sides: [side, Side::live(&fixture, &["--no-reduce"])],
             fixture,
-            sides,
             previous: Vec::new(),
         }
     }
@@ -104,6 +99,38 @@ fn is_moved(line: &str) -> bool {
 }
 
 impl Side {
+    fn live(fixture: &Fixture, flags: &[&str]) -> Self {
+        let build = fixture.build(flags);
+        let debugger = Debugger::open(
+            &build.join("app"),
+            Entry::Main,
+            resid::build,
+            Interrupter::default(),
+        );
+        Self::new(debugger.unwrap(), build)
+    }
+
+    fn replay(fixture: &Fixture) -> Self {
+        let build = fixture.build(&["--profile", "release"]);
+        let recording = build.join("run.rec");
+        let mut app = command(build.join("app"));
+        app.current_dir(fixture.folder())
+            .args(fixture.arguments())
+            .env("RESID_RECORD", &recording);
+        app.run_with_input(fixture.companion("in").as_bytes());
+        let debugger =
+            Debugger::open_recording(&recording, None, resid::build, Interrupter::default());
+        Self::new(debugger.unwrap(), build)
+    }
+
+    fn new(debugger: Debugger, build: Scratch) -> Self {
+        Self {
+            debugger,
+            output: Arc::default(),
+            _build: build,
+        }
+    }
+
     fn launch(&mut self, fixture: &Fixture) {
         self.output = Arc::default();
         let output = self.output.clone();

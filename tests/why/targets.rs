@@ -65,9 +65,9 @@ fn both_the_tool_and_the_debugger_give_the_remedy() {
     fs::remove_dir(&path).unwrap();
     build
         .scratch
-        .compile(PROGRAM, &["--profile", "release"])
+        .compile(PROGRAM, &["--profile", "release", "--no-graph"])
         .success();
-    assert_refused("release build");
+    assert_refused("--no-graph");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use regex::Regex;
 use resid_graph::{Entry, Family};
 
 use crate::pipeline::{Build, Profile};
+use crate::supervision::Supervision;
 use crate::testing::Format;
 
 const EXAMPLES: &str = "\
@@ -39,6 +40,9 @@ pub struct Residc {
     /// What to build
     #[arg(long, value_enum, default_value_t = Profile::Debug)]
     pub(crate) profile: Profile,
+    /// Leave the graph, and all that serves debuggers, out of a release build
+    #[arg(long)]
+    pub(crate) no_graph: bool,
     #[command(flatten)]
     pub(crate) settings: Settings,
 }
@@ -69,6 +73,8 @@ pub(crate) enum Task {
         /// The form of the report
         #[arg(long, value_enum, default_value_t = Format::Pretty)]
         format: Format,
+        #[command(flatten)]
+        supervision: Supervision,
         /// How to build them
         #[arg(long, default_value = "release", value_parser = runnable_profile())]
         profile: Profile,

@@ -32,6 +32,12 @@ pub(crate) enum Error {
     NoTests(PathBuf),
     #[error("{} has no test called {title:?}\nhelp: `residc test` shows the names of its tests", path.display())]
     NoSuchTest { path: PathBuf, title: String },
+    #[error(
+        "only a release build can do without its graph\nhelp: add `--profile release`, or leave out `--no-graph`"
+    )]
+    NeedsGraph,
+    #[error("the program's graph {0}\nhelp: rebuild the program with `residc`")]
+    NoTwin(String),
     #[error("interrupted")]
     Interrupted,
     #[error(transparent)]

@@ -10,7 +10,9 @@ mod output;
 mod pipeline;
 mod render;
 mod report;
+mod supervision;
 mod testing;
+mod twin;
 
 pub use arguments::Residc;
 
@@ -29,8 +31,9 @@ use report::Report;
 /// The status of `residc test` when no test could run; 1 means that one failed.
 const TESTS_NOT_RUN: u8 = 2;
 
-/// Makes a debug build of `source` at `output`, for a tool that was given a `.resid` file. Gives the
-/// compiler's notes, or its errors, as plain text.
+/// Makes a debug build of `source` at `output`, for a tool that was given a `.resid` file. Any other
+/// file is taken for a saved graph, whose twin is built. Gives the compiler's notes, or its errors,
+/// as plain text.
 pub fn build_for_debugging(source: &Path, output: &Path, entry: Entry) -> Result<String, String> {
     let build = Build {
         source: source.into(),
@@ -41,7 +44,10 @@ pub fn build_for_debugging(source: &Path, output: &Path, entry: Entry) -> Result
         dump_reduced: None,
     };
     let report = Report::keeping();
-    let built = report.with_progress(|| build.write(output, &report));
+    let built = report.with_progress(|| match resid_graph::is_source_path(source) {
+        true => build.write(output, true, &report),
+        false => twin::write(source, output),
+    });
     let built = built.map_err(|error| explain(&error, &report));
     let text = report.into_text().trim_end().to_owned();
     if built.is_ok() { Ok(text) } else { Err(text) }
@@ -72,7 +78,10 @@ impl Residc {
                 let build =
                     self.settings
                         .build(self.file.unwrap_or_default(), Entry::Main, self.profile);
-                report.with_progress(|| build.write(&self.output, report))?;
+                if self.no_graph && self.profile != Profile::Release {
+                    return Err(Error::NeedsGraph);
+                }
+                report.with_progress(|| build.write(&self.output, !self.no_graph, report))?;
                 match self.profile {
                     Profile::Check => output::print("check: ok\n")?,
                     // The line would become part of the program.
@@ -102,12 +111,20 @@ impl Residc {
                 filter,
                 list: false,
                 format,
+                supervision,
                 profile,
                 settings,
             }) => {
                 let build = settings.build(file, Entry::AllTests, profile);
-                let program = report.with_progress(|| build.executable(report))?;
-                let passed = testing::run_tests(&program, &build.source, filter.as_ref(), format)?;
+                let program =
+                    report.with_progress(|| build.executable(supervision.needs_graph(), report))?;
+                let passed = testing::run_tests(
+                    &program,
+                    &build.source,
+                    filter.as_ref(),
+                    format,
+                    &supervision,
+                )?;
                 Ok(if passed {
                     ExitCode::SUCCESS
                 } else {
@@ -120,7 +137,7 @@ impl Residc {
 
 /// Replaces this process, so that the program's signals and status are its own.
 fn become_program(build: &Build, arguments: &[OsString], report: &Report) -> Error {
-    match report.with_progress(|| build.executable(report)) {
+    match report.with_progress(|| build.executable(false, report)) {
         Ok(program) => Error::Start(
             program
                 .command(build.source.with_extension(""))

@@ -10,7 +10,7 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use resid_graph::{Graph, graph_path, is_source_path};
-use resid_lower::{Linkable, Lowered};
+use resid_lower::{Linkable, Lowered, Stamp};
 use resid_system::Stream;
 use tempfile::TempDir;
 
@@ -53,7 +53,7 @@ pub(crate) fn write(
         );
         let hash = hash.map_err(Error::writing(graph_path(output)))?;
         if let Some(linkable) = linkable? {
-            linkable.link(hash, &stage.binary())?;
+            linkable.link(hash.map(|hash| stamp(graph, hash, &[])), &stage.binary())?;
         }
         interrupt::check()?;
         let placed = match (is_device, program) {
@@ -116,16 +116,35 @@ fn create_for(graph: &Graph, path: &Path) -> io::Result<File> {
 }
 
 /// Links a program that has no name, so that nothing is left of it once it is closed.
-pub(crate) fn link_unnamed(graph: &Graph, program: &Lowered) -> Result<File, Error> {
+pub(crate) fn link_unnamed(
+    graph: &Graph,
+    program: &Lowered,
+    with_graph: bool,
+) -> Result<File, Error> {
     interrupt::deferred(|| {
         let folder = std::env::temp_dir();
         if resid_system::forbids_running(&folder) {
             return Err(Error::NoExec(folder));
         }
         let stage = Stage::new(&folder).map_err(Error::writing(folder))?;
-        linkable(program, graph)?.link(None, &stage.binary())?;
+        let mut carried = Vec::new();
+        let hash = with_graph.then(|| {
+            graph
+                .encode_to(&mut carried)
+                .expect("memory takes any write")
+        });
+        let stamp = hash.map(|hash| stamp(graph, hash, &carried));
+        linkable(program, graph)?.link(stamp, &stage.binary())?;
         File::open(stage.binary()).map_err(Error::Start)
     })
+}
+
+fn stamp<'a>(graph: &Graph, graph_hash: [u8; 32], carried_graph: &'a [u8]) -> Stamp<'a> {
+    Stamp {
+        graph_hash,
+        program_id: graph.program_id(),
+        carried_graph,
+    }
 }
 
 fn linkable(program: &Lowered, graph: &Graph) -> Result<Linkable, Error> {

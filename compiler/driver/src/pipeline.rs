@@ -9,6 +9,7 @@ use std::process::Command;
 
 use resid_graph::{Entry, Graph};
 use resid_lower::Lowered;
+use resid_runtime::abi::RECORD_VARIABLE;
 
 use crate::error::Error;
 use crate::load::{Loaded, load};
@@ -18,7 +19,7 @@ use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Profile {
-    /// The fastest program, without a graph
+    /// The fastest program, and its graph
     Release,
     /// A program to debug, and its graph
     Debug,
@@ -45,15 +46,19 @@ pub(crate) struct Executable {
 
 impl Executable {
     pub fn command(&self, name: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(format!("/proc/self/fd/{}", self.file.as_raw_fd()));
+        let mut command = Command::new(self.path());
         command.arg0(name);
         command
+    }
+
+    pub fn path(&self) -> PathBuf {
+        format!("/proc/self/fd/{}", self.file.as_raw_fd()).into()
     }
 }
 
 impl Build {
     /// Writes the profile's files at `output`.
-    pub fn write(&self, output: &Path, report: &Report) -> Result<(), Error> {
+    pub fn write(&self, output: &Path, with_graph: bool, report: &Report) -> Result<(), Error> {
         let mut program = self.load(report)?;
         output::check_destination(output, &program.files)?;
         let analysed = self.analyse(&mut program, report);
@@ -64,22 +69,18 @@ impl Build {
         }
         analysed?;
         let lowered = self.lower(&mut program.graph, report)?;
-        output::write(
-            output,
-            &program.graph,
-            Some(&lowered),
-            self.profile == Profile::Debug,
-        )
+        output::write(output, &program.graph, Some(&lowered), with_graph)
     }
 
-    /// Builds a program that is only to be run.
-    pub fn executable(&self, report: &Report) -> Result<Executable, Error> {
+    /// Builds a program that is only to be run. It carries its graph if asked to, or if it will record.
+    pub fn executable(&self, with_graph: bool, report: &Report) -> Result<Executable, Error> {
+        let with_graph = with_graph || std::env::var_os(RECORD_VARIABLE).is_some();
         let mut program = self.load(report)?;
         self.analyse(&mut program, report)?;
         let graph = &mut program.graph;
         let lowered = self.lower(graph, report)?;
         Ok(Executable {
-            file: output::link_unnamed(graph, &lowered)?,
+            file: output::link_unnamed(graph, &lowered, with_graph)?,
             entries: graph
                 .program
                 .entries

@@ -1,20 +1,14 @@
-//! `residc test`: runs each test block in a process of its own, and reports on them.
+//! `residc test`: goes through the test blocks, and reports on them.
 
-use std::io::{self, Write};
 use std::path::Path;
-use std::process::Stdio;
-use std::time::Instant;
 
 use regex::Regex;
-use resid_runtime::abi::TEST_VARIABLE;
-use resid_system::Stream;
 use serde_json::json;
 
 use crate::error::Error;
 use crate::output::print;
 use crate::pipeline::Executable;
-
-const ABORT_PREFIX: &str = "resid: abort: ";
+use crate::supervision::{Run, Supervision, Test};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
@@ -38,11 +32,7 @@ enum Status {
 struct Outcome<'a> {
     name: &'a str,
     status: Status,
-    milliseconds: u128,
-    /// Why it failed.
-    message: String,
-    /// What it printed, unless that went straight to the user.
-    output: String,
+    run: Run,
 }
 
 /// Runs the tests that the filter matches, and says whether all of them passed.
@@ -51,6 +41,7 @@ pub(crate) fn run_tests(
     source: &Path,
     filter: Option<&Regex>,
     format: Format,
+    supervision: &Supervision,
 ) -> Result<bool, Error> {
     let suite = source.file_stem().unwrap_or_default().to_string_lossy();
     print(&format.header(&suite, program.entries.len()))?;
@@ -61,7 +52,17 @@ pub(crate) fn run_tests(
             ..Outcome::default()
         };
         if filter.is_none_or(|filter| filter.is_match(name)) {
-            outcome.run(program, index, format).map_err(Error::Start)?;
+            let test = Test {
+                program,
+                suite: &suite,
+                index,
+                shows_output: format == Format::Pretty,
+            };
+            outcome.run = supervision.run(&test)?;
+            outcome.status = match outcome.run.failure {
+                Some(_) => Status::Failed,
+                None => Status::Passed,
+            };
         }
         print(&format.entry(index + 1, &outcome))?;
         outcomes.push(outcome);
@@ -78,40 +79,16 @@ fn count(outcomes: &[Outcome], status: Status) -> usize {
 }
 
 impl Outcome<'_> {
-    fn run(&mut self, program: &Executable, index: usize, format: Format) -> io::Result<()> {
-        let mut command = program.command("test");
-        command.env(TEST_VARIABLE, index.to_string());
-        if format == Format::Pretty {
-            command.stdout(Stdio::inherit());
-        }
-        let started = Instant::now();
-        let run = command.stdin(Stdio::inherit()).output()?;
-        self.milliseconds = started.elapsed().as_millis();
-        self.output = String::from_utf8_lossy(&run.stdout).into_owned();
-        let errors = String::from_utf8_lossy(&run.stderr);
-        let abort = errors
-            .rsplit_once(ABORT_PREFIX)
-            .filter(|_| !run.status.success());
-        _ = write!(
-            Stream::Error,
-            "{}",
-            abort.map_or(&*errors, |(before, _)| before)
-        );
-        (self.status, self.message) = match abort {
-            Some((_, message)) => (Status::Failed, message.trim_end().to_owned()),
-            None if run.status.success() => (Status::Passed, String::new()),
-            None => (Status::Failed, format!("ended with {}", run.status)),
-        };
-        Ok(())
-    }
-
     fn pretty(&self) -> String {
-        let (name, milliseconds) = (plain(self.name), self.milliseconds);
+        let (name, milliseconds) = (plain(self.name), self.run.milliseconds);
         match self.status {
             Status::Passed => format!("  \x1b[32m✓\x1b[0m {name} ({milliseconds}ms)\n"),
             Status::Skipped => format!("  - {name} (skipped)\n"),
             Status::Failed => {
-                let message = prefixed("    ", &self.message);
+                let mut message = prefixed("    ", self.run.failure.as_deref().unwrap_or_default());
+                if let Some(command) = self.run.replay_command() {
+                    message += &prefixed("    ", &format!("replay it with: {command}"));
+                }
                 format!("  \x1b[31m✗\x1b[0m {name} ({milliseconds}ms)\n{message}")
             }
         }
@@ -122,14 +99,19 @@ impl Outcome<'_> {
             .replace('\\', "\\\\")
             .replace('#', "\\#")
             .replace(['\n', '\r'], " ");
-        let output = prefixed("# ", &self.output);
+        let replay = self
+            .run
+            .replay_command()
+            .map(|command| format!("  replay: {}\n", json!(command)));
+        let replay = replay.unwrap_or_default();
+        let output = prefixed("# ", &self.run.output);
         match self.status {
             Status::Passed => format!("{output}ok {number} - {name}\n"),
             Status::Skipped => format!("ok {number} - {name} # SKIP\n"),
             // A JSON string is a YAML string.
             Status::Failed => format!(
-                "{output}not ok {number} - {name}\n  ---\n  message: {}\n  ...\n",
-                json!(self.message)
+                "{output}not ok {number} - {name}\n  ---\n  message: {}\n{replay}  ...\n",
+                json!(self.run.failure)
             ),
         }
     }
@@ -140,13 +122,18 @@ impl Outcome<'_> {
             Status::Failed => "failed",
             Status::Skipped => "skipped",
         };
-        json!({
+        let mut test = json!({
             "name": self.name,
             "status": status,
-            "duration_ms": self.milliseconds,
-            "message": (self.status == Status::Failed).then_some(&self.message),
-            "output": self.output,
-        })
+            "duration_ms": self.run.milliseconds,
+            "message": self.run.failure,
+            "output": self.run.output,
+        });
+        if let Some(path) = &self.run.recording {
+            test["recording"] = json!(path.to_string_lossy());
+            test["replay"] = json!(self.run.replay_command());
+        }
+        test
     }
 }
 
@@ -211,7 +198,10 @@ impl Format {
     fn footer(self, suite: &str, outcomes: &[Outcome]) -> String {
         let [passed, failed, skipped] =
             [Status::Passed, Status::Failed, Status::Skipped].map(|status| count(outcomes, status));
-        let milliseconds: u128 = outcomes.iter().map(|outcome| outcome.milliseconds).sum();
+        let milliseconds: u128 = outcomes
+            .iter()
+            .map(|outcome| outcome.run.milliseconds)
+            .sum();
         match self {
             Format::Pretty => {
                 let skipped = if skipped > 0 {

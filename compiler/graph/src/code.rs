@@ -88,13 +88,13 @@ impl Code {
 impl Graph {
     /// The number of functions that have machine code.
     pub fn code_count(&self) -> usize {
-        let saved = self.saved.as_ref();
+        let saved = self.saved_code();
         saved.map_or(self.code.len(), |saved| saved.code_count())
     }
 
     /// The lowered edges of a function.
     pub fn code(&self, index: usize) -> &Code {
-        match &self.saved {
+        match self.saved_code() {
             Some(saved) => saved.code(index),
             None => &self.code[index],
         }
@@ -102,7 +102,7 @@ impl Graph {
 
     /// `code(index).symbol`, without unpacking the edges.
     pub fn code_symbol(&self, index: usize) -> &str {
-        match &self.saved {
+        match self.saved_code() {
             Some(saved) => saved.code_head(index).0,
             None => &self.code[index].symbol,
         }
@@ -110,7 +110,7 @@ impl Graph {
 
     /// `code(index).function`, without unpacking the edges.
     pub fn code_function(&self, index: usize) -> NodeId {
-        match &self.saved {
+        match self.saved_code() {
             Some(saved) => saved.code_head(index).1,
             None => self.code[index].function,
         }
@@ -127,7 +127,11 @@ impl Graph {
 
     /// Records the lowered edges of a graph that is being built.
     pub fn set_code(&mut self, code: Vec<Code>) {
-        assert!(self.saved.is_none(), "a saved graph keeps its code");
         (self.code, self.code_by_symbol) = (code, OnceLock::new());
+    }
+
+    /// The file that the graph was opened from, unless it has been lowered again since.
+    fn saved_code(&self) -> Option<&crate::file::Saved> {
+        self.saved.as_deref().filter(|_| self.code.is_empty())
     }
 }

@@ -20,6 +20,7 @@ mod symbol;
 
 pub use artifact::Lowered;
 pub use link::{LinkError, Linkable};
+pub use object::Stamp;
 
 use resid_graph::Graph;
 

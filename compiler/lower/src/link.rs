@@ -3,6 +3,7 @@
 //! Invariant: nothing of the temporary folder reaches the binary, so equal input gives equal bytes.
 
 use crate::artifact::Lowered;
+use crate::object::Stamp;
 use resid_graph::Graph;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -36,7 +37,7 @@ pub enum LinkError {
     Scratch { folder: PathBuf, cause: io::Error },
 }
 
-/// A program that lacks only its graph's hash, so that it can be made while the graph is saved.
+/// A program that lacks only its stamp, so that it can be made while the graph is saved.
 pub struct Linkable {
     object: crate::object::Writer,
     runtime: Vec<&'static [u8]>,
@@ -54,9 +55,9 @@ impl Lowered {
 }
 
 impl Linkable {
-    /// Writes the executable to `output`. A debug build carries the hash of its graph file.
-    pub fn link(self, graph_hash: Option<[u8; 32]>, output: &Path) -> Result<(), LinkError> {
-        let program = self.object.finish(graph_hash);
+    /// Writes the executable to `output`. A build without a graph has no stamp.
+    pub fn link(self, stamp: Option<Stamp>, output: &Path) -> Result<(), LinkError> {
+        let program = self.object.finish(stamp);
         let mut objects = self.runtime;
         objects.insert(0, &program);
 

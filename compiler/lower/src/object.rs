@@ -19,7 +19,17 @@ use std::path::Path;
 
 const ALIGNMENT: u64 = 16;
 
-/// The object file, but for the hash of the graph.
+/// What ties a binary to its graph.
+#[derive(Clone, Copy, Default)]
+pub struct Stamp<'a> {
+    /// Of the graph's file.
+    pub graph_hash: [u8; 32],
+    pub program_id: [u8; 32],
+    /// That file, for the recordings of a binary which will have nothing beside it; else empty.
+    pub carried_graph: &'a [u8],
+}
+
+/// The object file, but for its stamp.
 pub(crate) struct Writer(Object<'static>);
 
 pub(crate) fn write(lowered: &Lowered, graph: &Graph, build_dir: &Path) -> Writer {
@@ -39,14 +49,28 @@ pub(crate) fn write(lowered: &Lowered, graph: &Graph, build_dir: &Path) -> Write
 
 impl Writer {
     /// The object file's bytes.
-    pub fn finish(mut self, graph_hash: Option<[u8; 32]>) -> Vec<u8> {
+    pub fn finish(mut self, stamp: Option<Stamp>) -> Vec<u8> {
         // In writable data, so that a core file holds the hash of the program that left it.
-        if let Some(hash) = graph_hash {
-            let data = self.0.section_id(StandardSection::Data);
-            let start = self.0.append_section_data(data, &hash, ALIGNMENT);
-            self.export(HASH_SYMBOL, start, hash.len());
+        if let Some(stamp) = &stamp {
+            self.append(HASH_SYMBOL, &stamp.graph_hash);
         }
+        let Stamp {
+            graph_hash,
+            program_id,
+            carried_graph,
+        } = stamp.unwrap_or_default();
+        let size = (carried_graph.len() as u64).to_le_bytes();
+        self.append(
+            abi::ORIGIN,
+            &[&program_id, &graph_hash, &size[..], carried_graph].concat(),
+        );
         self.0.write().expect("the object is well formed")
+    }
+
+    fn append(&mut self, name: &str, bytes: &[u8]) {
+        let data = self.0.section_id(StandardSection::Data);
+        let start = self.0.append_section_data(data, bytes, ALIGNMENT);
+        self.export(name, start, bytes.len());
     }
 
     /// Gives a part of the data a global name.

@@ -15,7 +15,7 @@ pub const FAULT: &str = "resid_fault";
 /// A [`Control`](crate::layout::Control).
 pub const CONTROL: &str = "resid_control";
 /// The function that every abort calls, for debuggers to break on. Its arguments are the address
-/// of the message, its length, and one if a `spawn` will catch the abort or else zero.
+/// of the message, its length, and a [`Halting`](crate::layout::Halting).
 pub const ON_ABORT: &str = "resid_on_abort";
 /// The function that a replaying process calls when it needs an effect that is not in the log.
 pub const ON_LOG_END: &str = "resid_on_log_end";
@@ -25,6 +25,20 @@ pub const LEDGER: &str = "resid_ledger";
 pub const ERRAND: &str = "resid_errand";
 /// The variable by which a core file shows which binary it comes from.
 pub const IDENTITY: &str = "resid_identity";
+/// Defined by the linker's input: an [`Origin`](crate::layout::Origin).
+pub const ORIGIN: &str = "resid_origin";
+/// A [`Progress`](crate::layout::Progress).
+pub const PROGRESS: &str = "resid_progress";
+/// The environment variable that names the file to record to.
+pub const RECORD_VARIABLE: &str = "RESID_RECORD";
+/// The environment variable that bounds the size of that file.
+pub const RECORD_LIMIT_VARIABLE: &str = "RESID_RECORD_LIMIT";
+/// The environment variable that tells a debug build that its standard input is a recording.
+pub const REPLAY_VARIABLE: &str = "RESID_REPLAY_INPUT";
+/// The signal that ends a test whose time is up.
+pub const TIMEOUT_SIGNAL: i32 = libc::SIGALRM;
+/// The test then writes a line to standard error: this, and the addresses of its pc and callers.
+pub const TIMEOUT_PREFIX: &str = "resid: timed out at";
 /// The environment variable that chooses an entry of the program by position.
 pub const TEST_VARIABLE: &str = "RESID_TEST";
 /// If this environment variable is set, the program ends by writing `resid: N objects leaked`.

@@ -13,6 +13,7 @@
 //! - The tag of a text, a list or a map is its [`Form`]. Only one that is whole and unshared may be
 //!   written to, and the bytes or elements at a `data` that is not null never move while it is held.
 
+use crate::recording::Seal;
 use core::mem::size_of;
 use core::sync::atomic::{AtomicI64, AtomicU64};
 
@@ -362,6 +363,69 @@ pub struct Control {
     pub log_alarm: u64,
     /// One in a copy of the program, which never acts: it calls `resid_on_log_end` instead.
     pub replaying: u64,
+}
+
+/// Why the runtime calls `resid_on_abort`.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halting {
+    /// An abort that ends the program.
+    Abort,
+    /// An abort that a `spawn` will catch.
+    CaughtAbort,
+    /// A replay has completed the last effect of a run that was ended from outside.
+    RecordingEnds,
+    /// Beyond that, it needs an answer. The message names the effect.
+    NotRecorded,
+    /// It differs from its recording. The message says how.
+    Diverged,
+}
+
+impl Halting {
+    pub fn of(number: u64) -> Option<Self> {
+        use Halting::*;
+        let all = [Abort, CaughtAbort, RecordingEnds, NotRecorded, Diverged];
+        all.into_iter().find(|&it| it as u64 == number)
+    }
+}
+
+/// Which program a binary holds, for its recordings. The graph file may follow.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Origin {
+    /// Zeros in a build without a graph.
+    pub program: [u8; 32],
+    /// The hash of the graph file.
+    pub build: [u8; 32],
+    /// Not zero only in a binary that has no file of its own, and so no graph beside it.
+    pub graph_size: u64,
+}
+
+/// How far a run has come. The hashes are kept only while a log is written or read.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Progress {
+    /// How many effects are complete.
+    pub effects: u64,
+    /// The running hash without the effect whose number is `hashed_effect`, and with it.
+    pub old_hash: u64,
+    pub hash: u64,
+    pub hashed_effect: u64,
+    /// The descriptor of the file that the run is recorded to, or -1.
+    pub file: i64,
+    /// The bytes of that file that `unwritten` is to follow; zero while either is changing.
+    pub written: u64,
+    pub unwritten: Slice<u8>,
+}
+
+/// The effects that are complete, by the fields of a [`Progress`].
+pub fn seal_of(effects: u64, hashed_effect: u64, [old_hash, hash]: [u64; 2]) -> Seal {
+    let hash = if effects < hashed_effect {
+        old_hash
+    } else {
+        hash
+    };
+    Seal { effects, hash }
 }
 
 /// The results of effects, in a mapping that a program shares with its checkpoints. A ring of

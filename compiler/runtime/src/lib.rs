@@ -13,9 +13,11 @@ mod objects;
 pub mod order;
 #[cfg(any(resid_program, clippy))]
 mod program;
+pub mod recording;
 pub mod regex;
 pub mod sequence;
 pub mod show;
+pub mod size;
 pub mod spec;
 pub mod text;
 pub mod view;

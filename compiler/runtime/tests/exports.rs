@@ -19,7 +19,13 @@ fn defined(part: Part) -> BTreeSet<String> {
 
 #[test]
 fn each_part_defines_its_own_exports_and_no_others() {
-    let data = [abi::FREE_LISTS, abi::RESULTS, abi::FAULT, abi::CONTROL];
+    let data = [
+        abi::FREE_LISTS,
+        abi::RESULTS,
+        abi::FAULT,
+        abi::CONTROL,
+        abi::PROGRESS,
+    ];
     let hooks = [abi::ON_ABORT, abi::ON_LOG_END];
     for part in [Part::Core, Part::Extended] {
         let exports = Export::ALL.iter().filter(|export| export.part() <= part);

@@ -94,7 +94,7 @@ impl Session {
             .terminate_debuggee
             .unwrap_or(!debugger.is_attached())
         {
-            _ if debugger.state() == State::Idle => Ok(()),
+            _ if debugger.state() == State::Idle || debugger.is_replay() => Ok(()),
             true => Ok(debugger.kill()?),
             false => {
                 let process = debugger.process_id();
@@ -187,8 +187,14 @@ impl Session {
     }
 
     fn open_by_launch(&mut self, launch: &LaunchArguments) -> Result<Debugger> {
-        let (program, entry) = launch.target();
-        let mut debugger = Debugger::open(&program, entry, self.build, self.interrupter.clone())?;
+        let (build, interrupter) = (self.build, self.interrupter.clone());
+        let mut debugger = match (launch.recording(), launch.target()) {
+            (Some(path), target) => {
+                Debugger::open_recording(&path, target.as_deref(), build, interrupter)?
+            }
+            (None, Some(target)) => Debugger::open(&target, launch.entry(), build, interrupter)?,
+            (None, None) => return Err(Failure::LaunchTarget),
+        };
         let kind = launch.console.unwrap_or(ConsoleKind::DebugConsole);
         let mut launch =
             launch.to_launch(self.streams.open(kind, &self.client, &mut self.inbox)?);
@@ -203,7 +209,10 @@ impl Session {
         self.let_go();
         Ok(match (target, &attach.program) {
             (AttachTarget::Process(pid), program) => {
-                match (Debugger::open_process(pid, interrupter.clone()), program) {
+                match (
+                    Debugger::open_process(pid, self.build, interrupter.clone()),
+                    program,
+                ) {
                     // After a rebuild, only a kept copy still has the process's graph beside it.
                     (Err(resid_engine::Error::Graph(_)), Some(program)) => {
                         let mut debugger =
@@ -214,7 +223,7 @@ impl Session {
                     (opened, _) => opened?,
                 }
             }
-            (AttachTarget::Core(core), None) => Debugger::open_core(core, interrupter)?,
+            (AttachTarget::Core(core), None) => Debugger::open_core(core, self.build, interrupter)?,
             (AttachTarget::Core(core), Some(program)) => {
                 let mut debugger = Debugger::open(program, Entry::Main, self.build, interrupter)?;
                 debugger.load_core(core)?;

@@ -116,7 +116,10 @@ impl Session {
     }
 
     pub(super) fn report_stop(&mut self, stop: Stop) {
-        let is_pause = matches!(stop.reason, StopReason::Paused);
+        let is_pause = matches!(
+            stop.reason,
+            StopReason::Paused | StopReason::RecordingEnd(_)
+        );
         if self.is_without_debugging() && !is_pause && self.resume(Motion::Continue).is_ok() {
             return;
         }
@@ -125,7 +128,7 @@ impl Session {
                 .warn_if_edited(debugger, frame.location.file, &self.client);
         }
         let is_entry = std::mem::replace(&mut self.phase, Phase::Started) == Phase::Entering;
-        let event = match stop.reason {
+        let mut event = match stop.reason {
             StopReason::Step | StopReason::Paused if is_entry => stopped("entry", None),
             StopReason::Step | StopReason::Returned(_) => stopped("step", None),
             StopReason::Paused => stopped("pause", None),
@@ -146,6 +149,13 @@ impl Session {
                 text: Some(signal.name.to_owned()),
                 ..stopped("exception", Some("Paused on signal"))
             },
+            StopReason::RecordingEnd(text) => {
+                self.client.say(&text);
+                StoppedEventBody {
+                    text: Some(text),
+                    ..stopped("pause", Some("Paused at the end of the recording"))
+                }
+            }
             StopReason::HistoryStart { is_cut } => {
                 if is_cut {
                     self.client.say("older history was dropped at the memory limit; `set history-limit` raises it");
@@ -153,6 +163,9 @@ impl Session {
                 stopped("entry", Some("Paused at the start of history"))
             }
         };
+        if stop.is_unrecorded {
+            event.description = Some("Paused beyond the recording".to_owned());
+        }
         self.announce(Event::Stopped(event));
         // A temporary breakpoint has gone by now.
         self.follow_engine_breakpoints();

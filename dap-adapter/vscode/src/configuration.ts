@@ -20,6 +20,9 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
       }
       return configuration;
     }
+    if (configuration.recording !== undefined) {
+      return { cwd: folder?.uri.fsPath, ...configuration, configureOnRestart: true };
+    }
     const program = (configuration.program as string | undefined) ?? openProgram()?.fileName;
     if (program === undefined) {
       throw new Error("Open a .resid file, or give a `program` in launch.json.");
@@ -34,8 +37,9 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
   },
 
   resolveDebugConfigurationWithSubstitutedVariables(_folder, configuration) {
-    if (configuration.request === "launch" && path.isAbsolute(configuration.program as string)) {
-      configuration.cwd ??= path.dirname(configuration.program as string);
+    const file = (configuration.program ?? configuration.recording) as string;
+    if (configuration.request === "launch" && path.isAbsolute(file)) {
+      configuration.cwd ??= path.dirname(file);
     }
     return configuration;
   },

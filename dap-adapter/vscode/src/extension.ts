@@ -6,11 +6,12 @@ import { adapterFactory, configurationProvider } from "./configuration";
 import { FoldedValues } from "./foldedValues";
 import { showGraph } from "./graphPage";
 import { pickProcess } from "./processPicker";
+import { RECORDING_EDITOR, recordingEditor } from "./recordings";
 import { RESID } from "./session";
 import { TestPicker } from "./testPicker";
 
 export function activate(context: vscode.ExtensionContext): void {
-  const { commands, debug, languages } = vscode;
+  const { commands, debug, languages, window } = vscode;
   const folded = new FoldedValues();
   context.subscriptions.push(
     debug.registerDebugAdapterDescriptorFactory(RESID, adapterFactory),
@@ -21,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
       vscode.DebugConfigurationProviderTriggerKind.Dynamic,
     ),
     debug.registerDebugConfigurationProvider(RESID, configurationProvider),
+    window.registerCustomEditorProvider(RECORDING_EDITOR, recordingEditor),
     folded,
     languages.registerInlayHintsProvider(RESID, folded),
     languages.registerHoverProvider(RESID, folded),

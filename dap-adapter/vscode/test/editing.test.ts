@@ -117,6 +117,17 @@ const steps: Record<string, () => Promise<void>> = {
     await editor.isIdle();
   },
 
+  async "opening a recording replays it"() {
+    bank.recording(path.dirname(bank.source));
+    await editor.command("View: Show Explorer");
+    await editor.row(".explorer-folders-view", "run.rec").click();
+    await editor.stoppedIn("main", bank.line("net") + added);
+    await editor.row(CONSOLE, "The recorded run has").waitFor();
+    await editor.command("Debug: Stop");
+    await editor.isIdle();
+    await editor.openFile("bank.resid");
+  },
+
   async "a compile error links to its line in an imported file"() {
     fs.writeFileSync(ledger.source, ledger.text.replace("amount / 100", "amont / 100"));
     await editor.page.keyboard.press("F5");

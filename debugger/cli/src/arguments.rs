@@ -14,7 +14,7 @@ const GDB_OPTIONS: [&str; 6] = ["-ex", "-batch", "-args", "-core", "-quiet", "-n
 #[derive(Args)]
 #[group(id = "prompt")]
 pub struct Arguments {
-    /// A debug build, or a `.resid` file, which is built first
+    /// A debug or release build, or a `.resid` file, which is built first
     pub target: Option<PathBuf>,
     /// Debug TARGET with these arguments; all that follows goes to the program
     #[arg(long = "args", value_names = ["TARGET", "ARGS"], num_args = 1..)]
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// Inspect a core file
     #[arg(long, value_name = "FILE", conflicts_with = "test")]
     pub core: Option<PathBuf>,
+    /// Replay a run that was recorded with RESID_RECORD=PATH
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["pid", "core", "test", "command_line"])]
+    pub replay: Option<PathBuf>,
     /// Debug the test block with this name, in a `.resid` file
     #[arg(long, value_name = "NAME", requires = "target")]
     pub test: Option<String>,

@@ -36,6 +36,29 @@ pub enum Error {
     #[error("{} comes from another program than {}\nhelp: give the very binary that dumped it", core.display(), binary.display())]
     ForeignCore { core: PathBuf, binary: PathBuf },
 
+    #[error("{} {problem}\nhelp: a recording is what a program writes under `RESID_RECORD=PATH`", path.display())]
+    BadRecording { path: PathBuf, problem: String },
+    #[error("{} is a recording of format {version}, which this version cannot read\nhelp: use the tools that built its program, or newer ones", path.display())]
+    NewerRecording { path: PathBuf, version: u32 },
+    #[error("{} is a recording of another program than {}\nhelp: give the build that made it, or one of the very same sources", recording.display(), target.display())]
+    OtherProgram { recording: PathBuf, target: PathBuf },
+    #[error("cannot find the graph of the program that {} recorded, at {} or beside the recording\nhelp: name that build after the recording, or its sources", recording.display(), graph.display())]
+    NoGraphForRecording { recording: PathBuf, graph: PathBuf },
+    #[error("cannot write {}: {cause}\nhelp: name a new file, in a folder that you can write to", path.display())]
+    CannotSave { path: PathBuf, cause: io::ErrorKind },
+    #[error("history does not reach back to the start of the run: {0}")]
+    PartialHistory(&'static str),
+    #[error(
+        "no process is attached\nhelp: attach to one that is recording, or use `resid-debug --replay PATH`"
+    )]
+    NotAttached,
+    #[error("the process is not recording\nhelp: start it with `RESID_RECORD=PATH`")]
+    NotRecording,
+    #[error("a replay cannot run on by itself\nhelp: use `kill`")]
+    CannotDetachReplay,
+    #[error(transparent)]
+    Cache(#[from] resid_system::CacheError),
+
     #[error("the program is not running\nhelp: start it with `run`")]
     NotRunning,
     #[error("the program is running\nhelp: pause it first")]

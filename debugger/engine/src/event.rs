@@ -104,6 +104,8 @@ pub struct Stop {
     pub pc: u64,
     /// Whether a pause was asked for, even if a breakpoint then came first.
     pub follows_pause: bool,
+    /// Whether a replay has gone beyond the end of its recording.
+    pub is_unrecorded: bool,
 }
 
 /// Why the program stopped.
@@ -124,6 +126,8 @@ pub enum StopReason {
     Signal(Signal),
     /// By a pause, by Ctrl-C or by attaching; or it is a core file that was taken while it ran.
     Paused,
+    /// A replay has come to the end of what was recorded, or differs from it. The text says which.
+    RecordingEnd(String),
     /// A motion backwards has come to the oldest statement that is recorded.
     HistoryStart {
         /// Whether older history was dropped, to keep within the memory limit.

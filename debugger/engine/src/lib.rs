@@ -23,7 +23,7 @@
 //! From the bottom up: `target` is the process or core file, `program` the binary and its graph,
 //! and `stack` the frames of both the machine and the evaluator. `values` and `expression` read
 //! them. `run` moves the program until its goal or one of the `breakpoints` says stop. `replay`
-//! records the run, and goes back in it.
+//! records the run, and goes back in it; a `recording` is a run in a file.
 #![warn(missing_docs)]
 
 mod breakpoints;
@@ -33,6 +33,7 @@ mod error;
 mod event;
 mod expression;
 mod program;
+mod recording;
 mod replay;
 mod run;
 mod stack;

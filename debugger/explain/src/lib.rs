@@ -27,7 +27,7 @@ pub use graph_tool::GraphTool;
 pub use here::{Input, Subject, WhyHere, why_here};
 pub use known::{Known, derived_from};
 pub use select::QueryError;
-pub use target::{Build, TargetError, open_graph};
+pub use target::{Build, TargetError, open_graph, open_graph_beside, output_of};
 pub use why_tool::Why;
 
 use output::finish;

@@ -24,10 +24,10 @@ pub enum TargetError {
     )]
     NotFound(PathBuf),
     #[error(
-        "{0} has no graph: it is a release build, or not a Resid program\n\
-         help: build it again with `residc --profile debug`"
+        "{0} has no graph: it was built with `--no-graph`, or is not a Resid program\n\
+         help: build it again with `residc`, without that option"
     )]
-    Release(PathBuf),
+    NoGraph(PathBuf),
     #[error(
         "the graph file {0} is missing\n\
          help: keep it beside the binary, or rebuild both with `residc`"
@@ -57,17 +57,18 @@ pub enum TargetError {
     Build(String),
 }
 
-/// Opens the graph of a binary that holds this hash. A binary without one is a release build.
+/// Opens the graph of a binary that holds this hash. A binary without one was built without a graph.
 pub fn open_graph(binary: &Path, hash: Option<[u8; 32]>) -> Result<Graph, TargetError> {
-    let hash = hash.ok_or_else(|| TargetError::Release(binary.to_owned()))?;
-    let graph = open_beside(binary)?;
+    let hash = hash.ok_or_else(|| TargetError::NoGraph(binary.to_owned()))?;
+    let graph = open_graph_beside(binary)?;
     if graph.file_hash() != Some(hash) {
         return Err(TargetError::Foreign(graph_path(binary)));
     }
     Ok(graph)
 }
 
-fn open_beside(output: &Path) -> Result<Graph, TargetError> {
+/// Opens the graph of an output path, whichever build it is from.
+pub fn open_graph_beside(output: &Path) -> Result<Graph, TargetError> {
     let path = graph_path(output);
     Graph::open(&path).map_err(|fault| match fault {
         FileError::Unreadable(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -106,10 +107,10 @@ impl Target {
             return Self::build(path, build);
         }
         let output = output_of(path);
-        let graph = open_beside(&output).map_err(|error| match error {
+        let graph = open_graph_beside(&output).map_err(|error| match error {
             TargetError::Missing(_) if !output.is_file() => TargetError::NotFound(path.to_owned()),
             TargetError::Missing(_) if with_binary(&output, hash_in).is_none() => {
-                TargetError::Release(path.to_owned())
+                TargetError::NoGraph(path.to_owned())
             }
             other => other,
         })?;
@@ -125,7 +126,7 @@ impl Target {
         let output = folder.path().join("program");
         build(source, &output, Entry::Main).map_err(TargetError::Build)?;
         Ok(Self {
-            graph: open_beside(&output)?,
+            graph: open_graph_beside(&output)?,
             output,
             _folder: Some(folder),
         })
@@ -163,7 +164,7 @@ impl Target {
 }
 
 /// The output path that a path stands for. The graph lies beside a binary, not beside a link to it.
-fn output_of(path: &Path) -> PathBuf {
+pub fn output_of(path: &Path) -> PathBuf {
     let stem = path.with_extension("").with_extension("");
     if graph_path(&stem) == path {
         return stem;

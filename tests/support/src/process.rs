@@ -72,11 +72,16 @@ pub fn tool_path(name: &str) -> PathBuf {
     path.expect("Cargo names the tools for the tests").into()
 }
 
-/// Any program, under the deadline and without colour. Its process id is that of `timeout`.
+/// Any program, under the deadline, without colour or ignored signals. Its process id is that of `timeout`.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new("timeout");
+    let mut command = Command::new("env");
     command
-        .args(["--signal=KILL", DEADLINE_SECONDS])
+        .args([
+            "--default-signal",
+            "timeout",
+            "--signal=KILL",
+            DEADLINE_SECONDS,
+        ])
         .arg(program);
     command.env("NO_COLOR", "1");
     command

@@ -1,6 +1,6 @@
 //! A folder in which a test writes, builds and debugs programs.
 
-use crate::{Run, Runs, command, tool};
+use crate::{Run, Runs, command, tool, tool_path};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -50,6 +50,15 @@ impl Scratch {
         let mut command = tool(name);
         command.current_dir(self.path());
         command
+    }
+
+    /// Runs lines of bash in this folder, with the tools first on the `PATH`.
+    pub fn shell(&self, lines: &str) -> Run {
+        let tools = tool_path("residc").with_file_name("");
+        let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap());
+        let mut bash = command("bash");
+        bash.current_dir(self.path()).env("PATH", path);
+        bash.args(["-c", lines]).run()
     }
 
     /// Writes `app.resid` and tries to build it as `app`.

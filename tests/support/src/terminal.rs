@@ -44,8 +44,11 @@ impl Terminal {
             pty.slave.try_clone().unwrap(),
         );
         drop(pty);
-        let mut command = Command::new("setsid");
-        command.arg("--ctty").arg(tool_path(tool));
+        // As in a new terminal, even if the tests themselves run in the background or under `nohup`.
+        let mut command = Command::new("env");
+        command
+            .args(["--default-signal", "setsid", "--ctty"])
+            .arg(tool_path(tool));
         command
             .current_dir(scratch.path())
             .env("HOME", scratch.path());

@@ -3,6 +3,8 @@
 //! Invariant: no place feeds a hash, so equal subgraphs hash alike wherever they sit. The file
 //! holds each distinct hash once.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -53,6 +55,27 @@ impl NodeHashes {
             hashes.positions.push(position);
         }
         hashes
+    }
+}
+
+impl Graph {
+    /// Names the program, however it was built: a hash of its sources' texts, its entries and the
+    /// values that were granted. Reduction never changes behaviour, so all builds that have one id
+    /// perform the same effects, and can replay each other's recordings. Those store it.
+    pub fn program_id(&self) -> [u8; 32] {
+        let mut record = Record::default();
+        for &unit in &self.program.units {
+            let text = self.source(self.span(unit).file).text();
+            record.bytes(blake3::hash(text.as_bytes()).as_bytes());
+        }
+        for &entry in &self.program.entries {
+            record.bytes(self.name_text(entry).as_bytes());
+        }
+        let mut digests = FxHashMap::default();
+        let granted = self.provenances.keys().filter_map(|&node| self.value(node));
+        let granted: BTreeSet<Hash> = granted.map(|value| digest(value, &mut digests)).collect();
+        granted.iter().for_each(|hash| record.bytes(hash));
+        blake3::hash(&record.0).into()
     }
 }
 

@@ -137,6 +137,11 @@ impl Graph {
         is_recent && self.code_count() > 0
     }
 
+    /// All of that file; empty if there is none.
+    pub fn file_bytes(&self) -> &[u8] {
+        self.saved.as_ref().map_or(&[], |saved| &saved.file)
+    }
+
     /// The nodes that were opened from a file, without those added since; all, if there is no file.
     pub fn saved_ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + use<> {
         let saved = self.saved.as_ref();

@@ -5,9 +5,10 @@
 //! memory can strike inside the runtime, so no region catches it.
 
 use super::text::{OwnedText, TextRef};
-use super::{Global, dump, gate, streams};
+use super::{Global, control, dump, gate, streams};
 use crate::abort::Abort;
-use crate::layout::{Closure, RegionThunk, Text};
+use crate::layout::{Closure, Halting, RegionThunk, Text};
+use crate::recording::{Cause, End, Places};
 use alloc::string::ToString;
 use core::cell::Cell;
 use core::fmt::Write;
@@ -36,35 +37,37 @@ fn fail(cause: Abort) -> ! {
 
 #[cold]
 pub fn out_of_memory() -> ! {
-    end_with(&Abort::OutOfMemory)
+    end_with(&Abort::OutOfMemory, End::new(Cause::OutOfMemory, 0))
 }
 
-pub fn stack_overflow() -> ! {
-    end_with(&Abort::StackOverflow)
+pub fn stack_overflow(places: Places) -> ! {
+    let ending = End::new(Cause::StackOverflow, 0);
+    end_with(&Abort::StackOverflow, End { places, ..ending })
 }
 
 fn abort(message: &[u8]) -> ! {
     if REGION.get() == 0 {
-        end(message);
+        end(message, End::of_abort(message));
     }
-    resid_on_abort(message.as_ptr(), message.len(), 1);
+    control::halt(message, Halting::CaughtAbort);
     // SAFETY: a region is open. Nothing on the way to it holds a borrow of a global.
     unsafe { leave_region(OwnedText::from(message).into_raw()) }
 }
 
 /// Ends the program without allocating.
-fn end_with(cause: &dyn core::fmt::Display) -> ! {
+fn end_with(cause: &dyn core::fmt::Display, ending: End) -> ! {
     let mut message = arrayvec::ArrayString::<256>::new();
     // A longer message is cut short.
     let _ = write!(message, "{cause}");
-    end(message.as_bytes())
+    end(message.as_bytes(), ending)
 }
 
-fn end(message: &[u8]) -> ! {
+fn end(message: &[u8], ending: End) -> ! {
     streams::flush();
-    gate::leave_last_words(message);
+    gate::finish(ending);
+    control::leave_last_words(message);
     dump::include_used_stack();
-    resid_on_abort(message.as_ptr(), message.len(), 0);
+    control::halt(message, Halting::Abort);
     streams::report(&[b"resid: abort: ", message]);
     // SAFETY: it has no precondition.
     unsafe { libc::abort() }
@@ -73,7 +76,7 @@ fn end(message: &[u8]) -> ! {
 #[cfg(resid_program)]
 #[panic_handler]
 fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
-    end_with(info)
+    end_with(info, End::of_abort(b""))
 }
 
 /// The precompiled `core` and `alloc` name this and the next, though nothing ever unwinds.
@@ -84,12 +87,6 @@ extern "C" fn rust_eh_personality() {}
 #[cfg(resid_program)]
 #[unsafe(export_name = "_Unwind_Resume")]
 extern "C" fn resume_unwinding() {}
-
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-extern "C" fn resid_on_abort(message: *const u8, len: usize, caught: u64) {
-    core::arch::naked_asm!(".cfi_startproc", "ret", ".cfi_endproc")
-}
 
 /// Saves the registers that a callee must keep, and the enclosing region, then calls the thunk.
 #[unsafe(naked)]

@@ -1,8 +1,8 @@
-//! Reading and writing descriptors through the gate.
+//! Reading and writing descriptors.
 //!
 //! Invariant: a signal or a non-blocking descriptor only makes a call take longer.
 
-use super::gate;
+use alloc::vec::Vec;
 use core::ffi::{CStr, c_int, c_short};
 
 /// Why a system call failed.
@@ -10,7 +10,7 @@ use core::ffi::{CStr, c_int, c_short};
 pub struct Errno(pub c_int);
 
 impl Errno {
-    fn last() -> Self {
+    pub fn last() -> Self {
         // SAFETY: the C library gives the address of this thread's error number.
         Self(unsafe { *libc::__errno_location() })
     }
@@ -32,16 +32,18 @@ pub fn uninterrupted(mut call: impl FnMut() -> i64) -> i64 {
     }
 }
 
-/// The count that a read or a write gives once the descriptor is ready, or its error, negated.
-fn when_ready(file: c_int, events: c_short, mut transfer: impl FnMut() -> isize) -> i64 {
+/// The count that a read or a write gives, once the descriptor is ready.
+fn when_ready(
+    file: c_int,
+    events: c_short,
+    mut transfer: impl FnMut() -> isize,
+) -> Result<usize, Errno> {
     loop {
-        let count = uninterrupted(|| transfer() as i64);
-        if count >= 0 {
-            return count;
+        if let Ok(count) = usize::try_from(uninterrupted(|| transfer() as i64)) {
+            return Ok(count);
         }
-        let Errno(error) = Errno::last();
-        if error != libc::EAGAIN {
-            return -i64::from(error);
+        if Errno::last().0 != libc::EAGAIN {
+            return Err(Errno::last());
         }
         let mut wanted = libc::pollfd {
             fd: file,
@@ -53,17 +55,17 @@ fn when_ready(file: c_int, events: c_short, mut transfer: impl FnMut() -> isize)
     }
 }
 
-fn count_or_error(result: i64) -> Result<usize, Errno> {
-    usize::try_from(result).map_err(|_| Errno(-result as c_int))
-}
-
-/// Reads some bytes and gives their number, which is zero at the end.
-pub fn read(file: c_int, out: &mut [u8]) -> Result<usize, Errno> {
-    count_or_error(gate::pass(out, |out| {
-        // SAFETY: the buffer has this length.
-        let read = || unsafe { libc::read(file, out.as_mut_ptr().cast(), out.len()) };
-        when_ready(file, libc::POLLIN, read)
-    }))
+/// Adds up to so many bytes, and gives their number, which is zero at the end.
+pub fn read(file: c_int, bytes: &mut Vec<u8>, most: usize) -> Result<usize, Errno> {
+    bytes.reserve(most);
+    let room = bytes.spare_capacity_mut().as_mut_ptr();
+    // SAFETY: there is room for so many bytes.
+    let count = when_ready(file, libc::POLLIN, || unsafe {
+        libc::read(file, room.cast(), most)
+    })?;
+    // SAFETY: the kernel has written these.
+    unsafe { bytes.set_len(bytes.len() + count) };
+    Ok(count)
 }
 
 /// Writes all of the bytes.
@@ -71,10 +73,39 @@ pub fn write(file: c_int, mut bytes: &[u8]) -> Result<(), Errno> {
     while !bytes.is_empty() {
         // SAFETY: the buffer has this length.
         let write = || unsafe { libc::write(file, bytes.as_ptr().cast(), bytes.len()) };
-        match count_or_error(gate::number(|| when_ready(file, libc::POLLOUT, write)))? {
-            0 => return Err(Errno(libc::ENOSPC)),
-            count => bytes = &bytes[count..],
+        bytes = &bytes[progress(when_ready(file, libc::POLLOUT, write)?)?..];
+    }
+    Ok(())
+}
+
+/// Writes all of the pieces to a regular file, from this offset on.
+pub fn write_at<const N: usize>(
+    file: c_int,
+    mut offset: u64,
+    mut pieces: [&[u8]; N],
+) -> Result<(), Errno> {
+    while pieces.iter().any(|piece| !piece.is_empty()) {
+        let vectors = pieces.map(|piece| libc::iovec {
+            iov_base: piece.as_ptr().cast_mut().cast(),
+            iov_len: piece.len(),
+        });
+        // SAFETY: each vector describes one of the pieces, which the kernel only reads.
+        let write = || unsafe { libc::pwritev(file, vectors.as_ptr(), N as c_int, offset as i64) };
+        let mut count = progress(when_ready(file, libc::POLLOUT, write)?)?;
+        offset += count as u64;
+        for piece in &mut pieces {
+            let written = count.min(piece.len());
+            (*piece, count) = (&piece[written..], count - written);
         }
     }
     Ok(())
+}
+
+/// A write that takes nothing would be repeated for ever.
+fn progress(count: usize) -> Result<usize, Errno> {
+    if count == 0 {
+        Err(Errno(libc::ENOSPC))
+    } else {
+        Ok(count)
+    }
 }

@@ -1,234 +1,180 @@
-//! The gate that every effect passes, and the rest of what a debugger steers a program by.
+//! The gate that every effect passes, so that a run can be recorded and replayed.
 //!
-//! Invariant: all that a program learns from outside after its start comes through [`pass`]. So a
-//! copy of the program that is answered from the log takes the same path, and never acts.
+//! Invariants: each call of an effectful builtin is one [`effect`], in every build of a program. All
+//! that it learns from outside, and all that it does there but print, happens inside an [`answer`].
+//! So a replay or a debugger's copy, which take answers from a log, follow the same path and never act.
 
-use super::ledger::{self, LEDGER};
-use super::{Global, dump};
-use crate::layout::{Control, Fault, Log, Slice};
-use core::cell::UnsafeCell;
-use core::mem::offset_of;
-use core::ptr;
-use core::sync::atomic::Ordering::SeqCst;
+use super::{Global, control, history, progress, recorder, replayer};
+use crate::recording::{self, End, Entry, Tag};
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::cell::RefCell;
 
-/// The ticks between calls of `resid_trap` when no debugger is counting them.
-const IDLE_TICKS: u64 = 4096;
+/// The answers that never change and are in the log already, by tag and question.
+static CONSTANTS: Global<RefCell<BTreeMap<Vec<u8>, Vec<u8>>>> =
+    Global(RefCell::new(BTreeMap::new()));
 
-#[unsafe(export_name = "resid_control")]
-static CONTROL: Global<UnsafeCell<Control>> = Global(UnsafeCell::new(Control {
-    countdown: 0,
-    alarm: 0,
-    log: ptr::null_mut(),
-    log_position: 0,
-    log_alarm: 0,
-    replaying: 0,
-}));
-
-#[unsafe(export_name = "resid_fault")]
-static FAULT: Global<UnsafeCell<Fault>> = Global(UnsafeCell::new(Fault {
-    node: 0,
-    operands: [[0; 16]; 3],
-    message: Slice {
-        start: ptr::null(),
-        len: 0,
-    },
-}));
-
-/// Leaves the message of a fatal abort where it can be found in a core file.
-pub fn leave_last_words(message: &[u8]) {
-    let (start, len) = (message.as_ptr(), message.len());
-    // SAFETY: the program has one thread, and nothing holds a reference to the fault.
-    unsafe { (*FAULT.get()).message = Slice { start, len } };
+/// Whether any log is being written or read.
+#[inline]
+fn is_watched() -> bool {
+    recorder::is_on() | replayer::is_on() | history::is_kept()
 }
 
-/// Where `resid_trap` keeps registers, as the stack may be about to overflow.
-static SAVED: Global<UnsafeCell<[u64; 7]>> = Global(UnsafeCell::new([0; _]));
-
-/// Keeps the stack's used part in core files, and stops for a debugger that has set an alarm. It
-/// keeps every register and the flags.
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-extern "C" fn resid_trap() {
-    core::arch::naked_asm!(
-        ".cfi_startproc",
-        "mov [rip + {saved}], rax",
-        "mov [rip + {saved} + 8], rcx",
-        "mov [rip + {saved} + 16], rsi",
-        "mov [rip + {saved} + 24], rdi",
-        "mov [rip + {saved} + 32], r11",
-        "mov [rip + {saved} + 40], rdx",
-        "lahf",
-        "seto al",
-        "mov [rip + {saved} + 48], rax",
-        // As `dump::include_used_stack`, with room for the frames of the ticks to come.
-        "lea rdi, [rsp - {margin}]",
-        "and rdi, -{step}",
-        "cmp rdi, [rip + {floor}]",
-        "cmovb rdi, [rip + {floor}]",
-        "mov rsi, [rip + {dumped}]",
-        "sub rsi, rdi",
-        "jbe 2f",
-        "mov [rip + {dumped}], rdi",
-        "mov edx, {do_dump}",
-        "mov eax, {madvise}",
-        "syscall",
-        "2: cmp qword ptr [rip + {control} + {alarm}], 0",
-        "jne 3f",
-        "mov qword ptr [rip + {control} + {countdown}], {idle_ticks}",
-        "jmp 4f",
-        "3: mov eax, {getpid}",
-        "syscall",
-        "mov edi, eax",
-        "mov esi, {signal}",
-        "mov eax, {kill}",
-        "syscall",
-        // The sum overflows just if the flag was set.
-        "4: mov rax, [rip + {saved} + 48]",
-        "add al, 127",
-        "sahf",
-        "mov rax, [rip + {saved}]",
-        "mov rcx, [rip + {saved} + 8]",
-        "mov rsi, [rip + {saved} + 16]",
-        "mov rdi, [rip + {saved} + 24]",
-        "mov r11, [rip + {saved} + 32]",
-        "mov rdx, [rip + {saved} + 40]",
-        "ret",
-        ".cfi_endproc",
-        saved = sym SAVED,
-        margin = const dump::MARGIN,
-        step = const dump::STEP,
-        floor = sym dump::FLOOR,
-        dumped = sym dump::DUMPED,
-        do_dump = const libc::MADV_DODUMP,
-        madvise = const libc::SYS_madvise,
-        control = sym CONTROL,
-        alarm = const offset_of!(Control, alarm),
-        countdown = const offset_of!(Control, countdown),
-        idle_ticks = const IDLE_TICKS,
-        getpid = const libc::SYS_getpid,
-        kill = const libc::SYS_kill,
-        signal = const libc::SIGURG,
-    )
+/// Whether answers come from a log.
+#[inline]
+pub fn is_replaying() -> bool {
+    replayer::is_on() | history::is_copy()
 }
 
-/// The debugger breaks here and hands over to the process that can act.
-#[unsafe(naked)]
-#[unsafe(no_mangle)]
-extern "C" fn resid_on_log_end() -> ! {
-    core::arch::naked_asm!(".cfi_startproc", "ud2", ".cfi_endproc")
+/// Whether output is to be written. A replay shows what the recorded run printed, once.
+pub fn shows_output() -> bool {
+    !history::is_copy() && !replayer::is_past_end()
 }
 
-/// The control block as it is now; a debugger may change it at any instruction.
-fn control() -> Control {
-    // SAFETY: the block is always initialised.
-    unsafe { CONTROL.get().read_volatile() }
-}
-
-/// Starts the countdown just before the entry runs. A debugger that launched the program begins to
-/// record here.
-pub fn announce_start() {
-    resid_trap();
-}
-
-/// Ends the recording of a debugger that has gone. This may interrupt any code.
-pub fn stop_recording() {
-    let control = CONTROL.get();
-    // SAFETY: the block is always initialised.
-    unsafe {
-        (&raw mut (*control).log).write_volatile(ptr::null_mut());
-        (&raw mut (*control).alarm).write_volatile(0);
-        (&raw mut (*control).countdown).write_volatile(IDLE_TICKS);
+/// Performs one call of an effectful builtin.
+#[inline]
+pub fn effect<T>(tag: Tag, arguments: &[&[u8]], perform: impl FnOnce() -> T) -> T {
+    if is_watched() {
+        progress::begin(tag, arguments);
     }
-    if LEDGER.is_logging.load(SeqCst) == 0 {
-        ledger::unmap(&LEDGER.log);
-    }
+    counted(perform)
 }
 
-/// Performs an effect, or repeats what it gave before. If `out` is not empty, a positive result is
-/// the number of bytes that the effect put there.
-pub fn pass(out: &mut [u8], act: impl FnOnce(&mut [u8]) -> i64) -> i64 {
-    if control().replaying != 0 {
-        return replay(out);
+/// The same for a read that a block of input serves. It has no arguments, and must cost next to nothing.
+#[inline]
+pub fn counted<T>(perform: impl FnOnce() -> T) -> T {
+    let result = perform();
+    if progress::complete() {
+        attend();
     }
-    let result = act(out);
-    record(result, out);
     result
-}
-
-/// [`pass`], for an effect whose result is one number.
-pub fn number(act: impl FnOnce() -> i64) -> i64 {
-    pass(&mut [], |_| act())
-}
-
-fn filled(result: i64, out: &[u8]) -> usize {
-    usize::try_from(result).map_or(0, |count| count.min(out.len()))
-}
-
-fn record(result: i64, out: &[u8]) {
-    if control().log.is_null() {
-        return;
-    }
-    LEDGER.is_logging.store(1, SeqCst);
-    append(result, out);
-    LEDGER.is_logging.store(0, SeqCst);
-    let now = control();
-    if now.log.is_null() {
-        ledger::unmap(&LEDGER.log);
-    } else if now.log_position >= now.log_alarm {
-        resid_trap();
-    }
-}
-
-fn append(result: i64, out: &[u8]) {
-    let log = control().log;
-    if log.is_null() {
-        return;
-    }
-    for bytes in [&result.to_le_bytes(), &out[..filled(result, out)]] {
-        // SAFETY: `advance` gives a run of the ring, and a matching run of the bytes.
-        advance(log, bytes.len(), |ring, at, len| unsafe {
-            ring.copy_from(bytes[at..].as_ptr(), len)
-        });
-    }
-    let end = control().log_position;
-    // SAFETY: the debugger mapped the log.
-    unsafe { (&raw mut (*log).end).write_volatile(end) };
 }
 
 #[cold]
-fn replay(out: &mut [u8]) -> i64 {
-    let log = control().log;
-    // SAFETY: a replaying process has a log.
-    if control().log_position >= unsafe { (&raw const (*log).end).read_volatile() } {
-        resid_on_log_end();
+fn attend() {
+    if replayer::is_on() {
+        replayer::look_ahead();
+    } else {
+        progress::attend_from(u64::MAX);
+        recorder::catch_up();
     }
-    let mut result = [0; 8];
-    take(log, &mut result);
-    let result = i64::from_le_bytes(result);
-    let count = filled(result, out);
-    take(log, &mut out[..count]);
-    result
 }
 
-fn take(log: *mut Log, bytes: &mut [u8]) {
-    // SAFETY: `advance` gives a run of the ring, and a matching run of the bytes.
-    advance(log, bytes.len(), |ring, at, len| unsafe {
-        ring.copy_to(bytes[at..].as_mut_ptr(), len)
+/// Within an effect: what `act` finds out, or else what it found out in the run that is replayed.
+/// `act` may wait for any time.
+pub fn answer(tag: Tag, act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    if is_replaying() {
+        return replay(tag);
+    }
+    recorder::catch_up();
+    let answer = act();
+    keep(tag, &answer);
+    recorder::catch_up_after_effect();
+    answer
+}
+
+/// An effect whose result is these bytes.
+pub fn bytes(tag: Tag, arguments: &[&[u8]], act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    effect(tag, arguments, || answer(tag, act))
+}
+
+/// An effect whose result is a number.
+pub fn number(tag: Tag, arguments: &[&[u8]], act: impl FnOnce() -> i64) -> i64 {
+    let packed = bytes(tag, arguments, || recording::pack_number(act()).to_vec());
+    recording::unpack_number(&packed)
+}
+
+/// An effect that says whether it worked.
+pub fn truth(tag: Tag, arguments: &[&[u8]], act: impl FnOnce() -> bool) -> bool {
+    number(tag, arguments, || act().into()) != 0
+}
+
+/// An effect that gives a number at once, and may be repeated too often to write each to a file.
+#[inline]
+pub fn reading(tag: Tag, read: impl FnOnce() -> i64) -> i64 {
+    effect(tag, &[], || {
+        if is_replaying() {
+            return recording::unpack_number(&replay(tag));
+        }
+        let number = read();
+        if is_watched() {
+            keep(tag, &recording::pack_number(number));
+            recorder::catch_up_unless_frequent();
+        }
+        number
+    })
+}
+
+/// An effect whose answer to a question never changes, so that a log holds it only once.
+pub fn constant<A: AsRef<[u8]>, T>(
+    tag: Tag,
+    question: &[u8],
+    look_up: impl FnOnce() -> A,
+    convert: impl FnOnce(&[u8]) -> T,
+) -> T {
+    effect(tag, &[question], || {
+        if !is_watched() {
+            return convert(look_up().as_ref());
+        }
+        let key = [&[tag as u8], question].concat();
+        let mut constants = CONSTANTS.borrow_mut();
+        let first_answer = || answer(tag, || look_up().as_ref().to_vec());
+        convert(constants.entry(key).or_insert_with(first_answer))
+    })
+}
+
+/// Takes note that the world outside has seen the run come this far.
+pub fn note_output() {
+    recorder::catch_up_after_effect();
+}
+
+/// Ends the run's log, or checks that a replay ends as the recorded run did.
+pub fn finish(end: End) {
+    if history::is_copy() {
+        return;
+    }
+    if replayer::is_on() {
+        return replayer::finish(end);
+    }
+    recorder::finish(end);
+    history::add(Entry {
+        tag: Tag::End,
+        mark: 0,
+        payload: &end.pack(),
     });
 }
 
-/// Moves on in the ring, giving each unbroken run: its address, how far in it starts, its length.
-fn advance(log: *mut Log, count: usize, mut visit: impl FnMut(*mut u8, usize, usize)) {
-    let log_position = control().log_position;
-    // SAFETY: the debugger mapped the log, and its ring follows it.
-    let (ring, capacity) = unsafe { (log.add(1).cast::<u8>(), (*log).capacity as usize) };
-    let mut done = 0;
-    while done < count {
-        let offset = (log_position as usize + done) % capacity;
-        let len = (count - done).min(capacity - offset);
-        visit(ring.wrapping_add(offset), done, len);
-        done += len;
+fn keep(tag: Tag, answer: &[u8]) {
+    if is_watched() {
+        for entry in Entry::split(tag, progress::mark(), answer) {
+            recorder::add(entry);
+            history::add(entry);
+        }
     }
-    // SAFETY: the block is always initialised.
-    unsafe { (&raw mut (*CONTROL.get()).log_position).write_volatile(log_position + count as u64) };
+}
+
+#[cold]
+fn replay(wanted: Tag) -> Vec<u8> {
+    let mut answer = Vec::new();
+    if replayer::is_on() {
+        replay_from_file(wanted, &mut answer);
+        return answer;
+    }
+    loop {
+        match history::take(&mut answer) {
+            (Tag::Part, _) => {}
+            found if found == (wanted, progress::mark()) => return answer,
+            _ => control::resid_on_log_end(),
+        }
+    }
+}
+
+/// The copies of a replay read the file too. Its history only tells them how far they may go.
+fn replay_from_file(tag: Tag, answer: &mut Vec<u8>) {
+    history::pass(Entry {
+        tag,
+        mark: 0,
+        payload: &[],
+    });
+    replayer::take(tag, answer);
 }

@@ -6,13 +6,16 @@
 #![allow(unsafe_code)]
 
 mod abort;
+mod control;
 mod costs;
 mod descriptor;
 mod dump;
+mod environment;
 #[cfg_attr(not(resid_extended), allow(dead_code))]
 mod extended;
 mod files;
 mod gate;
+mod history;
 mod integers;
 mod keys;
 mod ledger;
@@ -24,9 +27,16 @@ mod memory;
 mod moves;
 mod orphan;
 mod patches;
+mod progress;
 mod providers;
+mod recorder;
 mod release;
+mod replayer;
+mod request;
 mod rope;
+mod sandbox;
+mod signals;
+mod stack;
 mod start;
 mod streams;
 mod strings;

@@ -7,11 +7,11 @@
 //!
 //! Invariant: the debugger enters each thing in the ledger before the program could meet it.
 
-use super::gate;
+use super::control;
 use super::ledger::{self, LEDGER};
+use super::stack::code;
 use crate::layout::{ERRAND_SIZE, Hold};
 use core::ffi::{c_int, c_void};
-use core::ops::Range;
 use core::sync::atomic::Ordering::SeqCst;
 use core::{mem, ptr};
 
@@ -19,12 +19,6 @@ use core::{mem, ptr};
 const TRAP_FLAG: i64 = 1 << 8;
 const PC: usize = libc::REG_RIP as usize;
 const FLAGS: usize = libc::REG_EFL as usize;
-
-// The linker defines these.
-unsafe extern "C" {
-    safe static __executable_start: u8;
-    safe static etext: u8;
-}
 
 /// Makes a system call for the debugger, whose number is in `rax` and `r12`, and stores the result
 /// at `rbx`. It traps until its registers are taken back. A child that it forks ends, unless the
@@ -93,10 +87,6 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut lib
     unsafe { *libc::__errno_location() = errno };
 }
 
-fn code() -> Range<usize> {
-    (&raw const __executable_start).addr()..(&raw const etext).addr()
-}
-
 /// Patches go to private copies of the code's pages, so dropping those brings back the file's bytes.
 fn restore_code() {
     let code = code();
@@ -136,7 +126,7 @@ fn restore_registers(trap: Option<&libc::siginfo_t>, registers: &mut [i64]) -> b
 }
 
 fn clear_away() {
-    gate::stop_recording();
+    control::stop_recording();
     ledger::unmap(&LEDGER.stubs);
     // SAFETY: it needs no status. Only the debugger's children are of this kind, and all are ending.
     while unsafe { libc::waitpid(-1, ptr::null_mut(), libc::__WCLONE) } > 0 {}

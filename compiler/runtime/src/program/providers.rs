@@ -3,18 +3,23 @@
 use super::abort::OrAbort;
 use super::descriptor::uninterrupted;
 use super::text::{OwnedText, TextRef};
-use super::{Global, gate, streams};
+use super::{Global, environment, gate, streams};
 use crate::abort::Abort;
+use crate::recording::{Tag, pack_number, unpack_number};
 use alloc::ffi::CString;
 use alloc::vec::Vec;
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 use core::ffi::{CStr, c_char};
 use core::ptr;
 
 const NANOSECONDS: i64 = 1_000_000_000;
 const CANNOT_START: i64 = 127;
+/// The most that `getrandom` gives whole.
+const RANDOM_BLOCK_SIZE: usize = 256;
 
 static ARGUMENTS: Global<Cell<&[*const c_char]>> = Global(Cell::new(&[]));
+/// The random bytes not yet used, the next one last.
+static RANDOM: Global<RefCell<Vec<u8>>> = Global(RefCell::new(Vec::new()));
 
 unsafe extern "C" {
     static environ: *const *mut c_char;
@@ -24,33 +29,27 @@ pub fn set_arguments(arguments: &'static [*const c_char]) {
     ARGUMENTS.set(arguments);
 }
 
-/// The value of an environment variable.
-pub fn variable(name: &[u8]) -> Option<&'static [u8]> {
-    let name = CString::new(name).ok()?;
-    // SAFETY: nothing changes the environment, so its strings last.
-    unsafe {
-        let value = libc::getenv(name.as_ptr());
-        (!value.is_null()).then(|| CStr::from_ptr(value).to_bytes())
-    }
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn resid_args_count() -> i64 {
-    ARGUMENTS.get().len() as i64
+    let count = || pack_number(ARGUMENTS.get().len() as i64);
+    gate::constant(Tag::ArgsCount, &[], count, unpack_number)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_args_get(position: i64) -> OwnedText {
-    let argument = ARGUMENTS.get().get(position as usize);
-    // SAFETY: each argument is a C string.
-    argument
-        .map_or(&[][..], |&text| unsafe { CStr::from_ptr(text) }.to_bytes())
-        .into()
+    let argument = || {
+        let argument = ARGUMENTS.get().get(position as usize);
+        // SAFETY: each argument is a C string.
+        argument.map_or(&[][..], |&text| unsafe { CStr::from_ptr(text) }.to_bytes())
+    };
+    let question = position.to_le_bytes();
+    gate::constant(Tag::ArgsGet, &question, argument, |text| text.into())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_environment_get(name: TextRef) -> OwnedText {
-    variable(&name).unwrap_or_default().into()
+    let value = || environment::variable(&name).unwrap_or_default();
+    gate::constant(Tag::EnvironmentGet, &name, value, |text| text.into())
 }
 
 #[unsafe(no_mangle)]
@@ -59,14 +58,14 @@ extern "C" fn resid_process_run(command: TextRef) -> i64 {
         .split(|&byte| byte == b' ')
         .filter(|word| !word.is_empty());
     let words: Vec<CString> = words.filter_map(|word| CString::new(word).ok()).collect();
-    if words.is_empty() {
-        return -1;
-    }
     streams::flush();
-    gate::number(|| run_to_its_end(&words))
+    gate::number(Tag::ProcessRun, &[&command], || run_to_its_end(&words))
 }
 
 fn run_to_its_end(words: &[CString]) -> i64 {
+    if words.is_empty() {
+        return -1;
+    }
     let pointers = words.iter().map(|word| word.as_ptr().cast_mut());
     let arguments: Vec<*mut c_char> = pointers.chain([ptr::null_mut()]).collect();
     let (mut child, mut status) = (0, 0);
@@ -100,21 +99,25 @@ fn nanoseconds(time: libc::timespec) -> i64 {
     time.tv_sec * NANOSECONDS + time.tv_nsec
 }
 
-fn read_clock(clock: libc::clockid_t) -> i64 {
-    gate::number(|| {
+/// A log holds the distance from the `last` reading, which takes fewer bytes.
+fn read_clock(tag: Tag, clock: libc::clockid_t, last: &Cell<i64>) -> i64 {
+    let passed = gate::reading(tag, || {
         let mut time = libc::timespec {
             tv_sec: 0,
             tv_nsec: 0,
         };
         // SAFETY: the struct is ours to fill.
         unsafe { libc::clock_gettime(clock, &mut time) };
-        nanoseconds(time)
-    })
+        nanoseconds(time).wrapping_sub(last.get())
+    });
+    last.set(last.get().wrapping_add(passed));
+    last.get()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_clock_now_ns() -> i64 {
-    read_clock(libc::CLOCK_REALTIME)
+    static LAST: Global<Cell<i64>> = Global(Cell::new(0));
+    read_clock(Tag::ClockNow, libc::CLOCK_REALTIME, &LAST)
 }
 
 #[unsafe(no_mangle)]
@@ -124,7 +127,8 @@ extern "C" fn resid_clock_now_sec() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_clock_monotonic_ns() -> i64 {
-    read_clock(libc::CLOCK_MONOTONIC)
+    static LAST: Global<Cell<i64>> = Global(Cell::new(0));
+    read_clock(Tag::ClockMonotonic, libc::CLOCK_MONOTONIC, &LAST)
 }
 
 #[unsafe(no_mangle)]
@@ -133,7 +137,7 @@ extern "C" fn resid_clock_sleep_ns(duration: i64) -> i64 {
         return -1;
     }
     streams::flush();
-    gate::number(|| {
+    gate::number(Tag::Sleep, &[&duration.to_le_bytes()], || {
         let mut left = libc::timespec {
             tv_sec: duration / NANOSECONDS,
             tv_nsec: duration % NANOSECONDS,
@@ -147,16 +151,22 @@ extern "C" fn resid_clock_sleep_ns(duration: i64) -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_crypto_random_byte() -> i64 {
-    let drawn = gate::number(|| {
-        let mut byte = 0u8;
-        // SAFETY: there is room for one byte.
-        match uninterrupted(|| unsafe { libc::getrandom((&raw mut byte).cast(), 1, 0) as i64 }) {
-            1 => byte.into(),
-            _ => -1,
+    let byte = gate::counted(|| {
+        let mut unused = RANDOM.borrow_mut();
+        if unused.is_empty() {
+            *unused = gate::answer(Tag::Random, random_block);
         }
+        unused.pop()
     });
-    (drawn >= 0)
-        .then_some(drawn)
-        .ok_or(Abort::NoRandomness)
-        .or_abort()
+    byte.ok_or(Abort::NoRandomness).or_abort().into()
+}
+
+/// Empty if the system gives none.
+fn random_block() -> Vec<u8> {
+    let mut block = alloc::vec![0u8; RANDOM_BLOCK_SIZE];
+    // SAFETY: the block has this length.
+    let draw = || unsafe { libc::getrandom(block.as_mut_ptr().cast(), block.len(), 0) as i64 };
+    let count = usize::try_from(uninterrupted(draw)).unwrap_or(0);
+    block.truncate(count);
+    block
 }

@@ -1,19 +1,20 @@
-//! From the first instruction to the exit: the large stack, its guard, and the choice of entry.
+//! From the first instruction to the exit: signals, the move to the large stack, and the choice of entry.
 //!
 //! The ELF symbol `main` is the Resid function, so the C library is given another to call.
 
-use super::{Global, abort, dump, gate, memory, orphan, providers, streams};
-use crate::abi::{LEAKS_VARIABLE, TEST_VARIABLE};
+use super::{Global, abort, control, environment, gate, history, memory, orphan, providers};
+use super::{recorder, replayer, request, sandbox, signals, stack, streams};
+use crate::abi::{LEAKS_VARIABLE, REPLAY_VARIABLE, TEST_VARIABLE};
 use crate::layout::{MAX_FLAT_SIZE, Program};
-use core::cell::{Cell, UnsafeCell};
-use core::ffi::{c_char, c_int, c_void};
-use core::{mem, ptr};
+use crate::recording::{Cause, End, Entry, Tag};
+use core::cell::UnsafeCell;
+use core::ffi::{c_char, c_int};
 
-/// Address space only: pages are committed as they are touched. Debug frames are larger.
+/// Debug frames are larger.
 const RELEASE_STACK_SIZE: usize = 2 << 30;
 const DEBUG_STACK_SIZE: usize = 4 << 30;
-const GUARD_SIZE: usize = 1 << 20;
-const SIGNAL_STACK_SIZE: usize = 64 << 10;
+/// The most that one debug frame is larger than the release frames which it stands for.
+const REPLAY_STACK_FACTOR: u64 = 8;
 
 unsafe extern "C" {
     #[link_name = "resid_program"]
@@ -23,8 +24,6 @@ unsafe extern "C" {
 
 #[unsafe(export_name = "resid_results")]
 static RESULTS: Global<UnsafeCell<[u128; MAX_FLAT_SIZE / 16]>> = Global(UnsafeCell::new([0; _]));
-
-static GUARD: Global<Cell<usize>> = Global(Cell::new(0));
 
 /// Hands the kernel's arguments to the C library, as the System V ABI for x86-64 lays down.
 #[unsafe(naked)]
@@ -83,6 +82,9 @@ unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) -> ! {
     if PROGRAM.debug != 0 {
         orphan::prepare();
     }
+    if PROGRAM.debug != 0 && environment::variable(REPLAY_VARIABLE.as_bytes()).is_some() {
+        replayer::open().unwrap_or_else(|| refuse_replay());
+    }
     // SAFETY: the stack is fresh, and its top is aligned to a page.
     unsafe { switch_stack(reserve_stack()) }
 }
@@ -90,18 +92,24 @@ unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) -> ! {
 extern "C" fn do_nothing(_signal: c_int) {}
 
 extern "C" fn run() -> ! {
-    let chosen = providers::variable(TEST_VARIABLE.as_bytes());
-    let position = chosen.and_then(|text| str::from_utf8(text).ok()?.parse::<usize>().ok());
-    let entries = PROGRAM.entries.items();
-    // A program that a test runs inherits the variable, and has only its `main`.
-    let entry = position
-        .and_then(|position| entries.get(position))
-        .unwrap_or(&entries[0]);
-    gate::announce_start();
+    let entry = chosen_entry();
+    if replayer::is_on() {
+        sandbox::enter().unwrap_or_else(|| refuse_replay());
+    } else {
+        request::obey(entry);
+    }
+    control::announce_start();
+    history::pass(Entry {
+        tag: Tag::Start,
+        mark: 0,
+        payload: &request::start(entry, b"").pack(),
+    });
+    replayer::look_ahead();
     // SAFETY: generated code made this thunk.
-    let status = unsafe { entry() };
+    let status = unsafe { PROGRAM.entries.items()[entry]() };
     streams::flush();
-    if providers::variable(LEAKS_VARIABLE.as_bytes()).is_some() {
+    gate::finish(End::new(Cause::Exit, status));
+    if environment::variable(LEAKS_VARIABLE.as_bytes()).is_some() {
         let line = alloc::format!("resid: {} objects leaked", memory::live_blocks());
         streams::report(&[line.as_bytes()]);
     }
@@ -109,79 +117,57 @@ extern "C" fn run() -> ! {
     unsafe { libc::_exit(status as c_int) }
 }
 
-/// Under a limit on memory, the stack leaves most of it to the heap.
-fn wanted_stack_size() -> usize {
-    let usual = if PROGRAM.debug == 0 {
-        RELEASE_STACK_SIZE
-    } else {
-        DEBUG_STACK_SIZE
-    };
-    let share = |resource| {
-        let mut limit = libc::rlimit {
-            rlim_cur: libc::RLIM_INFINITY,
-            rlim_max: libc::RLIM_INFINITY,
-        };
-        // SAFETY: the struct is ours to fill.
-        unsafe { libc::getrlimit(resource, &mut limit) };
-        limit.rlim_cur as usize / 4
-    };
-    usual
-        .min(share(libc::RLIMIT_AS))
-        .min(share(libc::RLIMIT_DATA))
-}
-
-/// A mapping with room for the stack and what lies below it, and the size of that stack. A kernel
-/// that does not overcommit grants only what it can back.
-fn map_stack() -> (*mut c_void, usize) {
-    let access = libc::PROT_READ | libc::PROT_WRITE;
-    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-    let mut wanted = wanted_stack_size();
-    while wanted > 0 {
-        let stack_size = wanted.next_multiple_of(GUARD_SIZE);
-        let size = SIGNAL_STACK_SIZE + GUARD_SIZE + stack_size;
-        // SAFETY: the mapping is new.
-        let base = unsafe { libc::mmap(ptr::null_mut(), size, access, flags, -1, 0) };
-        if base != libc::MAP_FAILED {
-            return (base, stack_size);
+/// The position of the entry that is to run.
+fn chosen_entry() -> usize {
+    let test = environment::variable(TEST_VARIABLE.as_bytes());
+    let position = match (replayer::start(), test) {
+        (Some(start), _) => Some(start.entry as usize),
+        (None, Some(test)) => {
+            signals::report_timeout();
+            str::from_utf8(test).ok().and_then(|text| text.parse().ok())
         }
-        wanted /= 4;
-    }
-    abort::out_of_memory()
+        (None, None) => None,
+    };
+    // A program that a test runs inherits the variable, and has only its `main`.
+    let position = position.filter(|&position| position < PROGRAM.entries.len);
+    position.unwrap_or(0)
 }
 
-/// Maps, from low to high, the stack for signals, the guard and the stack, whose top it gives.
-fn reserve_stack() -> *mut u8 {
-    let (base, stack_size) = map_stack();
-    let size = SIGNAL_STACK_SIZE + GUARD_SIZE + stack_size;
-    // SAFETY: the calls stay inside the new mapping, and zeros are a valid `sigaction`.
-    unsafe {
-        let guard = base.byte_add(SIGNAL_STACK_SIZE);
-        libc::mprotect(guard, GUARD_SIZE, libc::PROT_NONE);
-        GUARD.set(guard.addr());
-        libc::madvise(guard, GUARD_SIZE, libc::MADV_DONTDUMP);
-        dump::prepare(guard.addr() + GUARD_SIZE, stack_size);
-        // The top stays in small pages, which are all that most programs touch.
-        memory::prefer_huge_pages(base, size.saturating_sub(memory::HUGE_SIZE));
+fn refuse_replay() -> ! {
+    recorder::tell(&[
+        b"cannot replay: there is no room to map the recording, or no seccomp filter",
+    ]);
+    // SAFETY: it has no precondition.
+    unsafe { libc::_exit(libc::EXIT_FAILURE) }
+}
 
-        let stack = libc::stack_t {
-            ss_sp: base,
-            ss_flags: 0,
-            ss_size: SIGNAL_STACK_SIZE,
+fn wanted_stack_size() -> usize {
+    let Some(recorded) = replayer::start() else {
+        return match PROGRAM.debug {
+            0 => RELEASE_STACK_SIZE,
+            _ => DEBUG_STACK_SIZE,
         };
-        libc::sigaltstack(&stack, ptr::null_mut());
-        let mut action: libc::sigaction = mem::zeroed();
-        action.sa_sigaction = on_fault as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESETHAND;
-        libc::sigaction(libc::SIGSEGV, &action, ptr::null_mut());
-        base.byte_add(size).cast()
-    }
+    };
+    // SAFETY: neither call has a precondition.
+    let memory = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+    let wanted = recorded.stack_size.saturating_mul(REPLAY_STACK_FACTOR) as usize;
+    wanted.min(memory as usize / 4 * 3).max(DEBUG_STACK_SIZE)
 }
 
-/// Any fault outside the guard happens again on return, and then has its default effect.
-extern "C" fn on_fault(_signal: c_int, info: &libc::siginfo_t, _context: *mut c_void) {
-    // SAFETY: the kernel gives an address with every SIGSEGV.
-    let address = unsafe { info.si_addr() }.addr();
-    if address.wrapping_sub(GUARD.get()) < GUARD_SIZE {
-        abort::stack_overflow();
+/// Makes the large stack, whose top it gives.
+fn reserve_stack() -> *mut u8 {
+    let mapping = stack::reserve(wanted_stack_size()).unwrap_or_else(|| abort::out_of_memory());
+    // The top stays in small pages, which are all that most programs touch.
+    let size = mapping.end.addr() - mapping.start.addr();
+    memory::prefer_huge_pages(mapping.start.cast(), size.saturating_sub(memory::HUGE_SIZE));
+    signals::handle(libc::SIGSEGV, on_fault);
+    mapping.end
+}
+
+extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
+    // SAFETY: the kernel gives an address with every fault.
+    if info.si_code > libc::SI_USER && stack::is_in_guard(unsafe { info.si_addr() }.addr()) {
+        abort::stack_overflow(signals::places(context));
     }
+    signals::die(signal, info, context);
 }

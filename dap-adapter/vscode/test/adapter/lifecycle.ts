@@ -26,6 +26,19 @@ test("the test client's own launch sequence hits a breakpoint in a source file",
   await new Adapter(t).hitBreakpoint({ program: price.source }, place);
 });
 
+test("a recording of a release build is replayed, forwards and backwards", async (t) => {
+  const adapter = await Adapter.initialized(t);
+  await adapter.breakAt(price, "total");
+  await adapter.run({ recording: price.recording() });
+  assert.equal((await adapter.stopped()).line, price.line("total"));
+  await adapter.move("next");
+  assert.equal((await adapter.move("stepBack")).line, price.line("total"));
+  await adapter.continueRequest(THREAD);
+  assert.equal(await adapter.exitCode(), 3);
+  assert.match(adapter.output("console"), /The recorded run has .* exited with code 3/);
+  assert.match(adapter.output("stdout"), /^tea: \d+\n$/);
+});
+
 test("a run ends with its output, then exited, then one terminated", async (t) => {
   const adapter = await Adapter.initialized(t);
   await adapter.run({ program: price.binary });
@@ -94,7 +107,8 @@ test("a launch that fails says why, and the session can try again", async (t) =>
   const launch = (options: object) => adapter.send("launch", options);
   await assert.rejects(launch({}), /missing field `program`/);
   await assert.rejects(launch({ program: "/no/such/app" }), /\/no\/such\/app/);
-  await assert.rejects(launch({ program: price.build("--profile", "release") }), /--profile debug/);
+  const bare = price.build("--profile", "release", "--no-graph");
+  await assert.rejects(launch({ program: bare }), /--no-graph/);
   await assert.rejects(
     launch({ program: price.binary, cwd: "/no/such/folder" }),
     /not a directory/,

@@ -1,7 +1,7 @@
 // Where the tools and fixtures are, and small helpers for files and processes.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
@@ -71,6 +71,13 @@ export class Program {
     const binary = path.join(scratch(), "app");
     execFileSync(tool("residc"), [this.source, "-o", binary, ...flags], { stdio: "pipe" });
     return binary;
+  }
+
+  /** The recording of a run of a release build, in this folder. */
+  recording(folder = scratch()): string {
+    const file = path.join(folder, "run.rec");
+    spawnSync(this.build("--profile", "release"), { env: { RESID_RECORD: file } });
+    return file;
   }
 
   line(marker: string): number {

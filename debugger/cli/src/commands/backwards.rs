@@ -2,13 +2,14 @@
 
 use resid_engine::{DEFAULT_HISTORY_LIMIT, Debugger, Motion, ValueOrigin};
 
+use resid_runtime::size::{UNITS, parse_size};
+
 use super::{Context, words};
 use crate::error::Result;
 use crate::screen::{FAINT, FUNCTION, counted, paint};
 use crate::show;
 
 const USUAL_ROUNDS: usize = 10;
-const UNITS: [(char, u32); 4] = [('T', 40), ('G', 30), ('M', 20), ('K', 10)];
 
 pub(super) fn finish(context: &mut Context, _: &str) -> Result<Option<Motion>> {
     Ok(Some(Motion::ReverseFinish(context.view.frame)))
@@ -52,21 +53,34 @@ pub(super) fn rounds(context: &mut Context, arguments: &str) -> Result {
 pub(super) fn set_limit(context: &mut Context, arguments: &str) -> Result {
     let bytes = match arguments {
         "off" => Some(0),
-        _ => bytes_of(arguments),
+        _ => parse_size(arguments),
     };
     let bytes = bytes.ok_or_else(|| words::expected("a size such as 256M or 2G", arguments))?;
     Ok(context.debugger.set_history_limit(bytes)?)
 }
 
-/// gdb's way to turn history on and off.
+/// gdb's way to turn history on and off, and to save it.
 pub(super) fn record(context: &mut Context, arguments: &str) -> Result {
+    if let ("save", path) = words::split_first(arguments) {
+        return save(context, path);
+    }
     let limit = match (arguments, context.debugger.history().limit) {
         ("" | "full", 0) => DEFAULT_HISTORY_LIMIT,
         ("" | "full", limit) => limit,
         ("stop", _) => 0,
-        _ => return Err(words::expected("`full` or `stop`", arguments)),
+        _ => return Err(words::expected("`full`, `stop` or `save`", arguments)),
     };
     Ok(context.debugger.set_history_limit(limit)?)
+}
+
+fn save(context: &mut Context, arguments: &str) -> Result {
+    let path = words::path(arguments)?;
+    let effects = counted(context.debugger.save_recording(&path)?, "effect");
+    context.screen.line(format!(
+        "Saved this run, of {effects}, as {}.\n\
+         The file holds the program's source, its granted values and all of its inputs.",
+        path.display()
+    ))
 }
 
 /// The limit as `set history-limit` takes it.
@@ -75,16 +89,6 @@ pub(crate) fn history_limit(debugger: &Debugger) -> String {
         0 => "off".to_owned(),
         bytes => size_text(bytes),
     }
-}
-
-fn bytes_of(size: &str) -> Option<u64> {
-    let size = size.to_ascii_uppercase();
-    let size = size.trim_end_matches(['B', 'I']);
-    let scaled = UNITS
-        .iter()
-        .find_map(|&(unit, shift)| Some((size.strip_suffix(unit)?, shift)));
-    let (digits, shift) = scaled.unwrap_or((size, 0));
-    digits.trim().parse::<u64>().ok()?.checked_mul(1 << shift)
 }
 
 /// In the largest unit in which it is exact, or keeps two digits.

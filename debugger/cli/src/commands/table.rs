@@ -90,7 +90,7 @@ static STEPPING: [Command; 9] = [
         .repeats(Same),
 ];
 
-static BACKWARDS: [Command; 9] = [
+static BACKWARDS: [Command; 10] = [
     command("reverse-continue", "[N]", Step(Motion::ReverseContinue))
         .says("go back to the last breakpoint hit, or the Nth last")
         .short(&["rc"])
@@ -121,8 +121,15 @@ static BACKWARDS: [Command; 9] = [
         Inspect(backwards::set_limit),
     )
     .says("bound that memory, as in `256M` or `2G`"),
-    command("record", "[full|stop]", Inspect(backwards::record))
-        .says("turn recording on, as it is at first, or off"),
+    command(
+        "record",
+        "[full|stop|save PATH]",
+        Inspect(backwards::record),
+    )
+    .says("turn recording on or off, or save this run for `--replay`")
+    .completes(Path),
+    command("replay", "", Own(Prompt::replay))
+        .says("let an attached process go, and replay what it has recorded"),
 ];
 
 static BREAKPOINTS: [Command; 12] = [

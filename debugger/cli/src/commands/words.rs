@@ -88,3 +88,12 @@ pub(crate) fn split_condition(text: &str) -> (&str, Option<&str>) {
 pub(crate) fn split_format(text: &str) -> (&str, &str) {
     text.strip_prefix('/').map_or(("", text), split_first)
 }
+
+/// A path, which needs no quotes even if it holds spaces.
+pub(crate) fn path(text: &str) -> Result<std::path::PathBuf> {
+    let text = required("a file", text)?;
+    match shell_words::split(text).as_deref() {
+        Ok([word]) => Ok(word.into()),
+        _ => Ok(text.into()),
+    }
+}

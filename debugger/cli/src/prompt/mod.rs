@@ -4,6 +4,7 @@
 mod breakpoint_commands;
 mod input;
 mod program;
+mod recordings;
 mod settings;
 mod signals;
 
@@ -287,7 +288,7 @@ impl Prompt {
     }
 
     pub(crate) fn source(&mut self, arguments: &str) -> Result {
-        self.execute_file(&program::path(arguments)?)
+        self.execute_file(&words::path(arguments)?)
     }
 
     pub(crate) fn quit(&mut self, arguments: &str) -> Result {

@@ -10,18 +10,12 @@ use crate::commands::{View, announce_breakpoint, words};
 use crate::error::{Error, Result};
 use crate::show;
 
-/// A path, which needs no quotes even if it holds spaces.
-pub(super) fn path(text: &str) -> Result<PathBuf> {
-    let text = words::required("a file", text)?;
-    match shell_words::split(text).as_deref() {
-        Ok([word]) => Ok(word.into()),
-        _ => Ok(text.into()),
-    }
-}
-
 impl Prompt {
     /// Opens what the command line names.
     pub(super) fn open_from(&mut self, arguments: &Arguments) -> Result {
+        if let Some(recording) = &arguments.replay {
+            return self.open_recording(recording, arguments.target.as_deref());
+        }
         if let Some((target, program_arguments)) = arguments.program() {
             self.launch.arguments = program_arguments.to_vec();
             self.open(&target, arguments.entry())?;
@@ -34,7 +28,16 @@ impl Prompt {
     }
 
     fn open(&mut self, target: &Path, entry: Entry) -> Result {
-        let mut debugger = Debugger::open(target, entry, self.build, self.interrupter.clone())?;
+        self.adopt(Debugger::open(
+            target,
+            entry,
+            self.build,
+            self.interrupter.clone(),
+        )?)
+    }
+
+    /// Closes the program that is open, and goes on with this one.
+    pub(super) fn adopt(&mut self, mut debugger: Debugger) -> Result {
         if let Some(previous) = &self.debugger {
             debugger.set_abort_filter(previous.abort_filter());
             debugger.set_history_limit(previous.history().limit)?;
@@ -63,7 +66,7 @@ impl Prompt {
     }
 
     pub(crate) fn file(&mut self, arguments: &str) -> Result {
-        self.open(&path(arguments)?, Entry::Main)
+        self.open(&words::path(arguments)?, Entry::Main)
     }
 
     pub(crate) fn run(&mut self, arguments: &str) -> Result {
@@ -85,6 +88,13 @@ impl Prompt {
                 given.arguments = std::mem::take(&mut launch.arguments);
             }
             given.apply_to(&mut launch);
+        }
+        if self.context()?.debugger.is_replay()
+            && (launch.stdin.is_some() || !launch.arguments.is_empty())
+        {
+            let problem = "a replay has the arguments and the input that were recorded\n\
+                           help: use `run` alone, after `set args` alone if need be";
+            return Err(Error::Refused(problem.to_owned()));
         }
         let is_renewed = self.context()?.debugger.launch(&launch)?;
         self.launch = launch;
@@ -129,7 +139,7 @@ impl Prompt {
     }
 
     pub(crate) fn set_directory(&mut self, arguments: &str) -> Result {
-        self.launch.directory = Some(path(arguments)?);
+        self.launch.directory = Some(words::path(arguments)?);
         Ok(())
     }
 
@@ -140,20 +150,32 @@ impl Prompt {
     fn attach_to(&mut self, pid: u32) -> Result {
         match &mut self.debugger {
             Some(debugger) => drop(debugger.attach(pid)?),
-            None => self.debugger = Some(Debugger::open_process(pid, self.interrupter.clone())?),
+            None => {
+                self.debugger = Some(Debugger::open_process(
+                    pid,
+                    self.build,
+                    self.interrupter.clone(),
+                )?)
+            }
         }
         self.screen.line(format!("Attached to process {pid}."))?;
         self.show_last_stop()
     }
 
     pub(crate) fn core(&mut self, arguments: &str) -> Result {
-        self.load_core(&path(arguments)?)
+        self.load_core(&words::path(arguments)?)
     }
 
     fn load_core(&mut self, path: &Path) -> Result {
         match &mut self.debugger {
             Some(debugger) => drop(debugger.load_core(path)?),
-            None => self.debugger = Some(Debugger::open_core(path, self.interrupter.clone())?),
+            None => {
+                self.debugger = Some(Debugger::open_core(
+                    path,
+                    self.build,
+                    self.interrupter.clone(),
+                )?)
+            }
         }
         self.show_last_stop()
     }

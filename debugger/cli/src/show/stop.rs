@@ -15,6 +15,9 @@ pub(crate) fn stop(context: &mut Context, stop: &Stop) -> Result {
     context.view.select(0);
     let title = explain(context.screen, &stop.reason)?;
     let Some(frame) = &stop.frame else {
+        if matches!(stop.reason, StopReason::RecordingEnd(_)) {
+            return Ok(());
+        }
         let symbol = context.debugger.symbol_at(stop.pc);
         let symbol = symbol.map_or(String::new(), |(name, _)| format!(" in {name}"));
         let place = format!("at {:#x}{symbol}, outside all Resid functions", stop.pc);
@@ -23,7 +26,13 @@ pub(crate) fn stop(context: &mut Context, stop: &Stop) -> Result {
     let is_step = matches!(stop.reason, StopReason::Step | StopReason::Returned(_));
     let place = show::frame(context.debugger, frame);
     let detail = machine_detail(context, stop, frame);
-    context.screen.line(format!("{title}{place}{detail}"))?;
+    let mark = match stop.is_unrecorded {
+        true => paint(FAINT, " [not recorded]"),
+        false => String::new(),
+    };
+    context
+        .screen
+        .line(format!("{title}{place}{detail}{mark}"))?;
     show::source_around(context, frame, if is_step { 0 } else { CONTEXT_LINES })?;
     if let StopReason::Abort(abort) = &stop.reason {
         operands(context.screen, abort)?;
@@ -63,6 +72,10 @@ fn explain(screen: &mut Screen, reason: &StopReason) -> Result<String> {
                 paint(ERROR, "Abort"),
                 abort.message
             ))?;
+            return Ok(String::new());
+        }
+        StopReason::RecordingEnd(text) => {
+            screen.line(text)?;
             return Ok(String::new());
         }
         StopReason::HistoryStart { is_cut: false } => "Start of history".to_owned(),

@@ -202,7 +202,7 @@ impl Debugger {
         self.retrospect(0)?.running.require_history()
     }
 
-    fn recorded(&self) -> Option<&Running> {
+    pub(super) fn recorded(&self) -> Option<&Running> {
         match self.session.as_ref().map(|session| &session.subject) {
             Some(Subject::Live(running)) => Some(running),
             _ => self.ended.as_deref(),

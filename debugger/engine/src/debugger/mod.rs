@@ -10,6 +10,7 @@ mod complete;
 mod explain;
 mod inspect;
 mod machine;
+mod recordings;
 mod source;
 
 use std::collections::VecDeque;
@@ -21,6 +22,7 @@ pub use backwards::{DEFAULT_HISTORY_LIMIT, HistoryStatus, Round, Rounds, ValueOr
 
 use crate::breakpoints::Breakpoints;
 use crate::program::{Binary, Origin, Program};
+use crate::recording::Tape;
 use crate::run::{Goal, Outcome, Position, Runner, Running};
 use crate::stack::Stack;
 use crate::target::{CoreFile, Process, Target, executable_of};
@@ -36,6 +38,9 @@ pub struct Debugger {
     ended: Option<Box<Running>>,
     history_limit: u64,
     origin: Origin,
+    build: Build,
+    /// What a launch replays, in place of running live.
+    tape: Option<Tape>,
     program: Program,
     breakpoints: Breakpoints,
     aborts: AbortFilter,
@@ -91,15 +96,16 @@ impl Debugger {
         interrupter: Interrupter,
     ) -> Result<Self> {
         let (origin, program) = Origin::open(target, entry, build)?;
-        Ok(Self::new(origin, program, interrupter))
+        Ok(Self::new(origin, program, build, interrupter))
     }
 
     /// Opens the program that a process runs, and attaches to the process.
-    pub fn open_process(pid: u32, interrupter: Interrupter) -> Result<Self> {
+    pub fn open_process(pid: u32, build: Build, interrupter: Interrupter) -> Result<Self> {
         let (contents, path) = executable_of(pid)?;
         let mut debugger = Self::new(
             Origin::Binary,
             Program::open(&contents, &path)?,
+            build,
             interrupter,
         );
         debugger.attach(pid)?;
@@ -107,7 +113,7 @@ impl Debugger {
     }
 
     /// Opens a core file with the binary that it names.
-    pub fn open_core(path: &Path, interrupter: Interrupter) -> Result<Self> {
+    pub fn open_core(path: &Path, build: Build, interrupter: Interrupter) -> Result<Self> {
         let core = CoreFile::open(path)?;
         let binary = core
             .executable()
@@ -115,18 +121,21 @@ impl Debugger {
         let mut debugger = Self::new(
             Origin::Binary,
             Program::open(&binary, &binary)?,
+            build,
             interrupter,
         );
         debugger.load_core(path)?;
         Ok(debugger)
     }
 
-    fn new(origin: Origin, program: Program, interrupter: Interrupter) -> Self {
+    fn new(origin: Origin, program: Program, build: Build, interrupter: Interrupter) -> Self {
         Self {
             session: None,
             ended: None,
             history_limit: DEFAULT_HISTORY_LIMIT,
             origin,
+            build,
+            tape: None,
             program,
             breakpoints: Breakpoints::default(),
             aborts: AbortFilter::default(),
@@ -137,10 +146,11 @@ impl Debugger {
 
     /// The binary's path.
     pub fn binary(&self) -> &Path {
-        &self.program.binary.path
+        self.program.shown_path()
     }
 
-    /// What the compiler said when the `.resid` file was last built; empty for a binary.
+    /// What the compiler said when the `.resid` file was last built, or what the user should know of
+    /// a release build or a recording.
     pub fn build_notes(&self) -> &str {
         &self.program.notes
     }
@@ -159,14 +169,19 @@ impl Debugger {
     /// An edited `.resid` file is built again, and a rebuilt binary is read again. The result says
     /// whether that happened; if so, breakpoints may have moved or lost their place.
     pub fn launch(&mut self, launch: &Launch) -> Result<bool> {
-        let renewed = self.origin.reopen(&self.program)?;
+        let renewed = self.origin.reopen(&self.program, self.build)?;
         self.end_session();
         let is_renewed = renewed.is_some();
         if let Some(program) = renewed {
             self.adopt(program);
         }
         let hooks = self.program.binary.hooks;
-        let process = Process::launch(self.binary(), hooks, launch, self.interrupter.clone())?;
+        let launch = Launch {
+            name: self.program.original.clone(),
+            ..(self.tape.as_ref()).map_or_else(|| launch.clone(), |tape| tape.launch(launch))
+        };
+        let binary = &self.program.binary.path;
+        let process = Process::launch(binary, hooks, &launch, self.interrupter.clone())?;
         self.begin(Subject::Live(Box::new(Running::new(process))));
         self.record_from_start()?;
         Ok(is_renewed)
@@ -188,6 +203,7 @@ impl Debugger {
         }
         let process = Process::attach(pid, binary.hooks, self.interrupter.clone())?;
         self.end_session();
+        self.tape = None;
         if let Some(program) = other {
             self.origin = Origin::Binary;
             self.adopt(program);
@@ -246,6 +262,9 @@ impl Debugger {
 
     /// Lets the process run on by itself, with no trace of the debugger, or closes the core file.
     pub fn detach(&mut self) -> Result<()> {
+        if self.is_replay() && self.process().is_some() {
+            return Err(Error::CannotDetachReplay);
+        }
         let detached = match &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject {
             Subject::Live(running) => running.detach(),
             Subject::Core(_) => Ok(()),
@@ -377,6 +396,9 @@ impl Debugger {
         if matches!(outcome, Outcome::Logged | Outcome::Woken) {
             session.goal = Some(goal);
         }
+        if let Outcome::Aborting { message, .. } = &outcome {
+            logs.extend(self.note_on_abort(message));
+        }
         let event = self.event_of(outcome, follows_pause)?;
         self.events
             .extend(logs.into_iter().map(Event::Log).chain(event));
@@ -395,6 +417,7 @@ impl Debugger {
             Outcome::Returned(result) => StopReason::Returned(
                 result.map(|datum| self.variable("result", Role::Value, datum)),
             ),
+            Outcome::ReplayHalts { message, why } => self.end_of_replay(why, &message),
             Outcome::Aborting { message, is_caught } => {
                 StopReason::Abort(self.describe_abort(message, is_caught)?)
             }
@@ -407,6 +430,7 @@ impl Debugger {
         let stack = self.stack()?;
         let stop = Stop {
             follows_pause: follows_pause || matches!(reason, StopReason::Paused),
+            is_unrecorded: self.is_unrecorded() && !matches!(reason, StopReason::RecordingEnd(_)),
             reason,
             frame: stack.describe(0),
             pc: stack.target.registers().pc(),

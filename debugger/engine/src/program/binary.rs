@@ -1,5 +1,6 @@
 //! The executable file: its symbols, its graph's hash, and the little that we need of its DWARF.
 
+use std::mem::offset_of;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -10,7 +11,7 @@ use memmap2::Mmap;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use resid_runtime::abi;
-use resid_runtime::layout::IDENTITY_SIZE;
+use resid_runtime::layout::{self, IDENTITY_SIZE};
 
 use crate::target::{Hooks, map_file};
 use crate::{Error, Result};
@@ -45,14 +46,17 @@ pub(crate) struct Binary {
     pub trap: Option<FileAddress>,
     pub on_log_end: Option<FileAddress>,
     pub identity: Option<FileAddress>,
+    pub progress: Option<FileAddress>,
+    /// Whether it has anchors and slots, unlike a release build.
+    pub is_debug: bool,
     pub hooks: Option<Hooks>,
     version: Option<Version>,
 }
 
 /// Tells one build of a file from the next.
-type Version = (u64, i64, i64);
+pub(super) type Version = (u64, i64, i64);
 
-fn version_of(path: &Path) -> Option<Version> {
+pub(super) fn version_of(path: &Path) -> Option<Version> {
     path.metadata()
         .ok()
         .map(|file| (file.ino(), file.mtime(), file.mtime_nsec()))
@@ -67,6 +71,7 @@ impl Binary {
         let (mut hash, mut on_abort, mut fault, mut results) = (None, None, None, None);
         let (mut control, mut trap, mut on_log_end) = (None, None, None);
         let (mut ledger, mut errand, mut identity) = (None, None, None);
+        let (mut progress, mut program) = (None, None);
         let mut functions = Vec::new();
         for symbol in elf.symbols().filter(|symbol| !symbol.is_undefined()) {
             let Ok(name) = symbol.name() else { continue };
@@ -80,6 +85,8 @@ impl Binary {
                 abi::ON_LOG_END => on_log_end = Some(start),
                 abi::LEDGER => ledger = Some(start.0.wrapping_sub(elf.entry())),
                 abi::ERRAND => errand = Some(start.0.wrapping_sub(elf.entry())),
+                abi::PROGRESS => progress = Some(start),
+                abi::PROGRAM => program = Some(start),
                 abi::IDENTITY => identity = Some(start),
                 _ if name == abi::Export::Trap.symbol() => trap = Some(start),
                 _ => {}
@@ -108,6 +115,11 @@ impl Binary {
             trap,
             on_log_end,
             identity,
+            progress,
+            is_debug: program.is_none_or(|start| {
+                let flag = FileAddress(start.0 + offset_of!(layout::Program, debug) as u64);
+                bytes_at(&elf, flag, 1) != Some(&[0])
+            }),
             hooks: ledger
                 .zip(errand)
                 .map(|(ledger, errand)| Hooks { ledger, errand }),
@@ -169,13 +181,7 @@ impl Binary {
     }
 
     fn dwarf(&self) -> Result<Dwarf<'_>> {
-        let elf = Elf::parse(&self.image).map_err(|_| Error::NotAProgram(self.path.clone()))?;
-        Dwarf::load(|id| {
-            let data = elf
-                .section_by_name(id.name())
-                .and_then(|section| section.data().ok());
-            Ok(EndianSlice::new(data.unwrap_or_default(), LittleEndian))
-        })
+        resid_system::dwarf_of(&self.image).ok_or_else(|| Error::NotAProgram(self.path.clone()))
     }
 }
 

@@ -9,10 +9,11 @@ mod origin;
 mod reach;
 mod sources;
 mod stops;
+mod twin;
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use resid_graph::layout::Layouts;
 use resid_graph::{Anchor, Code, Graph, NodeId};
@@ -23,13 +24,18 @@ pub(crate) use origin::Origin;
 pub(crate) use reach::Reach;
 pub use sources::read_source;
 pub(crate) use stops::SourceStop;
+pub(crate) use twin::open_twin;
 
 use crate::{Error, Result};
 
 pub(crate) struct Program {
     pub graph: Graph,
     pub binary: Binary,
-    /// What the compiler said, if the debugger ran it.
+    /// For a twin, the build or the recording that it stands in for.
+    pub original: Option<PathBuf>,
+    /// Keeps a twin in the cache.
+    _lease: Option<std::fs::File>,
+    /// What the compiler said, if the debugger ran it; or what is to be known of a twin.
     pub notes: String,
     /// How far from its file addresses the binary was last loaded.
     pub bias: u64,
@@ -70,7 +76,16 @@ impl CodePoint<'_> {
 impl Program {
     /// Opens the binary that `contents` leads to, and the graph that lies beside `path`.
     pub fn open(contents: &Path, path: &Path) -> Result<Self> {
-        let binary = Binary::open(contents, path)?;
+        Self::of(Binary::open(contents, path)?, None)
+    }
+
+    /// Opens a twin, whose sources are sought as those of `original` would be.
+    fn open_in_place_of(twin: &Path, original: &Path) -> Result<Self> {
+        Self::of(Binary::open(twin, twin)?, Some(original.to_owned()))
+    }
+
+    fn of(binary: Binary, original: Option<PathBuf>) -> Result<Self> {
+        let path = &binary.path;
         let graph = resid_explain::open_graph(path, binary.graph_hash)?;
         let mut code_starts = vec![None; graph.code_count()];
         let mut code_of_symbol = Vec::new();
@@ -92,6 +107,8 @@ impl Program {
             layouts: OnceCell::new(),
             graph,
             binary,
+            original,
+            _lease: None,
             notes: String::new(),
             bias: 0,
             anchors: OnceCell::new(),

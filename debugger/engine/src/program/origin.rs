@@ -5,17 +5,24 @@ use std::path::{Path, PathBuf};
 use resid_graph::Entry;
 use tempfile::TempDir;
 
-use super::Program;
+use super::binary::{Version, version_of};
+use super::{Binary, Program, open_twin};
 use crate::{Error, Freshness, Result};
 
 pub use resid_explain::Build;
 
 pub(crate) enum Origin {
     Binary,
+    /// A release build, whose twin runs in its place.
+    Release {
+        path: PathBuf,
+        version: Option<Version>,
+    },
+    /// The program of a recording, which must not change; perhaps with the folder that holds it.
+    Fixed(#[expect(dead_code, reason = "dropping it removes the folder")] Option<TempDir>),
     Source {
         path: PathBuf,
         entry: Entry,
-        build: Build,
         output: TempDir,
     },
 }
@@ -30,46 +37,78 @@ impl Origin {
                 Self::Source {
                     path: path.to_owned(),
                     entry,
-                    build,
                     output,
                 },
                 program,
             ))
         } else if entry == Entry::Main {
-            Ok((Self::Binary, open_binary(path)?))
+            Self::open_binary(path, build)
         } else {
             Err(Error::TestOfBinary)
         }
     }
 
-    /// The program as it is now, if that is no longer `current`.
-    pub fn reopen(&self, current: &Program) -> Result<Option<Program>> {
+    fn open_binary(path: &Path, build: Build) -> Result<(Self, Program)> {
+        // The graph lies beside the file itself, not beside a link to it.
+        let real = match path.is_symlink() {
+            true => path.canonicalize().map_err(Error::file(path))?,
+            false => path.to_owned(),
+        };
+        let version = version_of(&real);
+        let binary = Binary::open(path, &real)?;
+        if binary.is_debug {
+            return Ok((Self::Binary, Program::of(binary, None)?));
+        }
+        let graph = resid_explain::open_graph(&real, binary.graph_hash)?;
+        let twin = Program {
+            notes: format!(
+                "{} is a release build, so its debug twin runs in its place.",
+                path.display()
+            ),
+            ..open_twin(graph.file_bytes(), &real, build)?
+        };
+        Ok((
+            Self::Release {
+                path: real,
+                version,
+            },
+            twin,
+        ))
+    }
+
+    /// The same, but never built or read again.
+    pub fn fixed(self) -> Self {
         match self {
-            Self::Binary if current.binary.was_replaced() => {
-                open_binary(&current.binary.path).map(Some)
-            }
+            Self::Source { output, .. } => Self::Fixed(Some(output)),
+            _ => Self::Fixed(None),
+        }
+    }
+
+    /// The program as it is now, if that is no longer `current`.
+    pub fn reopen(&mut self, current: &Program, build: Build) -> Result<Option<Program>> {
+        let replaced = match self {
+            Self::Binary if current.binary.was_replaced() => Some(current.binary.path.clone()),
+            Self::Release { path, version } if version_of(path) != *version => Some(path.clone()),
+            _ => None,
+        };
+        if let Some(path) = replaced {
+            let (origin, program) = Self::open_binary(&path, build)?;
+            *self = origin;
+            return Ok(Some(program));
+        }
+        match self {
             Self::Source {
                 path,
                 entry,
-                build,
                 output,
             } if current
                 .files()
                 .any(|file| current.freshness(file) != Freshness::Current) =>
             {
-                build_and_open(path, entry, *build, output).map(Some)
+                build_and_open(path, entry, build, output).map(Some)
             }
             _ => Ok(None),
         }
-    }
-}
-
-/// The graph lies beside the file itself, not beside a link to it.
-fn open_binary(path: &Path) -> Result<Program> {
-    if path.is_symlink() {
-        Program::open(path, &path.canonicalize().map_err(Error::file(path))?)
-    } else {
-        Program::open(path, path)
     }
 }
 

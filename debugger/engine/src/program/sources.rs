@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 
 use resid_graph::{FileId, Source};
 
-use super::Program;
+use super::{Binary, Program};
 use crate::{Error, Freshness, Result};
 
 /// The absolute paths of one source file.
@@ -50,7 +50,7 @@ impl Program {
 
     /// Works out where the sources are, and renames those whose names tell of an old folder.
     pub(super) fn locate_sources(&mut self) {
-        let directory = self.binary.build_directory().unwrap_or_default();
+        let directory = self.build_directory().unwrap_or_default();
         let absolute = |file| directory.join(&self.graph.source(file).path);
         let compiled: Vec<PathBuf> = self
             .files()
@@ -67,11 +67,26 @@ impl Program {
         }
     }
 
+    /// The binary that the user knows: for a twin, the one that it stands in for.
+    pub fn shown_path(&self) -> &Path {
+        self.original.as_deref().unwrap_or(&self.binary.path)
+    }
+
+    /// Where the compiler ran. Without the original binary, the best guess is where that would be.
+    fn build_directory(&self) -> Option<PathBuf> {
+        let Some(original) = &self.original else {
+            return self.binary.build_directory();
+        };
+        let known = Binary::open(original, original).ok();
+        let beside = || Some(std::path::absolute(original).ok()?.parent()?.to_owned());
+        known.and_then(|it| it.build_directory()).or_else(beside)
+    }
+
     /// The paths of the sources, if a folder above the binary now holds them all as one folder did
     /// at the build. That folder has lost them, or else it shows by a binary in the same place that
     /// the two are copies of one project.
     fn moved_with_binary(&self, compiled: &[PathBuf]) -> Option<Vec<PathBuf>> {
-        let binary = self.binary.path.canonicalize().ok()?;
+        let binary = self.shown_path().canonicalize().ok()?;
         let compiled: Vec<_> = compiled.iter().map(|path| without_dots(path)).collect();
         let main = compiled.first()?;
         let is_gone = !main.exists();

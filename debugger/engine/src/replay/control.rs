@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use resid_runtime::layout::Control;
 
 use crate::program::Program;
+use crate::recording::ProgressBlock;
 use crate::target::{Halt, Memory, Process, Target};
 use crate::{Result, Signal, x86_64};
 
@@ -31,6 +32,7 @@ pub(super) struct ControlBlock {
     trap_end: u64,
     /// Absent if the program has no effects.
     pub on_log_end: Option<u64>,
+    pub progress: ProgressBlock,
 }
 
 impl ControlBlock {
@@ -42,6 +44,7 @@ impl ControlBlock {
             trap_start: trap.start,
             trap_end: trap.end,
             on_log_end: binary.on_log_end.map(|address| program.loaded(address)),
+            progress: ProgressBlock::of(program)?,
         })
     }
 

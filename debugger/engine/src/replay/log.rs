@@ -9,7 +9,7 @@ use std::mem::offset_of;
 
 use super::control::{ControlBlock, Field};
 use crate::Result;
-use crate::target::{Addition, Process};
+use crate::target::{Addition, Memory, Process};
 
 const USUAL_CAPACITY: u64 = 4 << 30;
 /// Under a limit on address space, the ring takes this share of it.
@@ -55,6 +55,14 @@ impl EffectLog {
     /// The most bytes that history may rely on. The rest of the ring is for what comes before a check.
     pub fn room(&self) -> u64 {
         self.capacity / 2
+    }
+
+    /// All entries, as any process that shares the log sees them. None may have been given back.
+    pub fn entries(&self, process: &Process) -> Result<Vec<u8>> {
+        let end = process.word(self.address + offset_of!(Log, end) as u64)?;
+        let mut entries = vec![0; end.min(self.capacity) as usize];
+        process.read(self.address + HEADER_SIZE, &mut entries)?;
+        Ok(entries)
     }
 
     /// Gives back the pages that lie wholly before `position`, of a log that has reached `end`.

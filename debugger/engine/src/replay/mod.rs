@@ -22,6 +22,7 @@ mod search;
 mod travel;
 mod values;
 mod wanted;
+mod whole_run;
 
 use std::mem;
 

@@ -5,6 +5,8 @@
 
 use std::time::{Duration, Instant};
 
+use resid_runtime::recording::Seal;
+
 use super::Instance;
 use super::checkpoints::{Bounds, Checkpoints};
 use super::control::{ControlBlock, Field};
@@ -37,7 +39,9 @@ pub(super) struct Recording {
     pub limit: u64,
     /// Read at each chance, since it can no longer be once the program has ended.
     pub newest_tick: u64,
-    log: EffectLog,
+    /// So is this.
+    pub newest_seal: Seal,
+    pub log: EffectLog,
     /// How many bytes the program rewrote between the last two checkpoints.
     rewritten: u64,
     /// How many ticks lie between alarms.
@@ -62,6 +66,7 @@ impl Recording {
             checkpoints: Checkpoints::default(),
             limit,
             newest_tick: 0,
+            newest_seal: Seal::default(),
             log,
             rewritten: 0,
             interval: FIRST_INTERVAL,
@@ -83,6 +88,7 @@ impl Recording {
         let control = self.control;
         if *halt == Halt::Nudged {
             self.newest_tick = control.now(process).unwrap_or(self.newest_tick);
+            self.newest_seal = control.progress.seal(process).unwrap_or(self.newest_seal);
         }
         if control.has_rung(process, halt)? {
             let now = control.now(process)?;

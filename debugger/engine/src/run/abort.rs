@@ -1,6 +1,7 @@
 //! Notices aborts, and decides whether they stop the program.
 
 use resid_graph::Op;
+use resid_runtime::layout::Halting;
 
 use super::{Outcome, Runner};
 use crate::Result;
@@ -22,8 +23,9 @@ pub(crate) fn read_abort_message(memory: &dyn Memory, address: u64, length: u64)
 /// If the program is at an abort that will be caught, the index of the frame that will go on.
 pub(super) fn catching_frame(stack: &Stack) -> Option<usize> {
     let (program, registers) = (stack.program, stack.target.registers());
-    let [_, _, is_caught, ..] = registers.arguments();
-    if Some(program.in_file(registers.pc())) != program.binary.on_abort || is_caught == 0 {
+    let [_, _, why, ..] = registers.arguments();
+    let is_caught = Halting::of(why) == Some(Halting::CaughtAbort);
+    if Some(program.in_file(registers.pc())) != program.binary.on_abort || !is_caught {
         return None;
     }
     (0..)
@@ -38,8 +40,15 @@ fn is_spawning(program: &Program, frame: &Activation) -> bool {
 impl Runner<'_> {
     /// The program has entered the runtime's `ON_ABORT`.
     pub(super) fn begin_abort(&mut self) -> Result<Option<Outcome>> {
-        let [address, length, is_caught, ..] = self.running.process.registers().arguments();
-        let is_caught = is_caught as u8 != 0;
+        let [address, length, why, ..] = self.running.process.registers().arguments();
+        let is_caught = match Halting::of(why) {
+            Some(Halting::CaughtAbort) => true,
+            Some(Halting::Abort) | None => false,
+            Some(why) => {
+                let message = read_abort_message(&self.running.process, address, length)?;
+                return Ok(Some(Outcome::ReplayHalts { message, why }));
+            }
+        };
         self.running.is_aborting = !is_caught;
         let stops = match is_caught {
             true => self.aborts.caught || self.abort_ends_home(),

@@ -13,6 +13,7 @@ mod goal;
 mod precheck;
 
 use resid_graph::{AnchorKind, TypeId};
+use resid_runtime::layout::Halting;
 
 pub(crate) use abort::read_abort_message;
 pub(crate) use arm::merge_patches;
@@ -116,6 +117,11 @@ pub(crate) enum Outcome {
     Aborting {
         message: String,
         is_caught: bool,
+    },
+    /// A replay has come to the end of its recording, or differs from it.
+    ReplayHalts {
+        message: String,
+        why: Halting,
     },
     Ended(Exit),
 }

@@ -25,6 +25,8 @@ use crate::{Error, Result};
 pub struct Launch {
     /// Passed exactly as given; no shell sees them.
     pub arguments: Vec<OsString>,
+    /// What it sees as its own path, if not that of the binary which runs.
+    pub name: Option<PathBuf>,
     /// The working directory, if not ours.
     pub directory: Option<PathBuf>,
     /// Changes to our environment; `None` removes the variable.
@@ -85,6 +87,9 @@ pub(super) fn spawn(binary: &Path, launch: &Launch) -> Result<(Pid, Streams)> {
     // An absolute path is not searched for, and survives the change of directory.
     let path = std::path::absolute(binary).map_err(Error::file(binary))?;
     let mut command = Command::new(path);
+    if let Some(name) = &launch.name {
+        command.arg0(std::path::absolute(name).map_err(Error::file(name))?);
+    }
     command.args(&launch.arguments).process_group(0);
     if let Some(directory) = &launch.directory {
         if !directory.is_dir() {
