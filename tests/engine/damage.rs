@@ -46,7 +46,7 @@ fn a_program_that_cannot_be_debugged_is_refused_with_a_remedy() {
     assert_refused("graph");
     scratch.compile("Int main() { return 0; }", &[]).success();
     command("strip").arg(&app).run().success();
-    assert_refused("--profile debug");
+    assert_refused("stripped");
     fs::write(&app, &binary).unwrap();
     assert_refused("graph");
     fs::write(&app, &binary[..binary.len() / 2]).unwrap();

@@ -104,6 +104,6 @@ fn record_stops_and_starts_as_in_gdb() {
         ("record full", ""),
         ("next", "gather(round = 3,"),
         ("rc", "Start of history, gather(round = 2,"),
-        ("record banana", "`banana` is not `full` or `stop`"),
+        ("record banana", "`banana` is not `full`, `stop` or `save`"),
     ]);
 }

@@ -25,8 +25,10 @@ fn each_part_defines_its_own_exports_and_no_others() {
         abi::FAULT,
         abi::CONTROL,
         abi::PROGRESS,
+        abi::LEDGER,
+        abi::IDENTITY,
     ];
-    let hooks = [abi::ON_ABORT, abi::ON_LOG_END];
+    let hooks = [abi::ON_ABORT, abi::ON_LOG_END, abi::ERRAND];
     for part in [Part::Core, Part::Extended] {
         let exports = Export::ALL.iter().filter(|export| export.part() <= part);
         let promised = exports

@@ -24,8 +24,8 @@ pub enum TargetError {
     )]
     NotFound(PathBuf),
     #[error(
-        "{0} has no graph: it was built with `--no-graph`, or is not a Resid program\n\
-         help: build it again with `residc`, without that option"
+        "{0} has no graph: it was built with `--no-graph`, was stripped, or is not a Resid program\n\
+         help: build it again with `residc`, without that option, and ship a stripped copy if need be"
     )]
     NoGraph(PathBuf),
     #[error(
