@@ -95,6 +95,7 @@ fn paths<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Vec<Vec<&'
     if tokens.next_if_eq(&"{").is_some() {
         while tokens.next_if_eq(&"}").is_none() && tokens.peek().is_some() {
             found.extend(paths(tokens));
+            tokens.next_if_eq(&",");
         }
     } else if let Some(word) = tokens.next() {
         found = match tokens.next_if_eq(&"::") {
@@ -164,7 +165,7 @@ fn tangle(mut imports: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, B
 }
 
 /// The crates whose modules import each other in no cycle.
-const ACYCLIC: &[&str] = &["compiler/reduce/src"];
+const ACYCLIC: &[&str] = &["compiler/lower/src", "compiler/reduce/src"];
 
 #[test]
 fn imports_between_modules_run_one_way() {

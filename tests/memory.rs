@@ -41,11 +41,7 @@ fn a_release_build_pops_in_place_although_the_old_top_is_read_afterwards() {
 #[test]
 fn every_fixture_frees_all_that_it_allocates() {
     let mut leaks = Vec::new();
-    // An abort abandons what its frames hold, even if a region catches it.
-    let returns = |fixture: &Fixture| {
-        fixture.companion("exit").trim() != ABORTED.to_string()
-            && !fixture.source().contains("spawn")
-    };
+    let returns = |fixture: &Fixture| fixture.companion("exit").trim() != ABORTED.to_string();
     let fixtures = ["programs", "ownership"].into_iter().flat_map(Fixture::all);
     for fixture in fixtures.filter(returns) {
         for flags in [&["--no-reduce"][..], &["--profile", "release"]] {
@@ -65,21 +61,81 @@ fn every_fixture_frees_all_that_it_allocates() {
 }
 
 #[test]
-fn the_leak_count_sees_what_a_caught_abort_abandons() {
+fn a_caught_abort_closes_the_files_that_its_frames_held() {
+    for flags in BUILDS {
+        let build = Fixture::named("regions/open_files").build(flags);
+        let line = "ulimit -n 64; echo text > file; RESID_COUNT_LEAKS=1 exec ./app file";
+        let run = shell(&build, line).run();
+        assert_eq!(run.stdout, "2000 true\n");
+        assert_eq!(run.stderr, "resid: 0 objects leaked\n");
+    }
+}
+
+/// The peak memory, in kB, of a program that ends by printing its status.
+fn peak_memory(scratch: &Scratch, argument: &str) -> u64 {
+    let status = scratch.app().arg(argument).run().success();
+    let (_, peak) = status.split_once("VmHWM:").unwrap();
+    peak.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// The leak count sees only objects, and not the vectors and numbers that the runtime works with.
+#[test]
+fn a_caught_abort_frees_what_the_runtime_was_working_on() {
     let source = r#"
+        type Weight = { Int grams; };
+        Str weight_text(Weight weight) { return f"{1 / weight.grams}"; }
+        Show(Weight) = weight_text;
+        Int by_ratio(Int a, Int b) { return a / b; }
+
+        Int attempt(Int which, Int zero) {
+            if (which == 0) { return sort([zero].grow(50, zero), using = by_ratio).len(); }
+            if (which == 1) { return f"{[[Weight {.grams = 1}, Weight {.grams = zero}]]}".len(); }
+            if (which == 2) { return i64(((Int(1024))(zero + 1) << 1000) / (Int(1024))zero); }
+            if (which == 3) { return i64((Int(1024))(zero + 1) << 1000); }
+            return [zero][zero + 1];
+        }
+
+        @requires(args, filesystem(readonly))
         Int main() {
-            Result(Int, RegionError) job = spawn () {
-                List(Int) held = [rt 1, 2];
-                return held[rt 2] + held[0];
-            };
-            return job else { 0 };
+            for (Int round in 0..str_parse_int(args.get(1))) {
+                Result(Int, RegionError) job = spawn () { return attempt(round % 5, rt 0); };
+                assert(job else { -1 } == -1, "each attempt aborts");
+            }
+            print(filesystem.read_all("/proc/self/status"));
+            return 0;
         }"#;
-    let run = Scratch::built(source, &[])
-        .app()
-        .env("RESID_COUNT_LEAKS", "1")
-        .run();
-    assert!(run.stderr.ends_with(" objects leaked\n"), "{run:?}");
-    assert!(!run.stderr.contains(": 0 "), "{run:?}");
+    for flags in BUILDS {
+        let scratch = Scratch::built(source, flags);
+        let [few, many] = ["5000", "300000"].map(|rounds| peak_memory(&scratch, rounds));
+        assert!(many < few + 1024, "{few} kB, then {many} kB with {flags:?}");
+    }
+}
+
+#[test]
+fn code_grows_no_faster_than_the_live_strings_that_each_return_releases() {
+    let size = |count: usize, flags| {
+        let define =
+            |at| format!("Str s{at} = f\"{{n + {at}}}\"; if (s{at}.len() > n) {{ return {at}; }}");
+        let body: String = (0..count)
+            .map(define)
+            .chain((0..count).map(|at| format!("print(s{at});")))
+            .collect();
+        let source = format!("Int main() {{ Int n = rt 2; {body} return 0; }}");
+        let scratch = Scratch::built(&source, flags);
+        let run = scratch.app().env("RESID_COUNT_LEAKS", "1").run();
+        assert_eq!(run.stderr, "resid: 0 objects leaked\n");
+        assert_eq!(run.status, if count > 98 { 98 } else { 0 });
+        scratch.join("app").metadata().unwrap().len()
+    };
+    for flags in BUILDS {
+        let [small, middle, large] = [50, 150, 250].map(|count| size(count, flags));
+        // Sections grow by whole pages.
+        let allowed = (middle - small) * 5 / 4 + 16_384;
+        assert!(
+            large - middle < allowed,
+            "{small}, {middle} and {large} bytes with {flags:?}"
+        );
+    }
 }
 
 #[test]
@@ -103,15 +159,7 @@ fn ten_times_the_garbage_takes_the_same_peak_memory() {
         }"#;
     for flags in BUILDS {
         let scratch = Scratch::built(source, flags);
-        let [few, many] = ["50000", "500000"].map(|rounds| {
-            let status = scratch.app().arg(rounds).run().success();
-            let (_, peak) = status.split_once("VmHWM:").unwrap();
-            peak.split_whitespace()
-                .next()
-                .unwrap()
-                .parse::<u64>()
-                .unwrap()
-        });
+        let [few, many] = ["50000", "500000"].map(|rounds| peak_memory(&scratch, rounds));
         assert!(many < few + 1024, "{few} kB, then {many} kB with {flags:?}");
     }
 }

@@ -28,8 +28,6 @@ const BUILDS: [&[&str]; 3] = [
     ],
 ];
 const NO_LEAK: &str = "resid: 0 objects leaked\n";
-/// A caught abort does not yet release what its frames held.
-const ABORTS_LEAK: bool = true;
 
 /// So many typed programs share one file.
 const BATCH: u64 = 25;
@@ -41,7 +39,7 @@ fn seeds(series: u64, usual: u64) -> Range<u64> {
 }
 
 /// How a build of a program runs, or else what is wrong with it.
-fn behaviour(source: &str, flags: &[&str], may_leak: bool) -> Result<Run, String> {
+fn behaviour(source: &str, flags: &[&str]) -> Result<Run, String> {
     let scratch = Scratch::default();
     let build = scratch.compile(source, flags);
     if build.status != 0 {
@@ -62,7 +60,7 @@ fn behaviour(source: &str, flags: &[&str], may_leak: bool) -> Result<Run, String
     }
     // An abort that nothing catches ends the program before the count.
     if run.status == 0 {
-        if !may_leak && !run.stderr.ends_with(NO_LEAK) {
+        if !run.stderr.ends_with(NO_LEAK) {
             return Err(format!("{flags:?}: {}", run.stderr));
         }
         run.stderr.clear();
@@ -71,10 +69,10 @@ fn behaviour(source: &str, flags: &[&str], may_leak: bool) -> Result<Run, String
 }
 
 /// What all builds of a program print, or else how one differs.
-fn agreed_output(source: &str, may_leak: bool) -> Result<String, String> {
-    let expected = behaviour(source, ORACLE, may_leak)?;
+fn agreed_output(source: &str) -> Result<String, String> {
+    let expected = behaviour(source, ORACLE)?;
     for flags in BUILDS {
-        let actual = behaviour(source, flags, may_leak)?;
+        let actual = behaviour(source, flags)?;
         if actual != expected {
             let mut lines = actual.stdout.lines().zip(expected.stdout.lines());
             let difference = lines.find(|(actual, expected)| actual != expected);
@@ -102,7 +100,7 @@ fn outcomes(output: &str) -> [usize; 2] {
 fn assert_builds_agree(seeds: Range<u64>, program: impl Fn(u64) -> String) {
     let output = String::from_iter(seeds.map(|seed| {
         let source = program(seed);
-        agreed_output(&source, ABORTS_LEAK).unwrap_or_else(|fault| fail(&source, seed, &fault))
+        agreed_output(&source).unwrap_or_else(|fault| fail(&source, seed, &fault))
     }));
     let [values, aborts] = outcomes(&output);
     assert!(
@@ -114,14 +112,13 @@ fn assert_builds_agree(seeds: Range<u64>, program: impl Fn(u64) -> String) {
 /// Compares typed programs in batches, and gives their outcomes. A failure names the first program
 /// of its batch that also fails alone.
 fn compare_typed(seeds: Range<u64>, aborts: Aborts) -> [usize; 2] {
-    let may_leak = ABORTS_LEAK && aborts == Aborts::Sometimes;
     let output = String::from_iter(seeds.clone().step_by(BATCH as usize).map(|first| {
         let batch = first..seeds.end.min(first + BATCH);
         let source = typed::batch(batch.clone(), aborts);
-        agreed_output(&source, may_leak).unwrap_or_else(|fault| {
+        agreed_output(&source).unwrap_or_else(|fault| {
             for seed in batch {
                 let alone = typed::batch(seed..seed + 1, aborts);
-                if let Err(fault) = agreed_output(&alone, may_leak) {
+                if let Err(fault) = agreed_output(&alone) {
                     fail(&alone, seed, &fault);
                 }
             }

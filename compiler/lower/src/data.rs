@@ -3,6 +3,7 @@
 //! Invariant: each datum is written once, in order of first use, so equal programs give equal bytes.
 
 mod descriptors;
+mod frames;
 
 use crate::artifact::{Data, Target};
 use crate::constant::{self, KnownLeaf};
@@ -27,6 +28,8 @@ pub(crate) struct Statics<'g> {
     plan: &'g Plan<'g>,
     data: Data,
     offsets: FxHashMap<Datum<'g>, usize>,
+    /// For `Program::stretches`: a function, an offset in it, and a holding.
+    stretches: Vec<(Target, u32, Option<Target>)>,
     /// By their position in the program.
     pub routines: IndexSet<Routine, FxBuildHasher>,
     /// The largest part of the runtime that is needed.
@@ -39,12 +42,14 @@ impl<'g> Statics<'g> {
             plan,
             data: Data::default(),
             offsets: FxHashMap::default(),
+            stretches: Vec::new(),
             routines: IndexSet::default(),
             part: Part::Core,
         }
     }
 
-    pub fn finish(self) -> Data {
+    pub fn finish(mut self) -> Data {
+        self.put_stretches();
         self.data
     }
 

@@ -40,7 +40,7 @@ pub(crate) fn describe(
         graph,
         constants: &lowered.data.constants,
         entries: Entries(DwarfUnit::new(ENCODING)),
-        lines: Lines::new(graph, build_dir),
+        lines: Lines::new(graph, ENCODING, build_dir),
         types: TypeEntries::new(graph),
     };
     let mut end = 0;

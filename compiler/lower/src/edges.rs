@@ -1,7 +1,7 @@
 //! Lowered edges: gives every byte of a function to a node, and every node that runs some bytes.
 
 use crate::arch::Assembled;
-use cranelift_codegen::ir::StackSlot;
+use crate::emit::{Emitted, Locations};
 use resid_graph::{Anchor, Code, CodeRange, Graph, NodeId, Op, Slot};
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ pub(crate) fn of(
     graph: &Graph,
     function: NodeId,
     assembled: &Assembled,
-    slots: &[(NodeId, StackSlot)],
+    emitted: &Emitted,
 ) -> Code {
     let slot = |&(variable, slot)| Slot {
         variable,
@@ -19,10 +19,10 @@ pub(crate) fn of(
     let mut code = Code {
         symbol: String::new(),
         function,
-        ranges: without_gaps(function, assembled),
+        ranges: without_gaps(function, assembled, &emitted.locations),
         fused: Vec::new(),
         anchors: Vec::new(),
-        slots: slots.iter().map(slot).collect(),
+        slots: emitted.slots.iter().map(slot).collect(),
     };
     for &(offset, kind) in &assembled.anchors {
         let node = code.node_at(offset).unwrap_or(function);
@@ -33,21 +33,20 @@ pub(crate) fn of(
 }
 
 /// Bytes that have no location continue the node before them; at either end they are the function's.
-fn without_gaps(function: NodeId, assembled: &Assembled) -> Vec<CodeRange> {
-    let located = assembled
-        .ranges
-        .iter()
-        .filter(|range| range.start < range.end);
+fn without_gaps(function: NodeId, assembled: &Assembled, locations: &Locations) -> Vec<CodeRange> {
+    let located = assembled.ranges.iter().filter(|it| !it.0.is_empty());
+    let located = located
+        .filter_map(|(bytes, number)| Some((bytes.start, locations.get(*number)?.site.node)));
     let (size, last) = (assembled.bytes.len() as u32, assembled.ranges.last());
     let tail = last
-        .map(|range| (range.end, function))
+        .map(|(bytes, _)| (bytes.end, function))
         .filter(|tail| tail.0 < size);
     let mut ranges = vec![CodeRange {
         start: 0,
         end: size,
         node: function,
     }];
-    for (start, node) in located.map(|range| (range.start, range.node)).chain(tail) {
+    for (start, node) in located.chain(tail) {
         if let Some(previous) = ranges.last_mut().filter(|previous| previous.node != node) {
             previous.end = start;
             ranges.push(CodeRange {

@@ -6,13 +6,11 @@
 
 use crate::arch::{self, Assembled};
 use crate::artifact::{Function, Lowered, Relocation, Target};
+use crate::compile::Workbench;
 use crate::data::Statics;
-use crate::plan::Plan;
+use crate::error::LowerError;
+use crate::ownership::Ownership;
 use crate::symbol::{Routine, Symbol};
-use crate::{LowerError, edges, emit};
-use cranelift_codegen::Context;
-use cranelift_codegen::isa::TargetIsa;
-use cranelift_frontend::FunctionBuilderContext;
 use rayon::prelude::*;
 use resid_graph::{Code, NodeId};
 use rustc_hash::FxHashMap;
@@ -22,11 +20,11 @@ const WORKER_STACK_SIZE: usize = 256 << 20;
 /// More threads would gain little, and each reserves a stack.
 const MAX_WORKERS: usize = 8;
 
-/// What a thread reuses from one function to the next.
-type Workbench = (Context, FunctionBuilderContext);
-
 /// The program, and in a debug build the lowered edges of each residual function.
-pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), LowerError> {
+pub(crate) fn program<'g>(
+    ownership: &'g Ownership<'g>,
+) -> Result<(Lowered, Vec<Code>), LowerError> {
+    let plan = ownership.plan;
     let (graph, debug) = (plan.graph, plan.options.debug);
     let names = graph
         .residual_functions()
@@ -59,29 +57,25 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
             .iter()
             .copied()
             .collect();
-        let workbench = || (Context::new(), FunctionBuilderContext::new());
         let compile = |bench: &mut Workbench, &routine| {
             let hurries = matches!(routine, Routine::Resid(it) if !plan.deserves_effort(it));
-            compile(
-                plan,
+            bench.compile(
+                ownership,
                 if hurries { &*quick } else { &*careful },
-                bench,
                 routine,
             )
         };
         let compiled: Vec<_> =
-            workers.install(|| wave.par_iter().map_init(workbench, compile).collect());
+            workers.install(|| wave.par_iter().map_init(Workbench::new, compile).collect());
         for (routine, result) in wave.into_iter().zip(compiled) {
             let symbol = symbol(routine, &names);
-            let (assembled, edges) = result.map_err(|cause| LowerError::Codegen {
-                function: symbol.clone(),
-                cause: cause.to_string(),
-            })?;
-            all_edges.extend(edges.map(|edges| Code {
+            let compiled = result.map_err(|failure| LowerError::of(&symbol, failure))?;
+            statics.add_frames(functions.len(), &compiled.frames);
+            all_edges.extend(compiled.edges.map(|edges| Code {
                 symbol: symbol.clone(),
                 ..edges
             }));
-            functions.push(resolve(&mut statics, symbol, assembled));
+            functions.push(resolve(&mut statics, symbol, compiled.assembled));
         }
     }
     let parts = vec![statics.part];
@@ -96,24 +90,6 @@ pub(crate) fn program<'g>(plan: &'g Plan<'g>) -> Result<(Lowered, Vec<Code>), Lo
     ))
 }
 
-fn compile<'g>(
-    plan: &'g Plan<'g>,
-    target: &dyn TargetIsa,
-    (context, builder): &mut Workbench,
-    routine: Routine,
-) -> Result<(Assembled<'g>, Option<Code>), arch::Failure> {
-    context.clear();
-    let emitted = emit::routine(plan, routine, &mut context.func, builder, target);
-    let assembled = arch::assemble(context, target, &emitted.symbols)?;
-    let edges = match routine {
-        Routine::Resid(function) if plan.options.debug => {
-            Some(edges::of(plan.graph, function, &assembled, &emitted.slots))
-        }
-        _ => None,
-    };
-    Ok((assembled, edges))
-}
-
 /// No function of a program may begin with `resid_`.
 fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
     match routine {
@@ -122,6 +98,7 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
         Routine::Callback(function) => format!("resid_call_back_{}", names[&function]),
         Routine::Place(list) => format!("resid_place_{}", list.0),
         Routine::Element => "resid_element".to_owned(),
+        Routine::FailIndex => "resid_out_of_bounds".to_owned(),
         Routine::Region(result) => format!("resid_region_{}", result.0),
     }
 }

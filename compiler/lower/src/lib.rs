@@ -5,49 +5,44 @@
 
 mod arch;
 mod artifact;
+mod compile;
 mod constant;
 mod data;
 mod dwarf;
 mod edges;
 mod emit;
+mod error;
+mod frames;
 mod generate;
 mod link;
 mod object;
+mod options;
 mod ownership;
+mod passes;
 mod plan;
+mod regions;
+mod schedule;
 mod sections;
 mod symbol;
 
 pub use artifact::Lowered;
+pub use error::LowerError;
 pub use link::{LinkError, Linkable};
 pub use object::Stamp;
+pub use options::Options;
+pub use passes::{Pass, print_pass};
 
-use resid_graph::Graph;
+use resid_graph::{Fact, Graph};
 
-/// How to build.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// Gives the code slots, anchors and DWARF.
-    pub debug: bool,
-    /// From 0 to 3. It never changes what a debugger sees.
-    pub opt_level: u8,
-}
-
-/// Why a checked program could not be turned into machine code.
-#[derive(Debug, thiserror::Error)]
-pub enum LowerError {
-    #[error(
-        "cannot generate code for `{function}`: {cause}\nhelp: split it into smaller functions"
-    )]
-    Codegen { function: String, cause: String },
-    #[error("cannot start threads to generate code: {0}\nhelp: raise `ulimit -v` or `ulimit -u`")]
-    Threads(String),
-}
-
-/// Generates code for everything under the residual root, and sets the graph's lowered edges.
+/// Generates code for everything under the residual root, and gives the graph its lowered edges and
+/// its shared updates.
 pub fn lower(graph: &mut Graph, options: &Options) -> Result<Lowered, LowerError> {
     let plan = plan::Plan::new(graph, *options);
-    let (lowered, code) = generate::program(&plan)?;
+    let ownership = ownership::Ownership::new(&plan);
+    let (lowered, code) = generate::program(&ownership)?;
+    for (site, sharing) in ownership::shared_updates(&ownership) {
+        graph.add_fact(site, Fact::Shared(sharing));
+    }
     graph.set_code(code);
     Ok(lowered)
 }

@@ -4,8 +4,9 @@
 //! linker keeps what only DWARF refers to, and an address in either is an offset from its start.
 
 use crate::artifact::{Function, Lowered, Target};
+use crate::options::Options;
 use crate::sections::{self, Base};
-use crate::{Options, arch, dwarf};
+use crate::{arch, dwarf};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::Signature;
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, ModuleReloc};

@@ -2,12 +2,11 @@
 //!
 //! Invariant: a plan is only read, so functions compile in parallel and in any order to equal bytes.
 
-use crate::Options;
-use crate::ownership::{Demands, Lives};
-use resid_graph::layout::{Body, Layouts, Member, Storage};
+use crate::options::Options;
+use crate::regions;
+use resid_graph::layout::{Body, Layouts, Leaf, Member, Scalar, Storage};
 use resid_graph::{Graph, NodeId, Op, Type, TypeId};
-use rustc_hash::FxHashMap;
-use std::sync::OnceLock;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function of at most so many nodes is inlined wherever it is called.
 const SMALL_FUNCTION: usize = 80;
@@ -26,10 +25,10 @@ pub(crate) struct Plan<'g> {
     pub graph: &'g Graph,
     pub layouts: Layouts,
     pub options: Options,
-    pub demands: Demands,
-    /// Any one of the program's closure types.
+    /// Every closure is freed by its own shape, so any closure type describes it.
     pub any_closure_type: Option<TypeId>,
     functions: FxHashMap<NodeId, Summary>,
+    in_regions: FxHashSet<NodeId>,
 }
 
 #[derive(Default)]
@@ -43,11 +42,8 @@ struct Summary {
     repeats: bool,
     /// Whether it jumps to another function.
     jumps: bool,
-    /// Whether it names any function in a call, itself included.
-    has_calls: bool,
     /// Whether it loops or recurses, or is called by a function that does.
     is_busy: bool,
-    lives: OnceLock<Lives>,
 }
 
 impl<'g> Plan<'g> {
@@ -57,12 +53,11 @@ impl<'g> Plan<'g> {
             graph,
             layouts: Layouts::new(&graph.types),
             options,
-            demands: Demands::default(),
+            in_regions: regions::reached_functions(graph),
             any_closure_type: (graph.types.ids())
                 .find(|&ty| matches!(graph.types[ty], Type::Closure { .. })),
             functions: functions.map(|&code| (code, Summary::default())).collect(),
         };
-        plan.demands = Demands::infer(&plan);
         graph
             .residual_functions()
             .iter()
@@ -80,7 +75,6 @@ impl<'g> Plan<'g> {
             if graph.op(node) != Op::Call {
                 continue;
             }
-            own.has_calls = true;
             match (self.callee(node), self.is_jump(function, node)) {
                 (callee, true) if callee == function => own.repeats = true,
                 (callee, false) if callee == function => own.recurses = true,
@@ -108,8 +102,18 @@ impl<'g> Plan<'g> {
 
     /// Whether the function's code is worth the time that Cranelift's best allocator takes.
     pub fn deserves_effort(&self, function: NodeId) -> bool {
-        let summary = &self.functions[&function];
-        summary.nodes <= HUGE_FUNCTION && (summary.is_busy || self.options.opt_level > 0)
+        let is_busy = self.functions[&function].is_busy;
+        !self.is_huge(function) && (is_busy || self.options.opt_level > 0)
+    }
+
+    /// Whether the function is so long that only work in proportion to its length will do.
+    pub fn is_huge(&self, function: NodeId) -> bool {
+        self.functions[&function].nodes > HUGE_FUNCTION
+    }
+
+    /// Whether a `spawn` may catch an abort that strikes while the function runs.
+    pub fn may_be_abandoned(&self, function: NodeId) -> bool {
+        self.in_regions.contains(&function)
     }
 
     fn inlines(&self) -> bool {
@@ -130,17 +134,6 @@ impl<'g> Plan<'g> {
             _ => SMALL_FUNCTION,
         };
         (self.inlines() && !summary.recurses && summary.nodes <= limit).then_some(summary.nodes)
-    }
-
-    /// Whether the function's `lives` depend on no other's, and so can be asked for by its callers'.
-    pub fn calls_nothing(&self, function: NodeId) -> bool {
-        !self.functions[&function].has_calls
-    }
-
-    /// When the values of a function are last used.
-    pub fn lives(&self, function: NodeId) -> &Lives {
-        let lives = &self.functions[&function].lives;
-        lives.get_or_init(|| Lives::of(self, function))
     }
 
     /// The code that a `Call`, `Sort` or `MakeClosure` names.
@@ -176,6 +169,16 @@ impl<'g> Plan<'g> {
         variables.filter(move |&variable| graph.value(variable).is_none())
     }
 
+    /// What a function is passed: its closure if it has one, and the parameters that are not known.
+    pub fn argument_types(&self, function: NodeId) -> impl Iterator<Item = TypeId> + use<'g> {
+        let graph = self.graph;
+        let closure = (self.any_closure_type).filter(|_| graph.op(function) == Op::ClosureCode);
+        let params = self.unknown(graph.params(function));
+        closure
+            .into_iter()
+            .chain(params.map(|param| graph.ty(param)))
+    }
+
     /// The node that has the value of this one, if that is known: its variable, or itself.
     pub fn known_holder(&self, node: NodeId) -> NodeId {
         let variable = self
@@ -202,6 +205,35 @@ impl<'g> Plan<'g> {
             Storage::Float => !matches!(layout.width, 32 | 64),
             storage => matches!(storage, Storage::WideInt | Storage::WideUInt | Storage::Dec),
         }
+    }
+
+    pub fn is_float(&self, ty: TypeId) -> bool {
+        self.layouts[ty].storage == Storage::Float
+    }
+
+    /// Whether the type is a signed integer that fits in registers.
+    pub fn is_signed(&self, ty: TypeId) -> bool {
+        self.layouts[ty].storage == Storage::Int
+    }
+
+    pub fn is_text(&self, ty: TypeId) -> bool {
+        matches!(self.layouts[ty].storage, Storage::Str | Storage::Bytes)
+    }
+
+    pub fn element_type(&self, list: TypeId) -> TypeId {
+        self.graph.types.part(list, 0, 0)
+    }
+
+    /// The position of a type's first leaf from this offset on.
+    pub fn leaf_at(&self, ty: TypeId, offset: u32) -> usize {
+        let leaves = &self.layouts[ty].leaves;
+        leaves.partition_point(|leaf| leaf.offset < offset)
+    }
+
+    /// The leaves of a type that are counted, each after its position.
+    pub fn pointers(&self, ty: TypeId) -> impl Iterator<Item = (usize, Leaf)> {
+        let leaves = self.layouts[ty].leaves.iter().copied().enumerate();
+        leaves.filter(|(_, leaf)| leaf.scalar == Scalar::Pointer)
     }
 
     /// Whether the type is a record or a sum that lies in an object.

@@ -20,6 +20,8 @@ pub(crate) enum Routine {
     Place(TypeId),
     /// The same for reading any list.
     Element,
+    /// Aborts for an index that is out of bounds, and takes its arguments as those two do.
+    FailIndex,
 }
 
 /// Something that will have an address.

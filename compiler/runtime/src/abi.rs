@@ -2,7 +2,8 @@
 //!
 //! Invariant: every function follows the C convention, and takes over exactly the arguments marked
 //! [`Slot::Owned`] or [`Slot::OwnedAt`]. An object that it returns belongs to the caller. The `Type`
-//! of a list or map function describes the collection, not its elements.
+//! of a list or map function describes the collection, not its elements. One that aborts has taken
+//! nothing over, except for `ListSort`, and has freed all that it made.
 
 /// Defined by generated code: a [`Program`](crate::layout::Program).
 pub const PROGRAM: &str = "resid_program";
@@ -162,6 +163,8 @@ exports! {
         Trap "trap" () Void;
         /// `(thunk, closure, out)`: null if the region returns, else the message of its abort.
         Catch "catch" (Thunk, Owned, Out) Owned;
+        /// Cleans up so many of the caller's [`Holding`](crate::layout::Holding)s, innermost first.
+        CleanUp "clean_up" (Int) Void;
 
         Abort "abort" (Borrowed) Never;
         FailOverflow "fail_overflow" () Never;
@@ -212,10 +215,6 @@ exports! {
         /// `(map, type, key, value)`. For a set the value may be null.
         MapInsert "map_insert" (Owned, Type, OwnedAt, OwnedAt) Owned;
         MapRemove "map_remove" (Owned, Type, BorrowedAt) Owned;
-        /// `(map or list, type, key or index, marker, only large)`: if the collection is unshared,
-        /// releases the objects of that value and puts the `Moved` marker in their place, so that a
-        /// copy taken before becomes unshared. The value must never be read again.
-        Vacate "vacate" (Borrowed, Type, BorrowedAt, Borrowed, Bool) Void;
         MapKeys "map_keys" (Borrowed, Type) Owned;
         MapValues "map_values" (Borrowed, Type) Owned;
         SetUnion "set_union" (Owned, Type, Borrowed) Owned;

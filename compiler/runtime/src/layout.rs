@@ -332,6 +332,31 @@ pub struct Program {
     pub debug: u64,
     /// The first runs, unless the environment variable `RESID_TEST` gives another's position.
     pub entries: Slice<EntryThunk>,
+    /// In order of address. Each reaches to the next.
+    pub stretches: Slice<Stretch>,
+}
+
+/// Code whose frame holds the same at every call that may clean it up.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Stretch {
+    pub function: *const u8,
+    /// Where it starts, from the start of the function.
+    pub offset: usize,
+    /// The innermost, or null.
+    pub held: *const Holding,
+}
+
+/// Something in a frame that must be cleaned up.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Holding {
+    /// From the frame pointer.
+    pub offset: isize,
+    /// The type of the stored value to release, or null for a file to close.
+    pub ty: *const Descriptor,
+    /// The next one outwards, or null.
+    pub next: *const Holding,
 }
 
 /// Where a debug build leaves the operands of an operation that is about to abort.

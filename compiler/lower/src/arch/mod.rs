@@ -7,19 +7,22 @@ mod unwind;
 
 pub(crate) use unwind::{frame_depth, table as unwind_table};
 
-use crate::Options;
+use crate::options::Options;
 use crate::symbol::Symbol;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{self, ExternalName, StackSlot};
+use cranelift_codegen::ir::{self, ExternalName, SourceLoc, StackSlot};
 use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::traversals::Dfs;
 use cranelift_codegen::{CodegenError, Context, FinalizedRelocTarget};
-use resid_graph::{AnchorKind, CodeRange, NodeId};
+use resid_graph::AnchorKind;
+use std::ops::Range;
 
 /// Outside debug builds, the location of a branch on an overflow flag that nothing else reads.
-pub(crate) const OVERFLOW_BRANCH: NodeId = NodeId(u32::MAX - 1);
+pub(crate) fn overflow_branch() -> SourceLoc {
+    SourceLoc::new(u32::MAX - 1)
+}
 
 /// How many results a function can leave in general registers, and also in those for floats.
 pub(crate) const RESULT_REGISTERS: u32 = 6;
@@ -40,7 +43,7 @@ pub(crate) struct Assembled<'g> {
     pub references: Vec<(u32, Symbol<'g>, i64)>,
     pub unwind: Vec<(u32, UnwindInst)>,
     /// In order, with gaps.
-    pub ranges: Vec<CodeRange>,
+    pub ranges: Vec<(Range<u32>, SourceLoc)>,
     pub anchors: Vec<(u32, AnchorKind)>,
     /// The offset from the frame pointer of each stack slot.
     slots: Vec<i32>,
@@ -112,11 +115,7 @@ pub(crate) fn assemble<'g>(
         references: Vec::new(),
         unwind: buffer.unwind_info.to_vec(),
         ranges: located
-            .map(|range| CodeRange {
-                start: range.start,
-                end: range.end,
-                node: NodeId(range.loc.bits()),
-            })
+            .map(|range| (range.start..range.end, range.loc))
             .collect(),
         anchors: Vec::new(),
         slots: (frame.stackslots.values())
@@ -137,10 +136,10 @@ pub(crate) fn assemble<'g>(
                 .push((relocation.offset, symbol, relocation.addend)),
         }
     }
-    for range in assembled
+    for (range, _) in assembled
         .ranges
         .iter()
-        .filter(|it| it.node == OVERFLOW_BRANCH)
+        .filter(|it| it.1 == overflow_branch())
     {
         patch::branch_on_flag(&mut assembled.bytes, range.start as usize);
     }
@@ -165,9 +164,4 @@ fn exit_count(function: &ir::Function) -> usize {
     lasts
         .filter(|&last| function.dfg.insts[last].opcode().is_return())
         .count()
-}
-
-/// The location that Cranelift keeps for the code of a node.
-pub(crate) fn location(node: NodeId) -> ir::SourceLoc {
-    ir::SourceLoc::new(node.0)
 }

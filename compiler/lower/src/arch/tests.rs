@@ -73,7 +73,7 @@ fn an_overflow_check_is_one_jump() {
     let code = listing(OTHER, |builder, number| {
         let (failed, passed) = (builder.create_block(), builder.create_block());
         let (sum, overflows) = builder.ins().sadd_overflow(number, number);
-        builder.set_srcloc(location(OVERFLOW_BRANCH));
+        builder.set_srcloc(overflow_branch());
         builder.ins().brif(overflows, failed, &[], passed, &[]);
         builder.set_srcloc(ir::SourceLoc::default());
         builder.set_cold_block(failed);

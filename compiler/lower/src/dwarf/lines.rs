@@ -5,11 +5,10 @@
 //! function's line for gdb, replaced by line 0 for lldb. `next` over a tail call then ends at the
 //! callee's first statement, with its parameters in place.
 
-use super::ENCODING;
 use super::outline::Outline;
 use crate::sections::Base;
-use gimli::LineEncoding;
 use gimli::write::{FileId, LineProgram, LineString};
+use gimli::{Encoding, LineEncoding};
 use resid_graph::{Code, Graph, NodeId, Op, Position};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -28,12 +27,12 @@ pub(super) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(graph: &'a Graph, build_dir: &Path) -> Self {
+    pub(super) fn new(graph: &'a Graph, encoding: Encoding, build_dir: &Path) -> Self {
         let text = |text: &str| LineString::String(text.into());
         let folder = LineString::String(build_dir.as_os_str().as_bytes().into());
         let main_file = text(&graph.sources()[0].path);
         let mut program = LineProgram::new(
-            ENCODING,
+            encoding,
             LineEncoding::default(),
             folder,
             None,

@@ -20,7 +20,6 @@ pub(crate) enum Demand {
 }
 
 /// The demand on each node. That of a function is the demand on its result.
-#[derive(Default)]
 pub(crate) struct Demands(Vec<Demand>);
 
 impl Demands {
@@ -45,6 +44,19 @@ impl Demands {
         self.0[node.index()]
     }
 
+    /// What an operation does to its input at this position.
+    pub fn at(&self, plan: &Plan, node: NodeId, position: usize) -> Demand {
+        let graph = plan.graph;
+        match graph.op(node) {
+            _ if !plan.is_counted(graph.ty(graph.inputs(node)[position])) => Demand::Read,
+            Op::Call => {
+                let param = graph.params(plan.callee(node))[position];
+                graph.value(param).map_or(self.of(param), |_| Demand::Read)
+            }
+            _ => direct_demand(plan, node, position),
+        }
+    }
+
     /// Whether a function takes over the reference that it gets for this parameter.
     pub fn is_owned(&self, param: NodeId) -> bool {
         self.of(param) > Demand::Read
@@ -52,7 +64,7 @@ impl Demands {
 }
 
 /// What an operation other than a `Call` itself does to its input at this position.
-pub(super) fn direct_demand(plan: &Plan, node: NodeId, position: usize) -> Demand {
+fn direct_demand(plan: &Plan, node: NodeId, position: usize) -> Demand {
     use Builtin::*;
     match (plan.graph.op(node), position) {
         (Op::Binary(BinaryOp::Add), 0) if !plan.is_soft_number(plan.graph.ty(node)) => {
@@ -132,8 +144,9 @@ impl Network<'_> {
             }
             (Op::Match, [subject, arms @ ..]) => {
                 for &arm in arms {
-                    self.take_apart(*subject, graph.inputs(graph.inputs(arm)[0]));
-                    self.flow(node.0, graph.inputs(arm)[1], Flow::All);
+                    let arm = graph.arm(arm);
+                    self.take_apart(*subject, graph.inputs(arm.pattern));
+                    self.flow(node.0, arm.body, Flow::All);
                 }
             }
             (Op::Is | Op::Unwrap | Op::Unpack, [subject, ..]) => {
@@ -213,8 +226,8 @@ impl Network<'_> {
                 Op::Param | Op::Const | Op::FoldedCall => return Some(node),
                 Op::Local => graph.def(node)?,
                 Op::Binder | Op::FieldBinder(_) => *self.subjects.get(&node)?,
-                Op::Bind | Op::Pass | Op::Runtime | Op::Field(_) => graph.inputs(node)[0],
-                Op::Builtin(Builtin::ListIndex) => graph.inputs(node)[0],
+                Op::Bind | Op::Pass | Op::Runtime | Op::Field(_) => graph.sole_input(node),
+                Op::Builtin(Builtin::ListIndex) => graph.access(node).collection,
                 _ => return None,
             };
         }

@@ -1,14 +1,15 @@
 //! The last use of every reference in a function, found in one walk from its end to its start.
 //!
-//! Invariant: the walk mirrors the order in which `emit` reads places, so that wherever paths join
-//! each has moved or released the same references.
+//! Invariant: the walk meets places in the reverse of the order in which the schedule reads them.
+//! The schedule's verifier would show any difference as a use after release, or as an imbalance.
 
-use super::live_set::{Cell, LiveSet, Watch};
-use super::{Access, Demand, Key, Place, Replacement};
+use super::access::Access;
+use super::demand::{Demand, Demands};
+use super::live_set::{Cell, LiveSet, Use};
+use super::place::Place;
 use crate::plan::Plan;
-use resid_graph::{Graph, NodeId, Op, SUCCESS_VARIANT};
+use resid_graph::{Graph, Keeper, NodeId, Op, SUCCESS_VARIANT};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use std::mem;
 
 /// Some leaves of a value, one bit each.
@@ -19,9 +20,11 @@ pub(crate) type LeafSet = u16;
 pub(crate) enum Point {
     /// This root has got its value.
     Defined(NodeId),
-    /// What this node read is no longer in use.
+    /// What this node read is no longer in use, or is handed on.
     Read(NodeId),
-    /// The node has chosen its alternative with this position.
+    /// The value that this node computed is handed to an update.
+    Given(NodeId),
+    /// The node has chosen its alternative with this position, or starts a round.
     Chosen(NodeId, usize),
     /// The loop has ended.
     Ended(NodeId),
@@ -31,25 +34,24 @@ pub(crate) enum Point {
 #[derive(Default)]
 pub(crate) struct Lives {
     last_reads: FxHashMap<NodeId, LeafSet>,
-    deaths: FxHashMap<Point, SmallVec<[(NodeId, u32); 2]>>,
+    /// What is live after each point. Where a value has no pointers, it has no such points.
+    after: FxHashMap<Point, LiveSet>,
     unused: FxHashSet<NodeId>,
-    replacements: FxHashMap<NodeId, Vec<Replacement>>,
-    replacements_on_entry: Vec<Replacement>,
 }
 
 impl Lives {
-    pub fn of(plan: &Plan, function: NodeId) -> Self {
+    pub(super) fn of(plan: &Plan, demands: &Demands, function: NodeId) -> Self {
         let graph = plan.graph;
         let mut walk = Walk {
             plan,
             graph,
+            demands,
             function,
             live: LiveSet::default(),
             loops: Vec::new(),
             lives: Lives::default(),
         };
         walk.node(graph.body(function));
-        walk.lives.replacements_on_entry = walk.live.replacements();
         for &formal in graph.formals(function) {
             walk.define(&Place::whole(formal, graph.ty(formal)));
         }
@@ -61,33 +63,29 @@ impl Lives {
         self.last_reads.get(&reader).copied().unwrap_or(0)
     }
 
-    /// The pointers that are dead from here on, as roots and offsets.
-    pub fn deaths(&self, point: Point) -> &[(NodeId, u32)] {
-        self.deaths.get(&point).map_or(&[], |deaths| deaths)
+    /// Whether nothing after the point needs the pointer at this offset of a root.
+    pub fn is_dead(&self, point: Point, root: NodeId, offset: u32) -> bool {
+        let live = self.after.get(&point);
+        live.is_some_and(|live| !live.overlaps(Cell::in_root(root, offset)))
+    }
+
+    /// A read that needs the value in a place after the point.
+    pub(super) fn later_use(&self, plan: &Plan, point: Point, place: &Place) -> Option<Use> {
+        let live = self.after.get(&point)?;
+        let mut cells = Cell::all_of(plan, place).into_iter();
+        cells.find_map(|(_, cell)| live.use_of(cell))
     }
 
     /// Whether a pattern's variable need not be bound.
     pub fn is_unused(&self, binder: NodeId) -> bool {
         self.unused.contains(&binder)
     }
-
-    /// Later updates, each of which drops a value that this operation's input may be a copy of.
-    /// Nothing reads those values before, so they can be dropped now. Outer collections come first.
-    pub fn replacements(&self, operation: NodeId) -> &[Replacement] {
-        self.replacements
-            .get(&operation)
-            .map_or(&[], |updates| updates)
-    }
-
-    /// Those that lie ahead when the function starts.
-    pub fn replacements_on_entry(&self) -> &[Replacement] {
-        &self.replacements_on_entry
-    }
 }
 
 struct Walk<'a> {
     plan: &'a Plan<'a>,
     graph: &'a Graph,
+    demands: &'a Demands,
     function: NodeId,
     live: LiveSet,
     /// What is live at the head of each enclosing loop.
@@ -96,90 +94,64 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn die(&mut self, point: Point, cell: Cell) {
-        let deaths = self.lives.deaths.entry(point).or_default();
-        deaths.push((cell.root, cell.root_offset()));
+    fn note(&mut self, point: Point) {
+        self.lives.after.insert(point, self.live.clone());
     }
 
     fn read(&mut self, reader: NodeId, place: &Place) {
-        let mut last = 0;
-        for (leaf, cell) in Cell::all_of(self.plan, place) {
-            if !self.live.overlaps(cell.outermost()) {
-                self.die(Point::Read(reader), cell);
-            }
-            last |= LeafSet::from(!self.live.overlaps(cell)) << leaf;
-            self.live.insert(cell);
+        let cells = Cell::all_of(self.plan, place);
+        if cells.is_empty() {
+            return;
         }
-        if last != 0 {
-            self.lives.last_reads.insert(reader, last);
-        }
+        self.note(Point::Read(reader));
+        let dying = cells.iter().filter(|it| !self.live.overlaps(it.1));
+        let last = dying.map(|(leaf, _)| 1 << leaf).sum();
+        self.lives.last_reads.insert(reader, last);
+        self.keep(place, reader, Keeper::LaterUse);
     }
 
-    fn keep(&mut self, place: &Place) {
+    fn keep(&mut self, place: &Place, node: NodeId, keeper: Keeper) {
         for (_, cell) in Cell::all_of(self.plan, place) {
-            self.live.insert(cell);
+            self.live.insert(cell, Use { node, keeper });
         }
     }
 
     fn define(&mut self, whole: &Place) {
-        for (_, cell) in Cell::all_of(self.plan, whole) {
-            if !self.live.overlaps(cell) {
-                self.die(Point::Defined(whole.root), cell);
-            }
+        if self.plan.is_counted(whole.ty) {
+            self.note(Point::Defined(whole.root));
+            self.live.remove(whole.root);
         }
-        self.live.remove(whole.root);
     }
 
-    /// Notes that what is live now, but not in `after`, dies at the point.
-    fn narrow(&mut self, point: Point, after: &LiveSet) {
-        if self.live.cells() == after.cells() {
-            return;
-        }
-        let dying = self.live.cells().iter().map(|cell| cell.outermost());
-        let dying: Vec<_> = dying.filter(|&cell| !after.overlaps(cell)).collect();
-        dying.into_iter().for_each(|cell| self.die(point, cell));
-    }
-
-    /// Walks each alternative of a node that chooses one, perhaps by testing a subject.
-    fn choice(
-        &mut self,
-        node: NodeId,
-        subject: Option<&Place>,
-        count: usize,
-        mut alternative: impl FnMut(&mut Self, usize),
-    ) {
-        let after = mem::take(&mut self.live);
-        let mut starts = Vec::with_capacity(count);
+    /// Walks each alternative of a node that chooses one.
+    fn choice(&mut self, node: NodeId, count: usize, mut way: impl FnMut(&mut Self, usize)) {
+        let (after, mut before) = (mem::take(&mut self.live), LiveSet::default());
         for position in 0..count {
             self.live = after.clone();
-            alternative(self, position);
-            starts.push(mem::take(&mut self.live));
+            way(self, position);
+            self.note(Point::Chosen(node, position));
+            before.merge(&self.live);
         }
-        starts.iter().for_each(|start| self.live.merge(start));
-        subject.inspect(|subject| self.keep(subject));
-        for (position, start) in starts.iter().enumerate() {
-            self.narrow(Point::Chosen(node, position), start);
-        }
+        self.live = before;
     }
 
-    /// The same for a node that takes its first input apart, and then walks that input.
+    /// The same for a node that takes its subject apart, and then walks that subject.
     fn inspect(
         &mut self,
         node: NodeId,
         count: usize,
-        mut alternative: impl FnMut(&mut Self, usize, &Place),
+        mut way: impl FnMut(&mut Self, usize, &Place),
     ) {
         let subject = Place::of_subject(self.plan, node);
-        self.choice(node, Some(&subject), count, |walk, position| {
-            alternative(walk, position, &subject);
-        });
+        self.choice(node, count, |walk, position| way(walk, position, &subject));
+        self.keep(&subject, self.graph.subject(node), Keeper::LaterUse);
         self.subject(node, &subject);
     }
 
     fn subject(&mut self, user: NodeId, subject: &Place) {
         if subject.root == user {
             self.define(subject);
-            self.node(self.graph.inputs(user)[0]);
+            self.node(self.graph.subject(user));
         }
     }
 
@@ -198,18 +170,22 @@ impl Walk<'_> {
         }
     }
 
-    /// Walks a node that goes on in the first way if its condition holds, else in the second.
-    fn conditional(&mut self, node: NodeId, count: usize, mut way: impl FnMut(&mut Self, usize)) {
-        let condition = self.graph.inputs(node)[0];
-        if self.graph.op(condition) != Op::Is {
-            self.choice(node, None, count, way);
+    /// Walks a node that goes on with the first of some inputs if its condition holds, and else
+    /// with the second. Either may be missing.
+    fn conditional(&mut self, node: NodeId, count: usize) {
+        let graph = self.graph;
+        let (condition, branches) = (graph.subject(node), graph.after_subject(node));
+        let way = |walk: &mut Self, position| {
+            branches.get(position).inspect(|&&branch| walk.node(branch));
+        };
+        if graph.op(condition) != Op::Is {
+            self.choice(node, count, way);
             return self.node(condition);
         }
-        let pattern = self.graph.inputs(condition)[1];
         self.inspect(condition, count, |walk, position, subject| {
             way(walk, position);
             if position == 0 {
-                walk.bind_parts(subject, pattern);
+                walk.bind_parts(subject, graph.pattern_test(condition).pattern);
             }
         });
     }
@@ -241,20 +217,19 @@ impl Walk<'_> {
                 self.nodes(inputs);
             }
             Op::Break | Op::Continue => self.live = self.loops.last().cloned().unwrap_or_default(),
-            op @ (Op::If | Op::Select | Op::And | Op::Or) => {
-                let count = if op == Op::Select { 1 } else { 2 };
-                self.conditional(node, count, |walk, position| {
-                    inputs
-                        .get(1 + position)
-                        .inspect(|&&branch| walk.node(branch));
+            Op::If | Op::And | Op::Or => self.conditional(node, 2),
+            Op::Select => self.conditional(node, 1),
+            Op::Match => {
+                let arms = graph.matching(node).arms;
+                self.inspect(node, arms.len(), |walk, position, subject| {
+                    let arm = graph.arm(arms[position]);
+                    walk.node(arm.body);
+                    walk.bind_parts(subject, arm.pattern);
                 });
             }
-            Op::Match => self.inspect(node, inputs.len() - 1, |walk, position, subject| {
-                let arm = graph.inputs(inputs[1 + position]);
-                walk.node(arm[1]);
-                walk.bind_parts(subject, arm[0]);
+            Op::Unwrap => self.inspect(node, 1, |walk, _, subject| {
+                walk.bind_parts(subject, graph.pattern_test(node).pattern);
             }),
-            Op::Unwrap => self.inspect(node, 1, |walk, _, it| walk.bind_parts(it, inputs[1])),
             Op::Unpack => self.inspect(node, 1, |walk, _, it| walk.bind_parts(it, node)),
             Op::Try | Op::OrElse => {
                 self.inspect(
@@ -262,63 +237,51 @@ impl Walk<'_> {
                     inputs.len(),
                     |walk, position, subject| match position {
                         0 => walk.read(node, &subject.part(plan, SUCCESS_VARIANT, 0)),
-                        _ => walk.node(inputs[1]),
+                        _ => walk.node(graph.or_else(node).fallback),
                     },
                 )
             }
-            Op::While | Op::ForRange { .. } | Op::ForEach => self.repeat(node),
-            Op::Join => {
-                for &piece in inputs.iter().rev() {
-                    match graph.op(piece) {
-                        Op::Format => self.operation(piece),
-                        _ => self.operands(
-                            node,
-                            &[piece],
-                            &[(plan.access(piece, true), Demand::Read)],
-                        ),
-                    }
-                }
+            Op::While => self.repeat(node, inputs, |walk| walk.conditional(node, 2)),
+            Op::ForRange { .. } => {
+                let range = graph.range_loop(node);
+                self.rounds(node, range.binder, range.body);
+                self.nodes(&[range.start, range.end]);
             }
+            Op::ForEach => {
+                let (each, list) = (graph.list_loop(node), Place::of_subject(plan, node));
+                let after = self.live.clone();
+                self.keep(&list, each.list, Keeper::NextRound);
+                self.rounds(node, each.binder, each.body);
+                self.lives.after.insert(Point::Ended(node), after);
+                self.subject(node, &list);
+            }
+            Op::Join => inputs.iter().rev().for_each(|&piece| self.piece(piece)),
             _ => self.operation(node),
         }
     }
 
-    /// Whatever a loop reads from outside stays live until it has ended.
-    fn repeat(&mut self, node: NodeId) {
-        let (plan, graph) = (self.plan, self.graph);
-        let (op, inputs) = (graph.op(node), graph.inputs(node));
-        let body = inputs[inputs.len() - 1];
-        let after = self.live.clone();
-        // The last two inputs are the condition or the variable, and the body.
-        self.keep_outer_variables(&inputs[inputs.len() - 2..]);
-        let list = (op == Op::ForEach).then(|| Place::of_subject(plan, node));
-        list.iter().for_each(|list| self.keep(list));
-        self.narrow(Point::Ended(node), &after);
-
-        let head = self.live.clone();
-        self.loops.push(head.clone());
-        if op == Op::While {
-            self.conditional(node, 2, |walk, position| {
-                if position == 0 {
-                    walk.node(body);
-                }
-            });
-        } else {
-            self.node(body);
-            let binder = inputs[inputs.len() - 2];
-            self.define(&Place::whole(binder, graph.ty(binder)));
-        }
-        self.loops.pop();
-        self.live = head;
-        match list {
-            Some(list) => self.subject(node, &list),
-            None if op == Op::While => {}
-            None => self.nodes(&inputs[..2]),
+    fn piece(&mut self, piece: NodeId) {
+        match self.graph.op(piece) {
+            Op::Format => self.operation(piece),
+            _ => self.operands(
+                &[piece],
+                &[(Access::to(self.plan, piece, true), Demand::Read)],
+            ),
         }
     }
 
-    fn keep_outer_variables(&mut self, repeated: &[NodeId]) {
+    fn rounds(&mut self, node: NodeId, binder: NodeId, body: NodeId) {
+        self.repeat(node, &[binder, body], |walk| {
+            walk.node(body);
+            walk.note(Point::Chosen(node, 0));
+            walk.define(&Place::whole(binder, walk.graph.ty(binder)));
+        });
+    }
+
+    /// Whatever a loop reads from outside stays live until it has ended.
+    fn repeat(&mut self, node: NodeId, repeated: &[NodeId], round: impl FnOnce(&mut Self)) {
         let graph = self.graph;
+        self.note(Point::Ended(node));
         let mut inner = FxHashSet::default();
         for node in repeated.iter().flat_map(|&part| graph.descendants(part)) {
             if graph.op(node).is_variable() {
@@ -327,55 +290,50 @@ impl Walk<'_> {
                 && let Some(place) = Place::read_by(self.plan, node)
                 && !inner.contains(&place.root)
             {
-                self.keep(&place);
+                self.keep(&place, node, Keeper::NextRound);
             }
         }
+        self.loops.push(self.live.clone());
+        round(self);
+        self.live = self.loops.pop().expect("it was pushed above");
     }
 
     fn operation(&mut self, node: NodeId) {
         if self.plan.is_jump(self.function, node) {
             self.live = LiveSet::default();
         }
-        self.operands(node, self.graph.inputs(node), &self.plan.accesses(node));
+        let accesses = Access::to_inputs(self.plan, self.demands, node);
+        self.operands(self.graph.inputs(node), &accesses);
     }
 
-    /// Forwards: inputs are computed, places are taken from, and the node runs on what it borrows.
-    fn operands(&mut self, node: NodeId, inputs: &[NodeId], accesses: &[(Access, Demand)]) {
+    /// Forwards: inputs are computed, collections are updated, places are taken from, and the node
+    /// runs on what it borrows.
+    fn operands(&mut self, inputs: &[NodeId], accesses: &[(Access, Demand)]) {
         let backwards = || inputs.iter().copied().zip(accesses).rev();
         for (input, access) in backwards() {
             if let (Access::Stored(place) | Access::Element(place), Demand::Read) = access {
                 self.read(input, place);
             }
         }
-        let updates = accesses.iter().any(|access| access.1 == Demand::Update);
-        if updates && !self.live.watches.is_empty() {
-            self.lives
-                .replacements
-                .insert(node, self.replacements_ahead());
-        }
         for (input, access) in backwards() {
-            if let (Access::Stored(place), Demand::Keep | Demand::Update) = access {
-                self.read(input, place);
+            match access {
+                (Access::Stored(place), Demand::Keep | Demand::Update) => self.read(input, place),
+                (_, Demand::Update) => self.note(Point::Given(input)),
+                _ => {}
             }
         }
-        self.watch_replacements(node, accesses);
         for (_, (access, _)) in backwards() {
-            if let Access::Late(updates) = access {
+            if let Access::Updated(updates) = access {
                 self.read(updates.reader, &updates.place);
             }
         }
         for (input, (access, _)) in backwards() {
-            if inputs.get(1) == Some(&input) {
-                // Before this point, a key that is computed is not known.
-                let needs_it = |it: &Replacement| it.update == node && it.key == Key::Computed;
-                self.live.watches.retain(|it| !needs_it(&it.replacement));
-            }
             match access {
                 Access::Computed => self.node(input),
                 Access::Element(_) => self.indices(input),
-                Access::Late(updates) => {
+                Access::Updated(updates) => {
                     for &step in updates.steps.iter().rev() {
-                        self.nodes(&self.graph.inputs(step)[1..]);
+                        self.nodes(self.graph.method(step).arguments);
                     }
                 }
                 Access::Stored(_) => {}
@@ -385,39 +343,8 @@ impl Walk<'_> {
 
     fn indices(&mut self, element: NodeId) {
         if Place::read_by(self.plan, element).is_none() {
-            let inputs = self.graph.inputs(element);
-            self.nodes(&inputs[1..]);
-            self.indices(inputs[0]);
-        }
-    }
-
-    /// The replacements whose keys can be had here. A key whose place is dead has been read in its
-    /// turn, and the object around it may be freed; only a builtin has put its value aside.
-    fn replacements_ahead(&self) -> Vec<Replacement> {
-        let is_dead = |place: &Place| {
-            let cells = Cell::all_of(self.plan, place);
-            cells.iter().any(|&(_, cell)| !self.live.overlaps(cell))
-        };
-        let mut ahead = self.live.replacements();
-        ahead.retain_mut(|replacement| {
-            if replacement.key.reads(&is_dead) {
-                replacement.key = Key::Computed;
-            }
-            replacement.key != Key::Computed || self.graph.op(replacement.update) != Op::Call
-        });
-        ahead
-    }
-
-    fn watch_replacements(&mut self, node: NodeId, accesses: &[(Access, Demand)]) {
-        let plan = self.plan;
-        for replacement in Replacement::made_by(plan, node, accesses) {
-            let cell = Cell::all_of(plan, &replacement.collection)[0].1;
-            let read = Place::read_by(plan, replacement.reader).expect("it names a place");
-            let last = self.lives.last_read(replacement.reader);
-            let mut cells = Cell::all_of(plan, &read).into_iter();
-            if cells.any(|(leaf, outer)| outer.holds(cell) && last >> leaf & 1 == 1) {
-                self.live.watch(Watch { cell, replacement });
-            }
+            self.nodes(self.graph.after_subject(element));
+            self.indices(self.graph.subject(element));
         }
     }
 }

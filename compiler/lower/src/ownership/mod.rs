@@ -1,4 +1,4 @@
-//! Who owns each reference, as side tables for the code generator.
+//! Who owns each reference, as tables from which `schedule` works.
 //!
 //! Reference counting with borrowed parameters and moves at last uses, after Ullrich and de Moura,
 //! "Counting Immutable Beans" (2019). Every value is *owned*, and must be handed on or released, or
@@ -7,23 +7,22 @@
 //!
 //! - [`Demands`] says what becomes of each value, and so which parameters are owned.
 //! - [`Place`] names a variable or a part of one, and [`Access`] how an operation gets at its input.
-//! - [`Updates`] can wait until the inputs after them have read the old collection.
-//! - A [`Replacement`] lets go of an old value before the update that drops it.
-//! - [`Lives`] says which reads are the last, and where a reference dies unread.
+//! - [`Lives`] says which reads are the last, and what is still needed at each point.
+//! - `sharing` finds the updates whose old value is still needed, for the graph.
 
 mod access;
 mod demand;
-mod key;
 mod live_set;
 mod lives;
 mod place;
-mod replacement;
-mod updates;
+mod sharing;
+mod tables;
+mod text;
 
-pub(crate) use access::Access;
-pub(crate) use demand::{Demand, Demands};
-pub(crate) use key::Key;
+pub(crate) use access::{Access, Updates};
+pub(crate) use demand::Demand;
 pub(crate) use lives::{LeafSet, Lives, Point};
 pub(crate) use place::Place;
-pub(crate) use replacement::Replacement;
-pub(crate) use updates::Updates;
+pub(crate) use sharing::shared_updates;
+pub(crate) use tables::Ownership;
+pub(crate) use text::text;

@@ -75,7 +75,7 @@ impl Place {
     fn within(plan: &Plan, node: NodeId, allowance: usize) -> Option<Self> {
         let graph = plan.graph;
         let inner = || {
-            let input = graph.inputs(node)[0];
+            let input = graph.sole_input(node);
             let allowance = allowance.checked_sub(1).filter(|_| !graph.is_stop(input))?;
             Self::within(plan, input, allowance)
         };
@@ -96,7 +96,7 @@ impl Place {
 
     /// Where the first input of a node that takes it apart lies: in place, or held by that node.
     pub fn of_subject(plan: &Plan, user: NodeId) -> Self {
-        let subject = plan.graph.inputs(user)[0];
+        let subject = plan.graph.subject(user);
         Self::read_by(plan, subject).unwrap_or_else(|| Self::whole(user, plan.graph.ty(subject)))
     }
 

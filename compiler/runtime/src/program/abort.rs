@@ -1,17 +1,15 @@
 //! Aborting, and the regions that catch an abort.
 //!
-//! Invariant: every abort calls `resid_on_abort` while the frames that led to it are still there.
-//! A caught abort drops those frames without releasing what they held. Running out of stack or
-//! memory can strike inside the runtime, so no region catches it.
+//! Invariant: a caught abort tells any debugger, then cleans up each frame of generated code
+//! down to its region, and drops them all. It skips the runtime's own frames. So the runtime aborts
+//! only while it holds nothing, and calls the program's code only through [`call_back`].
 
 use super::text::{OwnedText, TextRef};
-use super::{Global, control, dump, gate, streams};
+use super::{Global, control, fatal, frames};
 use crate::abort::Abort;
-use crate::layout::{Closure, Halting, RegionThunk, Text};
-use crate::recording::{Cause, End, Places};
-use alloc::string::ToString;
+use crate::layout::{Halting, Text};
+use crate::recording::End;
 use core::cell::Cell;
-use core::fmt::Write;
 
 /// The stack pointer of the innermost `resid_catch`, or zero.
 static REGION: Global<Cell<usize>> = Global(Cell::new(0));
@@ -30,70 +28,63 @@ impl<T> OrAbort<T> for Result<T, Abort> {
 #[cold]
 fn fail(cause: Abort) -> ! {
     match cause {
-        Abort::OutOfMemory => out_of_memory(),
-        _ => abort(cause.to_string().as_bytes()),
+        Abort::OutOfMemory => fatal::out_of_memory(),
+        _ => abort(fatal::message_of(&cause).as_bytes()),
     }
-}
-
-#[cold]
-pub fn out_of_memory() -> ! {
-    end_with(&Abort::OutOfMemory, End::new(Cause::OutOfMemory, 0))
-}
-
-pub fn stack_overflow(places: Places) -> ! {
-    let ending = End::new(Cause::StackOverflow, 0);
-    end_with(&Abort::StackOverflow, End { places, ..ending })
 }
 
 fn abort(message: &[u8]) -> ! {
     if REGION.get() == 0 {
-        end(message, End::of_abort(message));
+        fatal::end(message, End::of_abort(message));
     }
     control::halt(message, Halting::CaughtAbort);
-    // SAFETY: a region is open. Nothing on the way to it holds a borrow of a global.
-    unsafe { leave_region(OwnedText::from(message).into_raw()) }
+    // The message may belong to one of the frames.
+    Aborted(OwnedText::from(message)).resume()
 }
 
-/// Ends the program without allocating.
-fn end_with(cause: &dyn core::fmt::Display, ending: End) -> ! {
-    let mut message = arrayvec::ArrayString::<256>::new();
-    // A longer message is cut short.
-    let _ = write!(message, "{cause}");
-    end(message.as_bytes(), ending)
+/// An abort on its way to its region.
+#[must_use]
+pub struct Aborted(OwnedText);
+
+impl Aborted {
+    /// The caller must have freed all that it holds.
+    pub fn resume(self) -> ! {
+        // SAFETY: a region is open, and the frames above it never run again. None of them holds a
+        // borrow of a global.
+        unsafe {
+            frames::abandon(REGION.get());
+            leave_region(self.0.into_raw())
+        }
+    }
 }
 
-fn end(message: &[u8], ending: End) -> ! {
-    streams::flush();
-    gate::finish(ending);
-    control::leave_last_words(message);
-    dump::include_used_stack();
-    control::halt(message, Halting::Abort);
-    streams::report(&[b"resid: abort: ", message]);
-    // SAFETY: it has no precondition.
-    unsafe { libc::abort() }
+/// Runs the program's own code, and comes back even if that aborts inside a region.
+pub fn call_back<T, F: FnMut() -> T>(mut run: F) -> Result<T, Aborted> {
+    unsafe extern "C" fn enter<T, F: FnMut() -> T>(run: *mut u8, out: *mut u8) {
+        // SAFETY: these are the two addresses that are passed below.
+        unsafe { out.cast::<Option<T>>().write(Some((*run.cast::<F>())())) }
+    }
+    if REGION.get() == 0 {
+        return Ok(run());
+    }
+    let mut result = None;
+    // SAFETY: `enter` takes these two. Without a result, the message is ours.
+    unsafe {
+        let message = resid_catch(
+            enter::<T, F>,
+            (&raw mut run).cast(),
+            (&raw mut result).cast(),
+        );
+        result.ok_or_else(|| Aborted(OwnedText::new(message)))
+    }
 }
-
-#[cfg(resid_program)]
-#[panic_handler]
-fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
-    end_with(info, End::of_abort(b""))
-}
-
-/// The precompiled `core` and `alloc` name this and the next, though nothing ever unwinds.
-#[cfg(resid_program)]
-#[unsafe(no_mangle)]
-extern "C" fn rust_eh_personality() {}
-
-#[cfg(resid_program)]
-#[unsafe(export_name = "_Unwind_Resume")]
-extern "C" fn resume_unwinding() {}
 
 /// Saves the registers that a callee must keep, and the enclosing region, then calls the thunk.
 #[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn resid_catch(
-    run: RegionThunk,
-    closure: *mut Closure,
+    run: unsafe extern "C" fn(*mut u8, *mut u8),
+    closure: *mut u8,
     out: *mut u8,
 ) -> *mut Text {
     core::arch::naked_asm!(

@@ -8,6 +8,7 @@ use super::memory;
 use super::text::TextRef;
 use super::value::{Stored, Type, UNSHARED};
 use crate::abi::{Operation, UNORDERED};
+use crate::abort::Abort;
 use crate::layout::{Kind, Number};
 use crate::number::{BigInt, Dec, FloatOp, IntOp, Precision, Width, quad_text};
 use alloc::string::String;
@@ -131,9 +132,10 @@ pub fn compare(a: Stored, b: Stored) -> Option<Ordering> {
     }
 }
 
-fn unary(operation: Operation, value: Stored) -> Value {
+/// Like `binary` and `convert`, it gives a failure back, so that its numbers are freed before the abort.
+fn unary(operation: Operation, value: Stored) -> Result<Value, Abort> {
     let (ty, abs) = (value.ty, operation == Operation::Abs);
-    match ty.kind {
+    Ok(match ty.kind {
         Kind::Float => {
             let sign = Precision::of(ty.width).sign_bit();
             Value::Float(if abs {
@@ -153,15 +155,13 @@ fn unary(operation: Operation, value: Stored) -> Value {
         _ => Value::Integer(match operation {
             Operation::Negate => width(ty).wrap(-integer(value)),
             Operation::Complement => width(ty).wrap(!integer(value)),
-            _ => width(ty)
-                .apply(IntOp::Add, &BigInt::ZERO, &integer(value).abs())
-                .or_abort(),
+            _ => width(ty).apply(IntOp::Add, &BigInt::ZERO, &integer(value).abs())?,
         }),
-    }
+    })
 }
 
-fn binary(op: IntOp, a: Stored, b: Stored) -> Value {
-    match a.ty.kind {
+fn binary(op: IntOp, a: Stored, b: Stored) -> Result<Value, Abort> {
+    Ok(match a.ty.kind {
         Kind::Float => {
             let op = match op {
                 IntOp::Add => FloatOp::Add,
@@ -179,10 +179,10 @@ fn binary(op: IntOp, a: Stored, b: Stored) -> Value {
                 IntOp::Multiply => Dec::multiply,
                 _ => Dec::divide,
             };
-            Value::Dec(apply(&dec(a), &dec(b), a.ty.width).or_abort())
+            Value::Dec(apply(&dec(a), &dec(b), a.ty.width)?)
         }
-        _ => Value::Integer(width(a.ty).apply(op, &integer(a), &integer(b)).or_abort()),
-    }
+        _ => Value::Integer(width(a.ty).apply(op, &integer(a), &integer(b))?),
+    })
 }
 
 fn binary_op(operation: Operation) -> Option<IntOp> {
@@ -206,22 +206,22 @@ fn binary_op(operation: Operation) -> Option<IntOp> {
     })
 }
 
-fn convert(value: Stored, to: Type) -> Value {
+fn convert(value: Stored, to: Type) -> Result<Value, Abort> {
     let (source, target) = (Precision::of(value.ty.width), Precision::of(to.width));
-    match (value.ty.kind, to.kind) {
-        (Kind::Str, _) => Value::Dec(Dec::parse(&TextRef::of(value), to.width).or_abort()),
-        (Kind::Dec, Kind::Dec) => Value::Dec(dec(value).round(to.width).or_abort()),
-        (_, Kind::Dec) => Value::Dec(Dec::new(integer(value), 0, to.width).or_abort()),
+    Ok(match (value.ty.kind, to.kind) {
+        (Kind::Str, _) => Value::Dec(Dec::parse(&TextRef::of(value), to.width)?),
+        (Kind::Dec, Kind::Dec) => Value::Dec(dec(value).round(to.width)?),
+        (_, Kind::Dec) => Value::Dec(Dec::new(integer(value), 0, to.width)?),
         (Kind::Float, Kind::Float) => Value::Float(source.convert(value.bits(), target)),
         (Kind::Dec, Kind::Float) => Value::Float(target.round_dec(&dec(value))),
         (_, Kind::Float) => Value::Float(target.round_integer(&integer(value))),
-        (Kind::Dec, _) => Value::Integer(dec(value).to_integer(width(to)).or_abort()),
+        (Kind::Dec, _) => Value::Integer(dec(value).to_integer(width(to))?),
         (Kind::Float, _) => {
-            let whole = source.truncate(value.bits()).or_abort();
-            Value::Integer(width(to).convert(whole).or_abort())
+            let whole = source.truncate(value.bits())?;
+            Value::Integer(width(to).convert(whole)?)
         }
-        _ => Value::Integer(width(to).convert(integer(value)).or_abort()),
-    }
+        _ => Value::Integer(width(to).convert(integer(value))?),
+    })
 }
 
 #[cfg_attr(resid_extended, unsafe(no_mangle))]
@@ -238,7 +238,7 @@ unsafe extern "C" fn resid_number_apply(
             Some(op) => binary(op, Stored::new(left, ty), Stored::new(right, ty)),
             None => unary(operation, Stored::new(left, ty)),
         };
-        result.store(ty, out);
+        result.or_abort().store(ty, out);
     }
 }
 
@@ -264,13 +264,21 @@ unsafe extern "C" fn resid_number_shift(
         IntOp::ShiftRight
     };
     // SAFETY: the arguments are as `abi` lists them.
-    unsafe { binary(op, Stored::new(value, ty), Stored::new(count, count_ty)).store(ty, out) }
+    unsafe {
+        binary(op, Stored::new(value, ty), Stored::new(count, count_ty))
+            .or_abort()
+            .store(ty, out)
+    }
 }
 
 #[cfg_attr(resid_extended, unsafe(no_mangle))]
 unsafe extern "C" fn resid_number_convert(value: *const u8, from: Type, to: Type, out: *mut u8) {
     // SAFETY: the arguments are as `abi` lists them.
-    unsafe { convert(Stored::new(value, from), to).store(to, out) }
+    unsafe {
+        convert(Stored::new(value, from), to)
+            .or_abort()
+            .store(to, out)
+    }
 }
 
 #[cfg_attr(resid_extended, unsafe(no_mangle))]

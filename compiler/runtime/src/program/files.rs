@@ -234,7 +234,7 @@ extern "C" fn resid_filesystem_read_handle(handle: usize) -> OwnedText {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn resid_filesystem_close(handle: usize) -> bool {
+pub extern "C" fn resid_filesystem_close(handle: usize) -> bool {
     gate::truth(Tag::Close, &[&handle.to_le_bytes()], || {
         let mut handles = HANDLES.borrow_mut();
         let file = handles.get_mut(handle.wrapping_sub(1));

@@ -324,7 +324,7 @@ impl ListRef {
     }
 
     /// A new list of these elements of one that is not patched.
-    #[inline]
+    #[inline(always)]
     fn copy(self, kept: Range<usize>, room: Room) -> WholeList {
         let start = self.fields().data.wrapping_add(kept.start * self.stride());
         // SAFETY: the elements lie there until this reference is consumed.

@@ -1,17 +1,16 @@
 //! The list builtins as generated code calls them.
 
-use super::abort::OrAbort;
+use super::abort::{self, Aborted, OrAbort};
 use super::list::{Ints, ListOf, ListRef, OwnedList};
 use super::text::TextRef;
 use super::value::{Stored, Type};
 use super::whole_list::{Room, WholeList};
-use super::{extended, keys};
+use super::{extended, keys, release};
 use crate::abort::Abort;
 use crate::layout::{CompareThunk, Kind, List};
 use crate::sequence;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
-use core::convert::Infallible;
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_list_new(ty: Type, capacity: usize) -> OwnedList {
@@ -138,40 +137,47 @@ unsafe extern "C" fn resid_list_sort(
 ) -> OwnedList {
     // SAFETY: the arguments are as `abi` lists them.
     let mut list = unsafe { ListRef::new(list, ty) }.into_whole();
-    match (comparator, ty.element().kind, ty.element().size) {
-        (Some(comparator), ..) => {
+    let sorted = match (comparator, ty.element().kind, ty.element().size) {
+        (Some(comparator), ..) => sort(list, reverse, |a, b| {
             // SAFETY: the comparator takes two elements.
-            sort(
-                list,
-                reverse,
-                |a, b| unsafe { comparator(a.address(), b.address()) } > 0,
-            );
-        }
+            abort::call_back(|| unsafe { comparator(a.address(), b.address()) } > 0)
+        }),
         // Equal integers cannot be told apart, so any sort will do.
         (None, Kind::Int, 8) => {
             let flip = if reverse { -1 } else { 0 };
             let numbers = list.bytes_mut().as_chunks_mut().0;
             numbers.sort_unstable_by_key(|&bytes| i64::from_ne_bytes(bytes) ^ flip);
+            Ok(())
         }
         (None, ..) => sort(list, reverse, |a, b| {
-            compare(a, b) == Some(Ordering::Greater)
+            Ok(compare(a, b) == Some(Ordering::Greater))
         }),
+    };
+    if let Err(aborted) = sorted {
+        // SAFETY: the list is ours, and still has each of its elements once.
+        unsafe { release::object(list.object.cast(), ty) };
+        aborted.resume();
     }
     list.into()
 }
 
 /// Sorts an unshared list, whose elements stay where they are until the order is known.
-fn sort(mut list: WholeList, reverse: bool, after: impl Fn(Stored, Stored) -> bool) {
+fn sort(
+    mut list: WholeList,
+    reverse: bool,
+    after: impl Fn(Stored, Stored) -> Result<bool, Aborted>,
+) -> Result<(), Aborted> {
     let mut order: Vec<usize> = (0..list.len()).collect();
-    let Ok(()) = sequence::merge_sort(&mut order, |a, b| {
+    sequence::merge_sort(&mut order, |a, b| {
         let (a, b) = if reverse { (b, a) } else { (a, b) };
-        Ok::<_, Infallible>(after(list.element(a), list.element(b)))
-    });
+        after(list.element(a), list.element(b))
+    })?;
     let unsorted = list.bytes().to_vec();
     let stride = unsorted.len() / order.len().max(1);
     for (place, from) in list.bytes_mut().chunks_mut(stride.max(1)).zip(order) {
         place.copy_from_slice(&unsorted[from * stride..][..stride]);
     }
+    Ok(())
 }
 
 /// The built-in order of numbers and of text.

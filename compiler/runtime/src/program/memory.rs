@@ -3,7 +3,7 @@
 //! Invariant: a block is given back with the size that it was asked for. Generated code pops and
 //! pushes the lists itself, so nothing is counted on that path; leaks are found by subtraction.
 
-use super::{Global, abort};
+use super::{Global, fatal};
 use crate::layout::{MAX_LENGTH, MAX_SMALL_SIZE, free_list_offset};
 use core::cell::Cell;
 use core::ptr::{self, NonNull};
@@ -66,7 +66,7 @@ fn new_batch(size: usize) -> NonNull<u8> {
             head = block;
         }
     }
-    NonNull::new(head).unwrap_or_else(|| abort::out_of_memory())
+    NonNull::new(head).unwrap_or_else(|| fatal::out_of_memory())
 }
 
 fn cut_batch() -> *mut u8 {
@@ -123,7 +123,7 @@ pub fn object_size(fixed: usize, count: usize, item: usize) -> usize {
         .checked_mul(item)
         .and_then(|items| items.checked_add(fixed));
     size.filter(|&size| count <= MAX_LENGTH && size <= isize::MAX as usize)
-        .unwrap_or_else(|| abort::out_of_memory())
+        .unwrap_or_else(|| fatal::out_of_memory())
 }
 
 /// How many blocks are in use.
@@ -139,7 +139,7 @@ fn system_allocate(size: usize) -> *mut u8 {
 
 fn granted(block: *mut libc::c_void, size: usize) -> *mut u8 {
     if block.is_null() {
-        abort::out_of_memory();
+        fatal::out_of_memory();
     }
     if size >= HUGE_SIZE {
         prefer_huge_pages(block, size);

@@ -13,7 +13,9 @@ mod dump;
 mod environment;
 #[cfg_attr(not(resid_extended), allow(dead_code))]
 mod extended;
+mod fatal;
 mod files;
+mod frames;
 mod gate;
 mod history;
 mod integers;
@@ -46,6 +48,11 @@ mod value;
 mod view;
 mod whole_list;
 mod whole_map;
+
+unsafe extern "C" {
+    #[link_name = "resid_program"]
+    safe static PROGRAM: crate::layout::Program;
+}
 
 /// A global of the program's only thread.
 #[repr(transparent)]

@@ -5,9 +5,8 @@
 
 use super::list::ListRef;
 use super::map::MapRef;
-use super::release;
 use super::text::TextRef;
-use super::value::{Stored, Type, UNSHARED};
+use super::value::{Stored, Type};
 use crate::layout::{Header, Kind, LARGE_VALUE_SIZE, List, MOVED_TAG, Map, Number, Text};
 
 /// Whether an object reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
@@ -100,39 +99,6 @@ unsafe extern "C" fn resid_forget_alias(
         if at.read() == object {
             (*object).count -= 1;
             mark(at, marker);
-        }
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn resid_vacate(
-    collection: *mut Header,
-    ty: Type,
-    key: *const u8,
-    marker: *mut Header,
-    only_large: bool,
-) {
-    // SAFETY: the arguments are as `abi` lists them.
-    unsafe {
-        if *collection != UNSHARED {
-            return;
-        }
-        let value = if ty.kind == Kind::List {
-            let (list, index) = (
-                ListRef::new(collection.cast(), ty),
-                key.cast::<usize>().read(),
-            );
-            (index < list.len()).then(|| list.element(index))
-        } else {
-            let map = MapRef::new(collection.cast(), ty);
-            let entry = map.find(Stored::new(key, ty.element()));
-            entry.and_then(|entry| entry.value())
-        };
-        for pointer in value.into_iter().flat_map(Stored::pointers) {
-            if !only_large || is_large(pointer) {
-                release::value(pointer);
-                mark(pointer.address().cast(), marker);
-            }
         }
     }
 }

@@ -2,10 +2,12 @@
 //!
 //! The ELF symbol `main` is the Resid function, so the C library is given another to call.
 
-use super::{Global, abort, control, environment, gate, history, memory, orphan, providers};
+use super::{
+    Global, PROGRAM, control, environment, fatal, gate, history, memory, orphan, providers,
+};
 use super::{recorder, replayer, request, sandbox, signals, stack, streams};
 use crate::abi::{LEAKS_VARIABLE, REPLAY_VARIABLE, TEST_VARIABLE};
-use crate::layout::{MAX_FLAT_SIZE, Program};
+use crate::layout::MAX_FLAT_SIZE;
 use crate::recording::{Cause, End, Entry, Tag};
 use core::cell::UnsafeCell;
 use core::ffi::{c_char, c_int};
@@ -17,8 +19,6 @@ const DEBUG_STACK_SIZE: usize = 4 << 30;
 const REPLAY_STACK_FACTOR: u64 = 8;
 
 unsafe extern "C" {
-    #[link_name = "resid_program"]
-    safe static PROGRAM: Program;
     fn __libc_start_main();
 }
 
@@ -156,7 +156,7 @@ fn wanted_stack_size() -> usize {
 
 /// Makes the large stack, whose top it gives.
 fn reserve_stack() -> *mut u8 {
-    let mapping = stack::reserve(wanted_stack_size()).unwrap_or_else(|| abort::out_of_memory());
+    let mapping = stack::reserve(wanted_stack_size()).unwrap_or_else(|| fatal::out_of_memory());
     // The top stays in small pages, which are all that most programs touch.
     let size = mapping.end.addr() - mapping.start.addr();
     memory::prefer_huge_pages(mapping.start.cast(), size.saturating_sub(memory::HUGE_SIZE));
@@ -167,7 +167,7 @@ fn reserve_stack() -> *mut u8 {
 extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     // SAFETY: the kernel gives an address with every fault.
     if info.si_code > libc::SI_USER && stack::is_in_guard(unsafe { info.si_addr() }.addr()) {
-        abort::stack_overflow(signals::places(context));
+        fatal::stack_overflow(signals::places(context));
     }
     signals::die(signal, info, context);
 }

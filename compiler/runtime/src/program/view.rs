@@ -1,5 +1,6 @@
 //! Stored values as the printer and the key order see them, and f-string holes.
 
+use super::abort::{self, Aborted};
 use super::list::ListRef;
 use super::map::MapRef;
 use super::text::{OwnedText, TextRef};
@@ -10,7 +11,6 @@ use crate::spec::Spec;
 use crate::view::{Shape, View};
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::convert::Infallible;
 use core::ops::Range;
 
 fn name(bytes: &Slice<u8>) -> &'static str {
@@ -86,12 +86,12 @@ impl View for Stored {
 }
 
 /// Appends what the program's `Show` instance gives, if the type has one.
-fn show_instance(value: &Stored, out: &mut Vec<u8>) -> Result<bool, Infallible> {
+fn show_instance(value: &Stored, out: &mut Vec<u8>) -> Result<bool, Aborted> {
     let Some(show) = value.ty.show else {
         return Ok(false);
     };
     // SAFETY: the thunk takes a value of its type, and hands over its result.
-    let text = unsafe { OwnedText::new(show(value.address())) };
+    let text = unsafe { OwnedText::new(abort::call_back(|| show(value.address()))?) };
     out.extend_from_slice(&text.borrow());
     text.release();
     Ok(true)
@@ -113,8 +113,12 @@ unsafe extern "C" fn resid_append_value(
     };
     let spec = spec.and_then(|text| Spec::parse(str::from_utf8(&text).ok()?).ok());
     let mut out = Vec::new();
-    let Ok(()) = spec
+    let shown = spec
         .unwrap_or_default()
         .format(value, &mut out, show_instance);
+    if let Err(aborted) = shown {
+        drop(out);
+        aborted.resume();
+    }
     rope::extend(target, &out, false)
 }

@@ -36,7 +36,7 @@ pub struct WholeList {
 }
 
 /// A new, empty list.
-#[inline]
+#[inline(always)]
 pub fn allocate(room: Room, stride: usize) -> *mut List {
     let block = memory::allocate(memory::object_size(size_of::<List>(), room.total(), stride));
     let list = List {

@@ -5,7 +5,7 @@
 use super::keys::{self, Code};
 use super::table::Table;
 use super::value::{Item, Stored, Type, UNSHARED};
-use super::{abort, memory, release};
+use super::{fatal, memory, release};
 use crate::layout::{Derived, Map};
 use alloc::boxed::Box;
 use core::ptr;
@@ -186,7 +186,7 @@ impl WholeMap {
     pub fn push(self, code: u64) -> Entry {
         let position = self.len();
         if position == Table::MAX_LEN {
-            abort::out_of_memory();
+            fatal::out_of_memory();
         }
         if position == self.fields().capacity {
             self.resize(LEAST_CAPACITY.max(2 * position));
