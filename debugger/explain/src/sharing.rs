@@ -49,7 +49,7 @@ impl Shared {
             ),
             Keeper::Container => (
                 "is part of a value that is still needed",
-                "put the new value back in its place, and use only the updated whole afterwards",
+                "take it out first, with `remove` or by storing an empty value, and put it back updated",
             ),
         };
         let what = match self.sharing.update {

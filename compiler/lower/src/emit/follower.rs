@@ -257,6 +257,17 @@ impl Follower<'_, '_, '_> {
             (Action::Element, [list, index]) => {
                 lists.element(code, list, index.only(), false).leaves
             }
+            (Action::SliceStart, [list, from, to]) => smallvec![lists.span(code, list, from, to).0],
+            (Action::SliceLength, [list, from, to]) => {
+                smallvec![lists.span(code, list, from, to).1]
+            }
+            (Action::ElementOfSlice, [list, index, start]) => {
+                let index = match code.constant_bits(start.only()) {
+                    Some(0) => index.only(),
+                    _ => code.builder.ins().iadd(start.only(), index.only()),
+                };
+                lists.element(code, list, index, false).leaves
+            }
             (&Action::NewList(room), []) => {
                 let arguments = [code.descriptor(ty), code.word(room as i64)];
                 code.call_runtime(Export::ListNew, &arguments)
@@ -304,6 +315,7 @@ impl Follower<'_, '_, '_> {
                 code.call_runtime(Export::CleanUp, &[count]);
             }
             (Action::CheckIndex, [list, index, _]) => lists.check_index(code, list, index.only()),
+            (Action::CheckBelow, [index, len]) => code.fail_unless_below(index.only(), len.only()),
             (&Action::Expect(variant), [sum]) => {
                 let tag = objects::tag(code, sum);
                 let differs = code.compare_with(IntCC::NotEqual, tag, variant.into());

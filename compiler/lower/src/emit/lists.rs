@@ -1,4 +1,4 @@
-//! Lists. Reading, `with` and `push` are inline; the rest is the runtime's.
+//! Lists. Reading, `with`, `push` and dropping the end are inline; the rest is the runtime's.
 //!
 //! A fast path and its slow path meet with a *base*, from which the index leads to the element. The
 //! element is loaded or stored only then, as Cranelift would compute it anew on each path.
@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{InstBuilder, Signature, Value};
 use cranelift_codegen::isa::CallConv;
 use resid_graph::{Builtin, TypeId};
 use resid_runtime::abi::{self, Export};
-use resid_runtime::layout::List;
+use resid_runtime::layout::{List, MAX_SMALL_SIZE, MAX_WASTE_FACTOR};
 use smallvec::smallvec;
 use std::mem::offset_of;
 
@@ -33,6 +33,21 @@ fn field(code: &mut Writer, list: &Val, offset: usize) -> Value {
 
 fn stride(code: &Writer, list: &Val) -> u32 {
     code.plan.layouts[code.plan.element_type(list.ty)].size
+}
+
+/// Only a list that is unshared and whole has a header of one.
+fn is_read_only(code: &mut Writer, list: &Val) -> Value {
+    let header = code.load(Area::Headers, WORD, list.only(), 0);
+    code.builder.ins().icmp_imm_u(IntCC::NotEqual, header, 1)
+}
+
+/// Whether the runtime may rather copy so few elements than keep their block.
+fn may_waste_room(code: &mut Writer, list: &Val, len: Value) -> Value {
+    let slack = MAX_SMALL_SIZE / stride(code, list).max(1) as usize;
+    let most = code.builder.ins().imul_imm_u(len, MAX_WASTE_FACTOR as i64);
+    let most = code.builder.ins().iadd_imm_u(most, slack as i64);
+    let capacity = field(code, list, offset_of!(List, capacity));
+    (code.builder.ins()).icmp(IntCC::UnsignedGreaterThan, capacity, most)
 }
 
 /// How far an index leads from a base.
@@ -183,9 +198,7 @@ impl Lists {
     }
 
     fn replace(&mut self, code: &mut Writer, list: &Val, index: Value, element: &Val) -> Val {
-        // Only a list that is unshared and whole has this header.
-        let header = code.load(Area::Headers, WORD, list.only(), 0);
-        let obstacle = code.builder.ins().icmp_imm_u(IntCC::NotEqual, header, 1);
+        let obstacle = is_read_only(code, list);
         let (placed, address) = place(code, &[obstacle], list, index, |_| {});
         let (position, facts) = (position(code, index), self.carry_over(list, &placed));
         if code.plan.is_counted(element.ty) {
@@ -225,6 +238,44 @@ impl Lists {
         placed
     }
 
+    /// The start and the length of a slice, whose bounds are clamped.
+    pub fn span(&mut self, code: &mut Writer, list: &Val, from: &Val, to: &Val) -> (Value, Value) {
+        let (len, zero) = (self.len(code, list), code.word(0));
+        let mut clamp = |bound: Value, least| match code.constant_bits(bound) {
+            Some(0) => least,
+            _ => {
+                let capped = code.builder.ins().smin(bound, len);
+                code.builder.ins().smax(capped, least)
+            }
+        };
+        let start = clamp(from.only(), zero);
+        let end = clamp(to.only(), start);
+        (start, code.builder.ins().isub(end, start))
+    }
+
+    fn slice(&mut self, code: &mut Writer, list: &Val, from: &Val, to: &Val) -> Val {
+        let bounds = [from.only(), to.only()];
+        let ask_runtime =
+            |code: &mut Writer| code.call_on_collection(list.ty, Export::ListSlice, list, &bounds);
+        let is_plain = !code.plan.is_counted(code.plan.element_type(list.ty));
+        if !(code.counts_in_line && is_plain && code.constant_bits(from.only()) == Some(0)) {
+            return ask_runtime(code);
+        }
+        let (_, len) = self.span(code, list, from, to);
+        let obstacles = [is_read_only(code, list), may_waste_room(code, list, len)];
+        let (other, done) = (code.cold_block(), code.block([WORD]));
+        code.divert_if_any(&obstacles, other);
+        set_len(code, list, len);
+        code.jump(done, &list.leaves);
+
+        code.enter(other);
+        let prefix = ask_runtime(code);
+        code.jump(done, &prefix.leaves);
+        let prefix = Val::new(list.ty, code.enter(done));
+        self.carry_over(list, &prefix).len = Some(len);
+        prefix
+    }
+
     pub fn builtin(
         &mut self,
         code: &mut Writer,
@@ -253,7 +304,7 @@ impl Lists {
                 };
                 return Val::new(ty, code.call_runtime(export, &list.leaves));
             }
-            (Builtin::ListSlice, [from, to]) => (Export::ListSlice, vec![from.only(), to.only()]),
+            (Builtin::ListSlice, [from, to]) => return self.slice(code, list, from, to),
             (Builtin::ListConcat, [other]) => (Export::ListConcat, vec![other.only()]),
             (Builtin::ListFill, [from, count, element]) => (
                 Export::ListFill,

@@ -6,6 +6,7 @@
 mod builder;
 mod frame;
 mod ledger;
+mod slices;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -16,4 +17,15 @@ mod walk;
 pub(crate) use ledger::{Abandoned, Holdings, Violation, verify};
 pub(crate) use steps::*;
 pub(crate) use text::{name, text};
-pub(crate) use walk::schedule as of;
+
+use crate::ownership::Ownership;
+use resid_graph::NodeId;
+
+/// The schedule of a `Function` or a `ClosureCode`.
+pub(crate) fn of<'g>(ownership: &'g Ownership<'g>, function: NodeId) -> Schedule {
+    let mut schedule = walk::schedule(ownership, function);
+    if !ownership.plan.options.debug {
+        slices::put_off(ownership.plan, &mut schedule);
+    }
+    schedule
+}

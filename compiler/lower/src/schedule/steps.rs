@@ -10,7 +10,7 @@ use resid_graph::{AnchorKind, BinaryOp, NodeId, Op, TypeId};
 use smallvec::{SmallVec, smallvec};
 
 /// One leaf of a value. It is set once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Temp(pub usize);
 /// A position in `Schedule::blocks`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,6 +157,15 @@ pub(crate) enum Action {
     /// `[list, index]`, which is in bounds.
     Element,
 
+    /// `[list, from, to]`: where in the list that slice would start.
+    SliceStart,
+    /// `[list, from, to]`.
+    SliceLength,
+    /// `[list, index, start]`: the element at an index, which is in bounds, from that start.
+    ElementOfSlice,
+    /// `[index, length]`.
+    CheckBelow,
+
     /// An empty list with room for so many elements.
     NewList(usize),
     /// `[list, element]`: sets this position of a new list. It may make that the last.
@@ -272,13 +281,25 @@ impl Action {
             (Self::Apply { .. } | Self::Convert { .. } | Self::AppendHole, _) => {
                 Some(Risk::BeforeTaking)
             }
-            (Self::CheckIndex | Self::Expect(_), _) => Some(Risk::BeforeTaking),
+            (Self::CheckIndex | Self::CheckBelow | Self::Expect(_), _) => Some(Risk::BeforeTaking),
             _ => None,
         }
     }
 }
 
 impl Exit {
+    pub fn operands_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Jump(_, values) | Self::TailCall(_, values, _) => values,
+            Self::Branch {
+                condition: value, ..
+            }
+            | Self::Switch { sum: value, .. }
+            | Self::Return(value) => std::slice::from_mut(value),
+            Self::Unreachable => &mut [],
+        }
+    }
+
     /// The blocks that may come next.
     pub fn targets(&self) -> SmallVec<[BlockId; 2]> {
         match self {

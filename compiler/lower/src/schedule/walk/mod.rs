@@ -16,8 +16,7 @@ use crate::ownership::{Ownership, Place, Point};
 use crate::plan::Plan;
 use resid_graph::{AnchorKind, Graph, NodeId, Op, TypeId};
 
-/// The schedule of a `Function` or a `ClosureCode`.
-pub(crate) fn schedule<'g>(ownership: &'g Ownership<'g>, function: NodeId) -> Schedule {
+pub(super) fn schedule<'g>(ownership: &'g Ownership<'g>, function: NodeId) -> Schedule {
     let plan = ownership.plan;
     let mut walk = Walk {
         plan,
