@@ -97,7 +97,7 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
         Routine::Entry(function) => format!("resid_enter_{}", names[&function]),
         Routine::Callback(function) => format!("resid_call_back_{}", names[&function]),
         Routine::Place(list) => format!("resid_place_{}", list.0),
-        Routine::Element => "resid_element".to_owned(),
+        Routine::Element(list) => format!("resid_element_{}", list.0),
         Routine::FailIndex => "resid_out_of_bounds".to_owned(),
         Routine::Region(result) => format!("resid_region_{}", result.0),
     }

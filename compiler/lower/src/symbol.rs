@@ -18,8 +18,8 @@ pub(crate) enum Routine {
     Region(TypeId),
     /// The slow path of updating a list of this type. It keeps every register, so the fast path spills none.
     Place(TypeId),
-    /// The same for reading any list.
-    Element,
+    /// The same for reading one.
+    Element(TypeId),
     /// Aborts for an index that is out of bounds, and takes its arguments as those two do.
     FailIndex,
 }

@@ -25,9 +25,9 @@ pub(super) fn write(code: &mut Writer, ownership: &Ownership, routine: Routine) 
             code.store_value(&result, arguments[1], 0);
             None
         }
-        Routine::Place(ty) => return lists::write_slow_path(code, Some(ty)),
+        Routine::Place(ty) => return lists::write_slow_path(code, ty, true),
         Routine::FailIndex => return lists::write_failure(code),
-        Routine::Element => return lists::write_slow_path(code, None),
+        Routine::Element(ty) => return lists::write_slow_path(code, ty, false),
     };
     let result = result.unwrap_or_else(|| code.word(0));
     code.builder.ins().return_(&[result]);

@@ -71,7 +71,6 @@ fn place(
     in_line: impl FnOnce(&mut Writer),
 ) -> (Val, Value) {
     let (other, done) = (code.cold_block(), code.block([WORD, WORD]));
-    let distance = distance(code, list, index);
     code.divert_if_any(obstacles, other);
     in_line(code);
     let data = field(code, list, offset_of!(List, data));
@@ -79,10 +78,9 @@ fn place(
 
     code.enter(other);
     code.call_aside(Routine::Place(list.ty), [list.only(), index]);
-    let [placed, address] = code.buffered_words();
-    let base = code.builder.ins().isub(address, distance);
-    code.jump(done, &[placed, base]);
-    let placed = code.enter(done);
+    let placed: [_; 2] = code.buffered_words();
+    code.jump(done, &placed);
+    let (placed, distance) = (code.enter(done), distance(code, list, index));
     (
         Val::new(list.ty, [placed[0]]),
         code.builder.ins().iadd(placed[1], distance),
@@ -161,9 +159,9 @@ impl Lists {
                 code.fail_unless_below(index, len);
                 code.stay_cold();
             }
-            code.call_aside(Routine::Element, [list.only(), index]);
-            let [address] = code.buffered_words();
-            smallvec![code.builder.ins().isub(address, distance)]
+            code.call_aside(Routine::Element(list.ty), [list.only(), index]);
+            let [_, base] = code.buffered_words();
+            smallvec![base]
         });
         // A list's `direct` is its length or zero. So after the slow path, no index uses the base.
         self.cache.of(list.only()).storage = direct.map(|direct| [direct, base[0]]);
@@ -331,24 +329,27 @@ pub(super) fn write_failure(code: &mut Writer) {
     code.cut_off();
 }
 
-/// Writes `Routine::Place` for a type of list, which gives the list and then the address. Without
-/// a type it writes `Routine::Element`, which gives the address.
-pub(super) fn write_slow_path(code: &mut Writer, updated: Option<TypeId>) {
+/// Writes `Routine::Place` or `Routine::Element`. Each gives the list, and then the base.
+pub(super) fn write_slow_path(code: &mut Writer, ty: TypeId, updates: bool) {
     code.begin(Signature::new(CallConv::PreserveAll));
     let [list, index] = code.buffered_words();
-    let buffer = code.address(Symbol::Variable(abi::RESULTS));
-    let first = match updated {
-        Some(ty) => {
-            let second = code
-                .builder
-                .ins()
-                .iadd_imm_u(buffer, i64::from(WORD.bytes()));
-            let list = Val::new(ty, [list]);
-            code.call_on_collection(ty, Export::ListPlace, &list, &[index, second])
-                .only()
-        }
-        None => code.ask_runtime(Export::ListElement, &[list, index]),
+    let (list, buffer) = (
+        Val::new(ty, [list]),
+        code.address(Symbol::Variable(abi::RESULTS)),
+    );
+    let second = code
+        .builder
+        .ins()
+        .iadd_imm_u(buffer, i64::from(WORD.bytes()));
+    let address = if updates {
+        let placed = code.call_on_collection(ty, Export::ListPlace, &list, &[index, second]);
+        code.store_value(&placed, buffer, 0);
+        code.load(Area::Other, WORD, second, 0)
+    } else {
+        code.ask_runtime(Export::ListElement, &[list.only(), index])
     };
-    code.store(Area::Other, first, buffer, 0);
+    let distance = distance(code, &list, index);
+    let base = code.builder.ins().isub(address, distance);
+    code.store(Area::Other, base, second, 0);
     code.builder.ins().return_(&[]);
 }

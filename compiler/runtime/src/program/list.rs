@@ -379,6 +379,11 @@ impl ListRef {
     #[inline]
     pub fn place(self, position: usize) -> (Self, *mut u8) {
         let is_new = position == self.len();
+        // The commonest case, a small list that is shared, is spared all reckoning of room.
+        if !is_new && self.as_whole().is_some() && self.size() <= costs::PATCH {
+            let copy = self.copy(0..self.len(), Room::back(0));
+            return (copy.into(), copy.address(position));
+        }
         let list = self.open(1, Room::back(is_new.into()));
         if let Some(whole) = list.as_whole() {
             return (list, whole.address(position));

@@ -53,7 +53,7 @@ pub fn allocate(room: Room, stride: usize) -> *mut List {
 }
 
 impl WholeList {
-    #[inline]
+    #[inline(always)]
     pub fn with_room(ty: Type, room: Room) -> Self {
         let object = allocate(room, ty.element().size);
         Self { object, ty }
@@ -63,7 +63,7 @@ impl WholeList {
     ///
     /// # Safety
     /// So many live elements lie at the address.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn of_run(ty: Type, start: *mut u8, len: usize, room: Room) -> Self {
         let back = room.back.saturating_add(len);
         let list = Self::with_room(ty, Room { back, ..room });
