@@ -4,7 +4,7 @@
 //! So equal values are equal in memory, and cost follows the digits that a value really has, not its
 //! type's. Big integers keep their zeros so that adding two needs no power of ten to align them.
 
-use super::Width;
+use super::integer::Width;
 use crate::abort::Abort;
 use crate::{float, text};
 use alloc::format;

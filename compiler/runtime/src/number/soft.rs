@@ -1,5 +1,6 @@
 //! IEEE 754 arithmetic in software, on the bits of a float of any of the four sizes.
 
+use super::dec::Dec;
 use crate::abort::Abort;
 use crate::float;
 use alloc::format;
@@ -104,7 +105,7 @@ impl Precision {
     }
 
     /// The float nearest to a `Dec`.
-    pub fn round_dec(self, value: &super::Dec) -> u128 {
+    pub fn round_dec(self, value: &Dec) -> u128 {
         self.parse(&value.scientific()).unwrap_or(0)
     }
 

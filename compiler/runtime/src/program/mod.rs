@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod abort;
+mod console;
 mod control;
 mod costs;
 mod descriptor;

@@ -4,6 +4,8 @@ use core::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
+const MAX_BUCKETS_EACH: usize = 8;
+
 /// Keeping the code lets the table grow, and find most keys, without reading one.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
@@ -27,6 +29,11 @@ impl Table {
 
     pub fn with_capacity(capacity: usize) -> Self {
         Self(HashTable::with_capacity(capacity))
+    }
+
+    /// Whether it has mostly room, as after many removals.
+    pub fn is_sparse(&self) -> bool {
+        self.0.num_buckets() > MAX_BUCKETS_EACH * self.0.len()
     }
 
     /// The position under this code that passes the test.

@@ -160,7 +160,10 @@ impl WholeMap {
                 Item::of(self.ty).copy(self.entry(0).address, copy.entry(0).address, self.len());
                 (*object).len = self.len();
                 (*object).next_stamp = self.fields().next_stamp;
-                (*object).table = Box::into_raw(Box::new(self.table().clone())).cast();
+                // A copy must cost what the entries do, not what the map once held.
+                if !self.table().is_sparse() {
+                    (*object).table = Box::into_raw(Box::new(self.table().clone())).cast();
+                }
             }
             (*self.object).header.count -= 1;
         }

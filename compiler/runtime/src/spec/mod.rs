@@ -1,7 +1,9 @@
 //! Format specs: the flags after the `:` of an f-string hole, and the text that they give.
 
+mod flags;
 mod parse;
 
+pub use flags::Spec;
 pub use parse::{Class, SpecError};
 
 use crate::view::{Shape, View};
@@ -9,48 +11,7 @@ use crate::{float, show, text};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-
-/// A parsed format spec. The default is the empty one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Spec {
-    width: Option<u8>,
-    align: Option<Align>,
-    fill: Option<char>,
-    sign: Option<Sign>,
-    radix: Option<u32>,
-    case: Option<Case>,
-    precision: Option<u16>,
-    style: Option<Style>,
-    group: bool,
-    trim: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Align {
-    Left,
-    Right,
-    Center,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Sign {
-    Plus,
-    Space,
-    Minus,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Case {
-    Upper,
-    Lower,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Style {
-    Decimal,
-    Scientific,
-    Percent,
-}
+use flags::{Align, Case, Sign, Style};
 
 impl Spec {
     /// Appends the text of a whole hole. `custom` is as for [`show::show`].

@@ -1,6 +1,6 @@
 //! Reads format specs, and says why one is malformed or does not suit its value (E0413).
 
-use super::{Align, Case, Sign, Spec, Style};
+use super::flags::{Align, Case, Sign, Spec, Style};
 use alloc::string::String;
 use core::fmt;
 
