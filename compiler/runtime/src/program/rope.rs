@@ -14,7 +14,7 @@ use memchr::memmem;
 
 /// The most bytes of a rope's front or back.
 const MAX_END_SIZE: usize = 128;
-/// Text is copied to join it to a piece that is at least this fraction of its size.
+/// Text that may be written to takes a copy of a piece of up to so many times its own size.
 const COPY_RATIO: usize = 4;
 
 type Part = Option<OwnedText>;
@@ -51,10 +51,10 @@ fn concat_other(left: OwnedText, right: OwnedText) -> OwnedText {
         empty.release();
         return kept;
     }
-    if longer > SMALL_SIZE.max(COPY_RATIO * shorter) && !(left.is_writable() && left_len == longer)
-    {
+    let grows_in_place = left.is_writable() && right_len <= COPY_RATIO * left_len;
+    if longer > SMALL_SIZE && !grows_in_place {
         let inherited = take_upkeep(left.borrow()) + take_upkeep(right.borrow());
-        let upkeep = inherited + costs::JOIN + shorter;
+        let upkeep = inherited + costs::JOIN + shorter.min(SMALL_SIZE);
         if upkeep < longer {
             let rope = join_ropes(left, right);
             rope.borrow().shared().upkeep = upkeep;

@@ -2,8 +2,8 @@
 
 use super::abort::OrAbort;
 use super::list::{OwnedList, Texts};
-use super::rope;
 use super::text::{OwnedText, TextRef};
+use super::{costs, rope};
 use crate::{float, order, sequence, text};
 
 #[unsafe(no_mangle)]
@@ -121,6 +121,12 @@ extern "C" fn resid_str_join(parts: Texts, separator: TextRef) -> OwnedText {
     let pieces = [first]
         .into_iter()
         .chain(rest.iter().flat_map(|part| [&separator, part]));
+    // Pieces that are long on average are worth sharing.
+    if size / parts.len() > costs::SMALL_SIZE {
+        return pieces.fold(OwnedText::with_capacity(0), |all, piece| {
+            rope::concat(all, *piece)
+        });
+    }
     pieces.fold(OwnedText::with_capacity(size), |all, piece| {
         all.append_text(*piece)
     })
