@@ -15,7 +15,7 @@ pub enum Error {
     File { path: PathBuf, error: io::Error },
     #[error("{} is not a program that residc built\nhelp: give a `.resid` file, or the output of `residc`", .0.display())]
     NotAProgram(PathBuf),
-    #[error("{} has been stripped of its symbols\nhelp: build it again with `--profile debug`", .0.display())]
+    #[error("{} has been stripped of its symbols\nhelp: use the binary as `residc` wrote it", .0.display())]
     Stripped(PathBuf),
     #[error(transparent)]
     Graph(#[from] resid_explain::TargetError),
