@@ -165,7 +165,11 @@ fn tangle(mut imports: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, B
 }
 
 /// The crates whose modules import each other in no cycle.
-const ACYCLIC: &[&str] = &["compiler/lower/src", "compiler/reduce/src"];
+const ACYCLIC: &[&str] = &[
+    "compiler/lower/src",
+    "compiler/reduce/src",
+    "compiler/runtime/src",
+];
 
 #[test]
 fn imports_between_modules_run_one_way() {
