@@ -47,7 +47,7 @@ fn a_neighbourhood_shows_states_edges_and_text_as_it_is() {
     assert!(has_box("effect(args.count)", "lightpink"));
     assert!(has_box("bind total", "moccasin"));
     assert!(has_box(
-        r#"</script><img src=x> "\N &lt; {{data}} é"#,
+        r#"</script><img src=x> \"\\N &lt; {{data}} é"#,
         "palegreen"
     ));
     assert!(items(&drawing, "edges").any(|it| it["style"] == "dotted" && label(it) == "rebuild"));

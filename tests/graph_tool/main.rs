@@ -1,9 +1,12 @@
 //! `resid-graph`, and the listing of the residual program.
 
+mod agreement;
+mod browser;
 mod check;
 mod dot;
 mod json;
 mod listing;
+mod navigation;
 mod page;
 
 use resid_test_support::{Run, Runs, Scratch};

@@ -92,11 +92,75 @@ fn endless_call_abort_and_input() {
 
 #[test]
 fn parameter_loop_variable_and_no_reduce() {
-    let unused = "Int f(Int k) { Int value = k + 1; return value; } Int main() { return f(1); }";
-    assert_cause(unused, "unknown (parameter)", "known arguments");
+    let comparator = "Int f(Int a, Int b) { Int value = a - 1; return value - b; }
+        Int main() { return sort([rt 1, 2], using = f)[0]; }";
+    assert_cause(comparator, "unknown (parameter)", "known arguments");
     let looping = "Int main() { for (Int i in 0..3) { Int value = i + 1; } return 0; }";
     assert_cause(looping, "unknown (loop variable)", "into a function");
     let plain = "Int main() { Int value = 1 + 2; return value; }";
     let build = Build::of(plain, &["--profile", "check", "--no-reduce"]);
     assert_has(&build.text(&["value"]), &["without `--no-reduce`"]);
+}
+
+#[test]
+fn code_that_the_program_does_without_has_no_cause() {
+    let folded = "Int f(Int k) { Int value = k + 1; return value; } Int main() { return f(1); }";
+    let generic = "T f(T k) { T value = k; return value; } Int main() { return 0; }";
+    let dropped = "Int main() { if (1 > 2) { Int value = 2 + 3; } return 0; }";
+    let after = "Int main() { if (2 > 1) { return 1; } Int value = 2 + 3; return value; }";
+    let cases = [
+        (folded, "no-code", "left no code"),
+        (generic, "no-code", "gives this generic function its types"),
+        (dropped, "dropped", "`1 > 2` is false"),
+        (after, "dropped", "always leaves"),
+    ];
+    for (source, state, words) in cases {
+        let outcome = &Build::checked(source).json(&["value"])["nodes"][0]["outcomes"][0];
+        assert_eq!(
+            (&outcome["state"], &outcome["causes"]),
+            (&state.into(), &Value::Null)
+        );
+        assert_has(&outcome["remarks"].to_string(), &[words]);
+    }
+}
+
+#[test]
+fn a_known_argument_that_is_not_baked_in_waits_for_what_its_call_waits_for() {
+    let source = "Int f(Int x, Int k) { Int value = k; return x * value; }
+        Int main() { return f(rt 1, 2); }";
+    let chain = &causes(&Build::checked(source))[0]["chain"];
+    assert_eq!(each(chain, "text"), ["k", "f(rt 1, 2)", "rt 1"]);
+}
+
+#[test]
+fn a_cause_is_followed_into_a_callee_a_lambda_and_one_field() {
+    let callee = "Int f(Int k) { return k + rt 2; } Int main() { Int value = f(1); return value; }";
+    let lambda = "Int main() {
+        Int n = rt 1;
+        Int closure(Int) f = lambda(k) { Int value = k; value + n };
+        return f(rt 2);
+    }";
+    let field = "type Pair = { Int a; Int b; };
+        Int main() { Pair p = Pair { .a = rt 2, .b = rt 3 }; Pair { a, b } = p; Int value = a + p.a; return value; }";
+    for source in [callee, lambda, field] {
+        assert_eq!(
+            each(&causes(&Build::checked(source)), "why"),
+            ["`rt 2` is marked as a run-time value"]
+        );
+    }
+}
+
+#[test]
+fn causes_past_the_fourth_are_announced_and_all_lists_them() {
+    let source =
+        "Int main() { Int value = rt 1 + rt 2 + rt 3 + rt 4 + rt 5 + rt 6; return value; }";
+    let build = Build::checked(source);
+    assert_has(&build.text(&["value"]), &["more root causes; `--all`"]);
+    assert_eq!(
+        build
+            .text(&["value", "--all"])
+            .matches("root cause:")
+            .count(),
+        6
+    );
 }

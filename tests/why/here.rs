@@ -223,19 +223,78 @@ fn a_long_list_is_cut_with_a_count_unless_all_is_asked_for() {
 }
 
 #[test]
-fn answers_inside_a_call_that_ran_at_compile_time() {
+fn in_a_call_that_ran_at_compile_time_nothing_waits() {
     let build = Build::of(
         "Int area(Int side) {
     Int border = 2 * 3;
-    return side * side + border; // @inside
+    Int inner = side * side;
+    return inner + border; // @inside
 }
 Int main() { return area(4) - 22; }
 ",
         &[],
     );
     let stop = format!("break {}", build.place("@inside"));
-    let session = build.scratch.debug(&[&stop, "run", "why-here"]).success();
-    assert_has(&session, &["2 * 3", "ran at compile time", "side = 4"]);
+    let commands = [
+        &stop,
+        "run",
+        "why-here",
+        "why side",
+        "why inner",
+        "why border",
+    ];
+    let session = build.scratch.debug(&commands).success();
+    let truths = [
+        "border = 2 * 3",
+        "inner = 16  from side * side",
+        "side = 4    argument",
+        "an argument of this call, which ran at compile time",
+    ];
+    assert_has(&session, &truths);
+    for falsehood in ["residual", "unknown", "waits", "run time"] {
+        assert!(!session.contains(falsehood), "{session}");
+    }
+}
+
+#[test]
+fn the_text_gives_each_value_once_and_leaves_what_the_source_shows_to_all() {
+    let build = Build::of(
+        "Int tax(Int region) { return 16 + region; }
+Int padded(Int n, Int margin = 4) { return n + margin; }
+Int fee(Int cents, Int zone) {
+    return cents * (zone + 1); // @copy
+}
+Int main() {
+    Int n = rt 1;
+    Int width = 40;
+    Int rate = tax(3);
+    Int alias = rate;
+    Int sum = n * alias + n * rate + width + [7, 8][n] + padded(n) + 5; // @sum
+    Int plain = n + 1; // @plain
+    return fee(n, 2) + sum + plain;
+}
+",
+        &[],
+    );
+    let rows = |marker, flags: &[&str]| {
+        let address = &stops(&build, marker)[0].1;
+        let text = build.text(&[&["--pc", address], flags].concat());
+        let rows = text.lines().skip(2).take_while(|it| it.starts_with(' '));
+        let words = rows.map(|row| row.split('#').next().unwrap().split_whitespace());
+        let mut rows = Vec::from_iter(words.map(|it| Vec::from_iter(it).join(" ")));
+        rows.sort();
+        rows
+    };
+    let expected = [
+        "19 alias = rate = tax(3) beta",
+        "4 margin literal",
+        "40 width known",
+    ];
+    assert_eq!(rows("@sum", &[]), expected);
+    assert_eq!(rows("@copy", &[]), ["2 zone specialize", "3 zone + 1 fold"]);
+    assert_has(&rows("@plain", &[])[0], &["only literals"]);
+    let all = rows("@sum", &["--all"]).join("\n");
+    assert_has(&all, &["5 5 literal", "19 alias known", "[7, 8]"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::build::{Build, assert_has, each};
 
 const PROGRAM: &str = r#"Int endless(Int k) { return 1 + endless(k); }
 Int down(Int n) { return n == 0 ? 0 : 1 + down(n - 1); }
-Int walk(Int i, Int n) { return i >= n ? i : walk(i + 2, n); } // @whistle
+Int walk(Int i, Int n) { return i >= 90 ? n : walk(i + 2, n); } // @whistle
 @requires(args)
 Int main() {
     Int n = args.count(); // @provider-call
@@ -34,7 +34,10 @@ fn each_kind_is_listed_at_its_place_counted_and_filtered() {
         assert_has(&summary, &[&format!("  {kind}: 1\n")]);
         assert_eq!(build.json(&["--summary"])["notes"][kind], 1);
     }
-    assert_eq!(each(&build.json(&["--max", "2"]), "code"), KINDS[..2]);
+    assert_eq!(
+        each(&build.json(&["--max", "2"]), "code"),
+        ["rt-binding", "loop"]
+    );
     assert_has(&build.text(&["--max", "2"]), &["and 3 more"]);
     build.ask(&["--kind", "other"]).failure(2);
 }
@@ -103,4 +106,44 @@ fn a_program_without_notes_says_so() {
     let build = Build::checked("Int main() { return 1 - 1; }");
     assert_eq!(build.text(&[]), "fully reduced: no residual notes\n");
     assert_eq!(build.text(&["--json"]), "[]\n");
+}
+
+#[test]
+fn what_a_user_can_act_on_comes_first() {
+    let build = Build::checked(
+        r#"Int endless(Int k) { return 1 + endless(k); }
+        @requires(args, environment)
+        Int main() {
+            Int n = args.count() + rt 1 + str_len(environment.get("HOME"));
+            return n > 9 ? endless(2) : 0;
+        }"#,
+    );
+    let notes = build.text(&[]);
+    let headlines = notes.lines().filter(|line| !line.starts_with(' '));
+    let texts = Vec::from_iter(headlines.map(|line| line.rsplit(": ").next().unwrap()));
+    assert_eq!(
+        texts,
+        [
+            "endless(2)",
+            r#"environment.get("HOME")"#,
+            "rt 1",
+            "args.count()"
+        ]
+    );
+}
+
+#[test]
+fn an_ordinary_loop_over_run_time_data_gets_no_whistle_note() {
+    let loops = [
+        "Int f(Int i, Int n) { return i >= n ? i : f(i + 2, n); }",
+        "Int f(Int i, Int n) { if (n == 0) { return i; } return f(i + 1, n - 1); }",
+        "Int f(Int i, Int n) { return match (n > i ? Some(i) : None) { Some(k) => f(i + 1, n), None => i }; }",
+        "Int f(Int i, Int n) { return i >= n ? i : g(i + 1, n); } Int g(Int i, Int n) { return f(i + 1, n); }",
+    ];
+    for function in loops {
+        let build = Build::checked(&format!("{function} Int main() {{ return f(0, rt 9); }}"));
+        assert_eq!(each(&build.json(&[]), "code"), ["rt-binding"], "{function}");
+        let causes = &build.json(&["n"])["nodes"][0]["outcomes"].to_string();
+        assert!(!causes.contains("keeps growing"), "{causes}");
+    }
 }

@@ -66,6 +66,12 @@ fn a_value_keeps_to_its_line() {
 }
 
 #[test]
+fn quotes_within_a_value_are_escaped() {
+    let build = Build::checked(r#"Int main() { List(Str) s = ["a\", \"b" + "\\"]; return 0; }"#);
+    assert_eq!(build.json(&["s"])["nodes"][0]["value"], r#"["a\", \"b\\"]"#);
+}
+
+#[test]
 fn each_copy_is_listed_apart_with_its_baked_in_arguments() {
     let build = Build::checked(PROGRAM);
     let copies = [
@@ -220,7 +226,13 @@ fn a_failed_build_shows_its_invalid_nodes() {
         .tool("resid-why")
         .args(["app", "--at", "app.resid:1"])
         .run();
-    assert_has(&answer.success(), &["ref missing invalid"]);
+    assert_has(
+        &answer.success(),
+        &[
+            "ref missing invalid",
+            "error[E0001]: unknown name `missing`",
+        ],
+    );
 }
 
 #[test]

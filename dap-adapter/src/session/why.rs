@@ -66,9 +66,14 @@ impl Session {
                 let subject = answer.subject;
                 let status = format!("{} · {}", subject.status, subject.text);
                 let mut entries = vec![self.entry(subject.node, "here", status, None)?];
-                entries.extend(self.known_entries(answer.known)?);
+                let is_more = answer.known.len() > answer.telling.len();
+                entries.extend(self.known_entries(answer.telling)?);
                 for input in answer.inputs {
                     entries.push(self.input_entry(input, answer.is_compile_time)?);
+                }
+                if is_more {
+                    let all = format!("all {} known values", answer.known.len());
+                    entries.push(self.group_entry("--all", all, answer.known));
                 }
                 Ok(entries)
             }
@@ -89,12 +94,20 @@ impl Session {
             .map(|known| self.known_entry(known))
             .collect::<Result<Vec<_>>>()?;
         if !rest.is_empty() {
-            let mut more = plain("...", format!("{} more known values", rest.len()));
-            more.variable.variables_reference =
-                self.containers.add(Container::Why(Branch::Known(rest)));
-            entries.push(more);
+            entries.push(self.group_entry(
+                "...",
+                format!("{} more known values", rest.len()),
+                rest,
+            ));
         }
         Ok(entries)
+    }
+
+    fn group_entry(&mut self, name: &str, summary: String, known: Vec<Known>) -> Variable {
+        let mut group = plain(name, summary);
+        group.variable.variables_reference =
+            self.containers.add(Container::Why(Branch::Known(known)));
+        group
     }
 
     fn known_entry(&mut self, known: Known) -> Result<Variable> {
@@ -104,13 +117,14 @@ impl Session {
         } else {
             ""
         };
-        let value = match known.value == known.text {
-            true => format!("{}{role}", known.rule),
-            false => format!("{} · {}{role}", known.value, known.rule),
-        };
+        let labels = known.labels();
+        let (name, others) = labels.split_first().expect("a value has a label");
+        let value = Some(known.value.as_str()).filter(|value| value != name);
+        let words = value.into_iter().chain(others.iter().copied());
+        let value = Vec::from_iter(words.chain([known.rule])).join(" · ") + role;
         let mut entry = self.entry(
             known.node,
-            &known.text,
+            name,
             value,
             (!causes.is_empty()).then_some(Branch::Known(causes)),
         )?;

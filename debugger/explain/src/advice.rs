@@ -1,39 +1,33 @@
 //! The words for a root cause: why it waits, and what would make it fold.
 
-use resid_graph::{BudgetKind, Builtin, Capabilities, Family, Graph, NodeId, Op, Reason};
+use resid_graph::{BudgetKind, Builtin, Family, Graph, NodeId, Op, Reason, State};
 
-use crate::cause::Step;
 use crate::describe::counted;
+use crate::waiting::{is_input, is_looping, name_or_excerpt};
 
 /// Why a root cause waits, and what would make it fold.
 pub(crate) fn explanation(graph: &Graph, root: NodeId) -> (String, String) {
-    let text = Step::of(graph, root).text;
+    let text = name_or_excerpt(graph, root);
     let (why, advice) = match graph.reason(root) {
+        _ if graph.state(root) == State::Invalid => {
+            ("has an error".to_owned(), "correct that error".to_owned())
+        }
         Some(Reason::Effect(builtin)) => effect_explanation(builtin),
         Some(Reason::Capability(family)) => (
             "could be answered while compiling, but the build has no grant for it".to_owned(),
             format!("build with `--grant {}`", family.name()),
         ),
         Some(Reason::Budget(kind)) => budget_explanation(kind, graph.steps_spent(root)),
+        Some(Reason::Unknown(_)) if graph.program.residual.is_none() => (
+            "was not reduced, because the build failed".to_owned(),
+            "correct the program's errors".to_owned(),
+        ),
         reason => {
             let (why, advice) = fixed_explanation(reason, graph.op(root));
             (why.to_owned(), advice.to_owned())
         }
     };
     (format!("`{text}` {why}"), advice)
-}
-
-/// Whether an effect brings something into the program.
-pub(crate) fn is_input(builtin: Builtin) -> bool {
-    let writes = |family| {
-        builtin
-            .capabilities()
-            .covers(Capabilities::readwrite(family))
-    };
-    match builtin.family() {
-        Some(family) => !writes(family),
-        None => builtin.signature().is_some_and(|it| it.params.is_empty()),
-    }
 }
 
 fn effect_explanation(builtin: Builtin) -> (String, String) {
@@ -78,11 +72,6 @@ fn budget_explanation(kind: BudgetKind, steps: Option<u64>) -> (String, String) 
     (why, advice.to_owned())
 }
 
-/// Whether a node can wait only because it is part of a loop.
-pub(crate) fn is_looping(op: Op) -> bool {
-    op.is_loop() || matches!(op, Op::Binder | Op::Break | Op::Continue)
-}
-
 fn fixed_explanation(reason: Option<Reason>, op: Op) -> (&'static str, &'static str) {
     match (reason, op) {
         (Some(Reason::Annotated), _) => (
@@ -106,16 +95,13 @@ fn fixed_explanation(reason: Option<Reason>, op: Op) -> (&'static str, &'static 
             "make every argument known, or let that one count down to a known end",
         ),
         (_, Op::Param) => (
-            "is a parameter, and this body serves every call",
-            "call the function with known arguments; such a call is folded or gets its own copy",
+            "is a parameter of code that is handed on, as a closure or an instance",
+            "call it by name, with known arguments; such a call is folded or gets its own copy",
         ),
         _ if is_looping(op) => (
             "belongs to a loop, and loops are not unrolled",
             "move the loop into a function, and call that with known arguments",
         ),
-        _ => (
-            "was not reduced",
-            "build without `--no-reduce`, and without errors",
-        ),
+        _ => ("was not reduced", "build without `--no-reduce`"),
     }
 }

@@ -73,7 +73,7 @@ pub(crate) fn clipped(text: &str, limit: usize) -> String {
     }
 }
 
-/// A node's value, as an f-string would nest it. A statement that gives nothing has none.
+/// A node's value. A statement that gives nothing has none.
 pub(crate) fn value_text(graph: &Graph, node: NodeId) -> Option<String> {
     let value = graph.value(node).filter(|&value| *value != Value::Void)?;
     Some(brief(graph, value, value_type(graph, node)))
@@ -81,7 +81,7 @@ pub(crate) fn value_text(graph: &Graph, node: NodeId) -> Option<String> {
 
 /// The start of a value, on one line.
 pub(crate) fn brief(graph: &Graph, value: &Value, ty: TypeId) -> String {
-    escaped(&value.show(graph, ty, VALUE_BYTES))
+    escaped(&value.quote(graph, ty, VALUE_BYTES))
 }
 
 /// Spells out control characters, so that a value keeps to its line and cannot control the terminal.

@@ -9,9 +9,11 @@ use resid_graph::{Graph, Kind, NodeId, Op, Rule, State};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use crate::bodies::{Bodies, construct, folding, parts};
-use crate::describe::{Place, brief, excerpt};
+use crate::bodies::Bodies;
+use crate::describe::{Place, brief, encloses, excerpt};
+use crate::forms::{construct, folding, is_baked, is_wrapper, parts, projected, variable_read};
 use crate::table::cell;
+use crate::waiting::is_source;
 
 /// What stands for a rule when the value is written out in the source.
 const LITERAL: &str = "literal";
@@ -37,6 +39,9 @@ pub struct Known {
     /// Whether it is a condition that selected the code at hand.
     #[serde(rename = "condition")]
     pub is_condition: bool,
+    /// Variables that have the value too, nearest first.
+    #[serde(skip)]
+    pub names: Vec<String>,
 }
 
 impl Known {
@@ -53,6 +58,7 @@ impl Known {
             rule: derive.map_or(LITERAL, |derive| derive.rule.name()),
             place: Place::of(graph, node),
             is_condition: false,
+            names: Vec::new(),
         })
     }
 
@@ -66,6 +72,16 @@ impl Known {
         self.rule == LITERAL
     }
 
+    /// Its names, and then its text unless that only repeats a name or the value.
+    pub fn labels(&self) -> Vec<&str> {
+        let mut labels = Vec::from_iter(self.names.iter().map(String::as_str));
+        let repeats = labels.contains(&self.text.as_str()) || self.text == self.value;
+        if labels.is_empty() || !repeats {
+            labels.push(&self.text);
+        }
+        labels
+    }
+
     /// Its cells in a table.
     pub(crate) fn row(&self) -> [String; 6] {
         let remark = if self.is_condition {
@@ -75,7 +91,7 @@ impl Known {
         };
         [
             self.value.clone(),
-            cell(&self.text),
+            Vec::from_iter(self.labels().into_iter().map(cell)).join(" = "),
             self.rule.to_owned(),
             self.node.to_string(),
             self.place.to_string(),
@@ -154,6 +170,8 @@ struct Visit {
     is_own: bool,
     /// Its user drops it.
     is_unused: bool,
+    /// The parameter whose default it is.
+    default_of: Option<NodeId>,
 }
 
 impl Visit {
@@ -164,6 +182,7 @@ impl Visit {
             is_condition: false,
             is_own: true,
             is_unused: false,
+            default_of: None,
         }
     }
 }
@@ -206,11 +225,7 @@ impl<'a, 'g> Walk<'a, 'g> {
     fn visit(&mut self, visit: Visit) {
         let (graph, node) = (self.bodies.graph, visit.node);
         let op = graph.op(node);
-        let is_baked = matches!(op, Op::Param | Op::Capture)
-            && graph
-                .derive(node)
-                .is_some_and(|it| it.rule == Rule::Specialize);
-        if is_baked && graph.value(node).is_some() || op.is_constant() && !is_wrapper(graph, node) {
+        if is_baked(graph, node) || op.is_constant() && !is_wrapper(graph, node) {
             return self.list(visit);
         }
         if graph.state(node) != State::Known {
@@ -218,7 +233,7 @@ impl<'a, 'g> Walk<'a, 'g> {
                 return;
             } else if op.is_variable() {
                 self.found.variables.push(node);
-            } else if visit.is_own && !visit.is_unused && crate::cause::is_source(graph, node) {
+            } else if visit.is_own && !visit.is_unused && is_source(graph, node) {
                 self.found.sources.push(node);
             }
         }
@@ -231,6 +246,8 @@ impl<'a, 'g> Walk<'a, 'g> {
             return;
         };
         known.is_condition = visit.is_condition;
+        let param = visit.default_of.map(|it| graph.name_text(it).to_owned());
+        known.names.extend(param);
         let is_shown_already = visit.is_folded_away && self.extent == Extent::Whole;
         let is_written = graph.kind(graph.origin(visit.node)) == Kind::Lit;
         if !known.is_literal() || is_written && !is_shown_already {
@@ -250,27 +267,24 @@ impl<'a, 'g> Walk<'a, 'g> {
         let (graph, node) = (self.bodies.graph, visit.node);
         let construct = construct(graph, node);
         let op = graph.op(construct);
-        let (next, is_operand) = if op.is_variable() {
-            (self.bodies.feeders(construct), op == Op::Bind)
-        } else if op == Op::Local || op.is_constant() {
-            let is_read = op == Op::Local || folding(graph, construct).is_some();
-            let variable = graph.def(construct).filter(|_| is_read);
-            (Vec::from_iter(variable), false)
-        } else if let Some(value) = projected(graph, node) {
-            (vec![value], false)
-        } else {
-            (parts(graph, node), true)
+        let is_reference = op.is_variable() || op == Op::Local || op.is_constant();
+        let is_operand = op == Op::Bind || !is_reference && projected(graph, node).is_none();
+        let defaults = defaults(graph, construct);
+        let next = match op {
+            // It is the record that has a live value to show, and not the field's initialiser.
+            Op::Field(_) if graph.state(node) != State::Known => parts(graph, node),
+            _ => self.bodies.used_by(node),
         };
-        // The fixed text of an f-string is no value that anyone wonders about.
-        let is_fixed_text = |part: NodeId| {
-            let is_literal = graph.op(part) == Op::Const && folding(graph, part).is_none();
-            op == Op::Join && graph.kind(construct) == Kind::FStr && is_literal
-        };
-        let next = next.into_iter().filter(|&part| !is_fixed_text(part));
+        let next = next
+            .into_iter()
+            .filter(|&part| !is_fixed_text(graph, node, part));
         let visits = next.map(|part| Visit {
             node: part,
             is_own: visit.is_own && is_operand,
             is_unused: matches!(op, Op::Discard | Op::Block),
+            // The text of such a call does not show all of its arguments, so they are listed.
+            is_folded_away: visit.is_folded_away && defaults.is_empty(),
+            default_of: defaults.iter().find(|it| it.0 == part).map(|it| it.1),
             ..visit
         });
         if is_wrapper(graph, node) {
@@ -281,58 +295,22 @@ impl<'a, 'g> Walk<'a, 'g> {
     }
 }
 
-/// Whether a node has no value of its own to list: parentheses, a plain hole, or an implicit step
-/// such as a conversion.
-fn is_wrapper(graph: &Graph, node: NodeId) -> bool {
-    let construct = construct(graph, node);
-    match graph.op(construct) {
-        Op::Pass | Op::FieldInit(_) => true,
-        Op::Format => graph.op(node) != Op::FoldedCall && graph.name(construct).is_none(),
-        _ => {
-            graph.op(node).is_constant()
-                && variable_read(graph, node).is_none()
-                && is_implicit(graph, node)
-        }
-    }
+/// Whether a part is the fixed text of an f-string, which is no value that anyone wonders about.
+pub(crate) fn is_fixed_text(graph: &Graph, user: NodeId, part: NodeId) -> bool {
+    let user = construct(graph, user);
+    let is_literal = graph.op(part) == Op::Const && folding(graph, part).is_none();
+    graph.op(user) == Op::Join && graph.kind(user) == Kind::FStr && is_literal
 }
 
-/// Whether checking added a node as a step of an expression, whose text it then does not stand for.
-fn is_implicit(graph: &Graph, node: NodeId) -> bool {
-    let helper = graph.checked(node);
-    let derive = graph
-        .derive(helper)
-        .filter(|it| it.rule != Rule::Instantiate);
-    let Some(whole) = derive.map(|derive| derive.from) else {
-        return false;
+/// The arguments that a call leaves to their defaults, each with its parameter.
+fn defaults(graph: &Graph, call: NodeId) -> Vec<(NodeId, NodeId)> {
+    // In a failed build a call may mean a function that was never checked.
+    let is_called = |&callee: &NodeId| graph.op(call) == Op::Call && graph.op(callee).is_function();
+    let Some(callee) = graph.def(call).filter(is_called) else {
+        return Vec::new();
     };
-    let is_result = graph.op(whole) == Op::Pass && graph.inputs(whole) == [helper];
-    // As each call gets of a default argument.
-    let is_duplicate = (graph.kind(helper), graph.name(helper), graph.ty(helper))
-        == (graph.kind(whole), graph.name(whole), graph.ty(whole));
-    !is_result && !is_duplicate
-}
-
-/// The named variable whose value a constant is, by the rule `known`.
-fn variable_read(graph: &Graph, node: NodeId) -> Option<NodeId> {
-    let is_read = folding(graph, node)?.rule == Rule::Known;
-    graph
-        .def(node)
-        .filter(|&variable| is_read && !graph.is_hidden(variable))
-}
-
-/// For a constant that is a field of a run-time record, the expression that set that field.
-fn projected(graph: &Graph, node: NodeId) -> Option<NodeId> {
-    let read = folding(graph, node)?.from;
-    let Op::Field(index) = graph.op(read) else {
-        return None;
-    };
-    let holder = |&node: &NodeId| match graph.op(node) {
-        Op::Local => graph.def(node),
-        Op::Bind | Op::Pass => graph.inputs(node).first().copied(),
-        _ => None,
-    };
-    let holders = std::iter::successors(graph.inputs(read).first().copied(), holder);
-    let record = holders.take(graph.len()).last()?;
-    let mut fields = graph.inputs(record).iter().copied();
-    fields.find(|&field| graph.op(record) == Op::Record && graph.op(field) == Op::FieldInit(index))
+    let arguments = graph.inputs(call).iter().copied();
+    let passed = arguments.zip(graph.params(callee).iter().copied());
+    let is_default = |&(argument, param): &_| encloses(graph.span(param), graph.span(argument));
+    passed.filter(is_default).collect()
 }

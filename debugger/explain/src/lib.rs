@@ -6,8 +6,11 @@
 
 mod advice;
 mod bodies;
+mod body;
+mod calls;
 mod cause;
 mod describe;
+mod forms;
 mod graph_tool;
 mod here;
 mod known;
@@ -19,15 +22,16 @@ mod select;
 mod sharing;
 mod table;
 mod target;
+mod waiting;
 mod why_tool;
 
-pub use cause::{Step, waits_for};
 pub use describe::{Place, escaped, node_line};
 pub use graph_tool::GraphTool;
-pub use here::{Input, Subject, WhyHere, why_here};
+pub use here::{Input, Subject, WhyHere, why_here, why_in_folded_call};
 pub use known::{Known, derived_from};
 pub use select::QueryError;
 pub use target::{Build, TargetError, open_graph, open_graph_beside, output_of};
+pub use waiting::{Step, waits_for};
 pub use why_tool::Why;
 
 use output::finish;

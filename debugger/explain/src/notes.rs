@@ -3,13 +3,14 @@
 
 use std::path::Path;
 
-use resid_graph::{BudgetKind, Graph, NodeId, Op, Reason, Source, State};
+use resid_graph::{BudgetKind, Flags, Graph, NodeId, Op, Reason, Source, State};
 use serde_json::{Value, json};
 
 use crate::advice::explanation;
-use crate::bodies::{all_nodes, is_copy};
 use crate::describe::{Place, counted, excerpt};
+use crate::forms::{all_nodes, is_copy, program_functions};
 use crate::sharing::{self, Shared};
+use crate::waiting::is_input;
 
 /// The severity that editors show least: a hint.
 const LSP_HINT: u8 = 4;
@@ -38,7 +39,9 @@ impl NoteKind {
             (Op::Builtin(verb), _) if verb.family().is_some() => Some(Self::ProviderCall),
             (_, Reason::Budget(kind)) if kind != BudgetKind::Specs => Some(Self::Budget),
             (_, Reason::Loop) => Some(Self::Loop),
-            (_, Reason::Whistle) => Some(Self::Whistle),
+            (_, Reason::Whistle) if !graph.flags(node).contains(Flags::DATA_LOOP) => {
+                Some(Self::Whistle)
+            }
             _ => None,
         }
     }
@@ -62,12 +65,9 @@ pub(crate) struct Note {
     shared: Option<Shared>,
 }
 
-/// One note for each place, kind and cause, in order of place. A failed build has them for all its functions.
+/// One note for each place, kind and cause: first those that a user can act on, and else in order of place.
 pub(crate) fn notes(graph: &Graph) -> Vec<Note> {
-    let functions = match graph.program.residual {
-        Some(_) => graph.residual_functions(),
-        None => &graph.program.functions,
-    };
+    let functions = program_functions(graph);
     let note = |node| {
         NoteKind::of(graph, node).map(|kind| Note {
             node,
@@ -87,10 +87,44 @@ pub(crate) fn notes(graph: &Graph) -> Vec<Note> {
     };
     notes.sort_by_key(key);
     notes.dedup_by_key(|note| key(note));
+    notes.sort_by_key(|note| note.remedy(graph));
     notes
 }
 
+/// What it takes to be rid of a note, the most rewarding first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Remedy {
+    MendFault,
+    AvoidCopy,
+    BuildOption,
+    RemoveMark,
+    Rewrite,
+    GiveUpInput,
+    Nothing,
+}
+
 impl Note {
+    fn remedy(self, graph: &Graph) -> Remedy {
+        match (graph.op(self.node), graph.reason(self.node)) {
+            _ if self.shared.is_some() => Remedy::AvoidCopy,
+            (_, Some(Reason::Loop)) => Remedy::MendFault,
+            (
+                _,
+                Some(Reason::Capability(_) | Reason::Budget(BudgetKind::Fuel | BudgetKind::Steps)),
+            ) => Remedy::BuildOption,
+            (Op::Runtime, _) => Remedy::RemoveMark,
+            (Op::Builtin(verb), _)
+                if self.kind == NoteKind::ProviderCall && !verb.is_grantable() =>
+            {
+                match is_input(verb) {
+                    true => Remedy::GiveUpInput,
+                    false => Remedy::Nothing,
+                }
+            }
+            _ => Remedy::Rewrite,
+        }
+    }
+
     /// What happens, to follow the note's text or `it`; and what to do about that.
     fn explanation(self, graph: &Graph) -> (String, String) {
         if let Some(shared) = self.shared {

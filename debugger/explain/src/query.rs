@@ -11,7 +11,7 @@ type Answer = Result<String, QueryError>;
 /// A node, its edges, and what became of it.
 pub fn node(graph: &Graph, id: u32) -> Answer {
     let node = node_named(graph, id)?;
-    Ok(reporter(graph).on_nodes(&[node]).render())
+    Ok(reporter(graph).on_each(&[node]).render())
 }
 
 /// The same for a variable of a frame, in that frame's body alone.

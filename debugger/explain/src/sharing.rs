@@ -4,6 +4,7 @@ use resid_graph::{Fact, Graph, Keeper, NodeId, Op, Sharing, Type, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bodies::Bodies;
+use crate::body::Body;
 use crate::describe::{Place, excerpt};
 
 /// An update, or a call that leads to one, whose old value is still needed.
@@ -70,20 +71,28 @@ impl Shared {
     }
 }
 
-/// A sentence for each update that cannot be done in place at a node, or because of a variable.
-pub(crate) fn remarks(bodies: &mut Bodies, node: NodeId) -> Vec<String> {
-    let graph = bodies.graph;
-    let mut found = Vec::from_iter(Shared::at(graph, node));
-    if graph.op(node).is_variable() {
-        let around = bodies.around(node);
-        let own = around
-            .iter()
-            .filter(|it| it.result(graph, node) == Some(node));
-        let sites = own.flat_map(|body| with_lambdas(graph, body.function));
-        let shared = sites.flat_map(|site| Shared::at(graph, site));
-        found.extend(shared.filter(|shared| shared.concerns(graph, node)));
+/// The updates that cannot be done in place, for each body that has been asked about.
+#[derive(Default)]
+pub(crate) struct SharedUpdates(FxHashMap<NodeId, Vec<Shared>>);
+
+impl SharedUpdates {
+    /// A sentence for each of those at a node, or because of a variable.
+    pub fn remarks(&mut self, bodies: &mut Bodies, node: NodeId) -> Vec<String> {
+        let graph = bodies.graph;
+        let mut found = Vec::from_iter(Shared::at(graph, node));
+        if graph.op(node).is_variable() {
+            let around = bodies.around(node);
+            let is_own = |it: &&Body| it.result(graph, node).is_some_and(|it| it.node == node);
+            for body in around.iter().filter(is_own) {
+                let all = self.0.entry(body.function).or_insert_with(|| {
+                    let sites = with_lambdas(graph, body.function).into_iter();
+                    sites.flat_map(|site| Shared::at(graph, site)).collect()
+                });
+                found.extend(all.iter().filter(|shared| shared.concerns(graph, node)));
+            }
+        }
+        found.iter().map(|shared| shared.sentence(graph)).collect()
     }
-    found.iter().map(|shared| shared.sentence(graph)).collect()
 }
 
 /// The nodes of a function, and those of the lambdas that it makes, once each.

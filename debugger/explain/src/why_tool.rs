@@ -42,9 +42,10 @@ pub struct Why {
     /// Say whether a value stems from the program or from outside: the same as NAME or --at
     #[arg(long, value_name = "NAME|FILE:LINE", conflicts_with_all = ["kind", "file"])]
     label: Option<String>,
-    /// Explain one node
-    #[arg(long, value_name = "ID", value_parser = crate::select::node_number)]
-    node: Option<u32>,
+    /// Explain one node, or each of several
+    #[arg(long, value_name = "ID[,ID...]", value_delimiter = ',')]
+    #[arg(value_parser = crate::select::node_number)]
+    node: Vec<u32>,
     /// Answer `why-here` for an address in the binary, as the linker gave it
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pc: Option<u64>,
@@ -57,7 +58,7 @@ pub struct Why {
     /// Keep only the notes or declarations in this file, given by its path or the end of that
     #[arg(long, value_name = "F", conflicts_with_all = ["at", "node", "pc"])]
     file: Option<String>,
-    /// Show at most this many notes, nodes or uses
+    /// Show at most this many notes, nodes or uses; above 9, also this many bodies
     #[arg(long, value_name = "N")]
     max: Option<usize>,
     /// Cut no long list
@@ -120,8 +121,10 @@ impl Why {
                 return Ok(no_nodes_at(spot));
             }
             Ok(self.show(&self.reporter(graph).on_nodes(&nodes)))
-        } else if let Some(id) = self.node {
-            Ok(self.show(&self.reporter(graph).on_nodes(&[node_named(graph, id)?])))
+        } else if !self.node.is_empty() {
+            let nodes = self.node.iter().map(|&id| node_named(graph, id));
+            let nodes = nodes.collect::<Result<Vec<_>, _>>()?;
+            Ok(self.show(&self.reporter(graph).on_each(&nodes)))
         } else if let Some(address) = self.pc {
             self.at_address(&target, address)
         } else if self.summary {
@@ -133,7 +136,14 @@ impl Why {
 
     fn reporter<'a>(&self, graph: &'a Graph) -> Reporter<'a> {
         let (max, all) = (self.max, self.all);
-        Reporter::new(graph, Limits { max, all })
+        Reporter::new(
+            graph,
+            Limits {
+                max,
+                all,
+                ..Limits::default()
+            },
+        )
     }
 
     fn show(&self, answer: &Answer) -> String {
@@ -205,6 +215,9 @@ impl Why {
         let (notes, has_any) = self.notes(graph)?;
         let (shown, omitted) = notes.split_at(self.max.unwrap_or(usize::MAX).min(notes.len()));
         if self.json {
+            // As an editor lists them.
+            let mut shown = shown.to_vec();
+            shown.sort_by_key(|note| (graph.span(note.node), note.kind));
             let diagnostics = shown.iter().map(|it| it.diagnostic(graph, target.folder()));
             return Ok(json_text(&Vec::from_iter(diagnostics)));
         }

@@ -217,6 +217,10 @@ test("Why here is a tree of derivations that link to their source", async (t) =>
   const folded = named(entries, "100 + rate");
   assert.match(folded.value, /^119 · fold/);
 
+  assert.match(named(entries, "rate").value, /^19 · tax_rate\(3\) · beta/);
+  assert.ok(!entries.some((it) => it.value.startsWith("literal")));
+  assert.ok(named(await adapter.children(named(entries, "--all")), "tax_rate(3)"));
+
   let [depth, level] = [0, await adapter.children(folded)];
   while (!level.some((it) => it.name === "tax_rate(3)")) {
     assert.ok(++depth < 5, "the derivation does not lead to the call");

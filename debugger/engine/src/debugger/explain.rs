@@ -1,6 +1,7 @@
 //! The facade's explanations: the graph's answers, with the values that a frame has now.
 
-use resid_explain::{WhyHere, query};
+use resid_explain::{WhyHere, query, why_here, why_in_folded_call};
+use resid_graph::NodeId;
 use rustc_hash::FxHashMap;
 
 use crate::stack::Activation;
@@ -16,16 +17,23 @@ impl Debugger {
     /// What the node of a frame relies on, with the live values of its run-time inputs.
     pub fn why_here(&self, frame: usize) -> Result<WhyHere> {
         let activation = self.activation(frame)?;
+        Ok(self.explain_in(&activation, activation.node(&self.program)))
+    }
+
+    /// The same for the frame's node, or for one of its variables if the call ran at compile time.
+    fn explain_in(&self, activation: &Activation, subject: NodeId) -> WhyHere {
         let (program, graph) = (&self.program, self.graph());
         let variables = activation.variables(program).into_iter();
         let by_name = FxHashMap::from_iter(variables.map(|it| (graph.name_text(it), it)));
-        let (function, node) = (activation.function(program), activation.node(program));
-        let mut answer = resid_explain::why_here(graph, function, node).with_values(|name| {
+        let (function, stop) = (activation.function(program), activation.node(program));
+        let answer = match activation {
+            Activation::Folded(_) => why_in_folded_call(graph, function, stop, subject),
+            _ => why_here(graph, function, subject),
+        };
+        answer.with_values(|name| {
             let datum = activation.datum(program, *by_name.get(name)?);
             Some(self.render(&datum, IN_A_ROW))
-        });
-        answer.is_compile_time = matches!(activation, Activation::Folded(_));
-        Ok(answer)
+        })
     }
 
     /// The value of a frame's variable and how that came about; for a name that is not in scope
@@ -35,16 +43,18 @@ impl Debugger {
         let in_scope = self.scope(frame)?.and_then(|activation| {
             let variables = activation.variables(&self.program).into_iter();
             let variable = variables.rev().find(|&it| graph.name_text(it) == name)?;
-            let mut value = self.declared(&activation, variable).text;
-            if matches!(activation, Activation::Folded(_)) {
-                value += "\nin this call, which ran at compile time; for any other call:";
-            }
-            Some((variable, value))
+            let value = self.declared(&activation, variable).text;
+            // The graph speaks of calls that wait for run time, which this one did not.
+            let is_of_this_call =
+                matches!(activation, Activation::Folded(_)) && graph.value(variable).is_none();
+            let story = match is_of_this_call {
+                true => self.explain_in(&activation, variable).render(false),
+                false => query::variable(graph, variable),
+            };
+            Some(format!("{name} = {value}\n{story}"))
         });
         Ok(match in_scope {
-            Some((variable, value)) => {
-                format!("{name} = {value}\n{}", query::variable(graph, variable))
-            }
+            Some(answer) => answer,
             None => query::sym(graph, name)?,
         })
     }

@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use resid_graph::{Graph, Kind, NodeId, Op, Rule};
 use rustc_hash::FxHashMap;
 
-use crate::bodies::{construct, parts};
 use crate::describe::{Place, excerpt};
+use crate::forms::{construct, parts};
 
 /// How far under an operator checking puts the call of its instance, at most.
 const IMPLICIT_LEVELS: usize = 4;

@@ -2,20 +2,23 @@
 //!
 //! A report is data, which `--json` prints as it is and `text` puts into lines.
 
+mod code;
+mod ingredient;
 mod instance;
 mod outcome;
 mod text;
-
-use std::cell::OnceCell;
 
 use resid_graph::{Graph, Kind, NodeId, Op, Span, State};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::bodies::{Bodies, Body};
+use crate::bodies::Bodies;
+use crate::body::{Body, Gap, Placed};
 use crate::cause::CauseFinder;
-use crate::describe::{Described, encloses, line_excerpt};
+use crate::describe::{Described, clipped, encloses, line_excerpt};
 use crate::select::{is_declaration, uses_of};
+use crate::sharing::SharedUpdates;
+use code::Codes;
 use instance::Instances;
 use outcome::Outcome;
 
@@ -23,6 +26,10 @@ use outcome::Outcome;
 const BODIES_SHOWN: usize = 9;
 /// Of a list of nodes or of uses, only so many are shown, unless a limit is given.
 const NODES_SHOWN: usize = 200;
+/// Of the root causes of a node, only the nearest so many are shown, unless all are asked for.
+const CAUSES_SHOWN: usize = 4;
+/// About the most characters of each line of an error.
+const ERROR_CHARS: usize = 400;
 
 /// How much of an answer to show.
 #[derive(Clone, Copy, Default)]
@@ -31,6 +38,9 @@ pub(crate) struct Limits {
     pub max: Option<usize>,
     /// Cut no list that `max` does not.
     pub all: bool,
+    /// Leave out the lists of known values. They repeat what `made_from` leads to, and for all the
+    /// nodes of a function would cost the square of its size.
+    pub without_known: bool,
 }
 
 impl Limits {
@@ -40,6 +50,10 @@ impl Limits {
 
     fn nodes(self) -> usize {
         self.max.unwrap_or(self.or(NODES_SHOWN))
+    }
+
+    fn bodies(self) -> usize {
+        self.or(BODIES_SHOWN).max(self.max.unwrap_or(0))
     }
 }
 
@@ -57,6 +71,9 @@ struct Report {
     node: Described,
     #[serde(skip_serializing_if = "Option::is_none")]
     docs: Option<String>,
+    /// Each may have several lines.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    errors: Vec<String>,
     /// The source to show with it, if not its own.
     #[serde(skip)]
     quote: Option<String>,
@@ -101,7 +118,8 @@ pub(crate) struct Reporter<'a> {
     limits: Limits,
     /// For each body, the last code that was reported as dropped from it.
     dropped: FxHashMap<NodeId, Span>,
-    symbols: OnceCell<FxHashMap<NodeId, String>>,
+    codes: Codes,
+    shared: SharedUpdates,
     instances: Instances,
 }
 
@@ -110,10 +128,11 @@ impl<'a> Reporter<'a> {
         Self {
             graph,
             bodies: Bodies::new(graph),
-            causes: CauseFinder::default(),
+            causes: CauseFinder::new(limits.or(CAUSES_SHOWN)),
             limits,
             dropped: FxHashMap::default(),
-            symbols: OnceCell::new(),
+            codes: Codes::default(),
+            shared: SharedUpdates::default(),
             instances: Instances::default(),
         }
     }
@@ -135,12 +154,20 @@ impl<'a> Reporter<'a> {
         })
     }
 
+    /// Reports on each node in full, as if it were the only one.
+    pub fn on_each(&mut self, nodes: &[NodeId]) -> Answer {
+        self.answer(nodes, |reporter, node| {
+            reporter.dropped.clear();
+            reporter.report(node, Depth::Full)
+        })
+    }
+
     /// Reports on a variable of a frame. A copy has variables of its own, so a checked one means
     /// the general body.
     pub fn on_variable(&mut self, variable: NodeId) -> Answer {
         let result = self.bodies.current(variable);
         self.answer(&[variable], |reporter, node| {
-            let outcome = reporter.outcome(node, Some(result), None, Depth::Full);
+            let outcome = reporter.outcome(node, result, None, Depth::Full);
             reporter.with_outcomes(node, vec![outcome])
         })
     }
@@ -199,27 +226,31 @@ impl<'a> Reporter<'a> {
         let shown = if is_function && depth == Depth::Full {
             usize::MAX
         } else {
-            self.limits.or(BODIES_SHOWN)
+            self.limits.bodies()
         };
         let omitted_outcomes = results.len().saturating_sub(shown);
         results.truncate(shown);
         let is_one_of_several = results.len() + omitted_outcomes > 1;
         let mut outcomes = Vec::new();
-        if results.is_empty() && graph.op(node) != Op::None {
-            outcomes.push(self.outcome(node, Some(node), None, depth));
+        if results.is_empty() {
+            outcomes.extend(self.outcome_outside_bodies(node, !bodies.is_empty(), depth));
         }
         for (body, result) in results {
             if result.is_none() && !self.is_newly_dropped(body, node) {
                 continue;
             }
+            let mut outcome = match result {
+                Some(result) => self.outcome(node, result.node, Some(result.code), depth),
+                None => Outcome::dropped(graph, body.gap_at(graph, node)),
+            };
             let is_as_written =
                 !body.is_copy && graph.derive(graph.checked(body.function)).is_none();
-            let label =
-                (is_one_of_several || !is_as_written).then(|| self.body_label(body.function));
-            let outcome = self.outcome(node, result, label, depth);
+            if is_one_of_several || !is_as_written {
+                self.name_body(&mut outcome, body.function, depth);
+            }
             // A copy rebuilds every node, which is not news.
             let is_news = !outcome.remarks.is_empty()
-                || result.is_some_and(|it| graph.op(it).is_constant() && it != node);
+                || result.is_some_and(|it| graph.op(it.node).is_constant() && it.node != node);
             if is_news || !body.is_copy || self.limits.all {
                 outcomes.push(outcome);
             }
@@ -246,6 +277,7 @@ impl<'a> Reporter<'a> {
         Report {
             node: Described::of(graph, node),
             docs: graph.docs(graph.origin(node)).map(str::to_owned),
+            errors: errors(graph, node),
             quote: None,
             links: self.links(node),
             outcomes,
@@ -268,15 +300,14 @@ impl<'a> Reporter<'a> {
         links.extend(record.map(|record| link("replaces the built-in instance:", record)));
         links
     }
+}
 
-    /// The name of a function's code, if it is in the residual program.
-    fn symbol(&self, function: NodeId) -> Option<&str> {
-        let symbols = self.symbols.get_or_init(|| {
-            let functions = self.graph.residual_functions().iter().copied();
-            functions.zip(self.graph.symbols()).collect()
-        });
-        symbols.get(&function).map(String::as_str)
-    }
+fn errors(graph: &Graph, node: NodeId) -> Vec<String> {
+    let cut = |error: &String| {
+        let lines = error.lines().map(|line| clipped(line, ERROR_CHARS));
+        Vec::from_iter(lines).join("\n")
+    };
+    graph.errors(node).iter().map(cut).collect()
 }
 
 /// The bodies that a node belongs to, each with its last form there, or none if that dropped it.
@@ -284,14 +315,20 @@ fn results_in<'b>(
     graph: &Graph,
     bodies: &'b [Body],
     node: NodeId,
-) -> Vec<(&'b Body, Option<NodeId>)> {
+) -> Vec<(&'b Body, Option<Placed>)> {
     let covering = bodies.iter();
     let covering = covering.filter(|body| encloses(graph.span(body.function), graph.span(node)));
     let mut results = Vec::from_iter(covering.map(|body| (body, body.result(graph, node))));
     let is_anywhere = results.iter().any(|(_, result)| result.is_some());
-    let runs = is_anywhere || graph.op(node) != Op::None;
-    if graph.derive(node).is_some() || !runs {
-        results.retain(|(_, result)| result.is_some());
-    }
+    let is_written = graph.derive(node).is_none();
+    results.retain(|(body, result)| {
+        let gap = body.gap_at(graph, node);
+        let is_shared = gap == Some(Gap::SharedLambda);
+        // What never runs as written, such as the text of a generic function, can be dropped too.
+        let is_inert =
+            graph.op(node) == Op::None && (gap.is_none() || graph.state(node) == State::Known);
+        let runs = is_anywhere || !is_inert;
+        result.is_some() || is_written && runs && !is_shared
+    });
     results
 }

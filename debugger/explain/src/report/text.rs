@@ -2,10 +2,10 @@
 
 use super::outcome::Outcome;
 use super::{Answer, Link, Report};
-use crate::cause::Step;
 use crate::describe::clipped;
 use crate::known::Known;
 use crate::table::push_rows;
+use crate::waiting::Step;
 
 const DOC_LINE_CHARS: usize = 120;
 
@@ -55,9 +55,13 @@ impl Report {
             let line = clipped(line.trim(), DOC_LINE_CHARS);
             indent.line(output, format_args!("| /// {line}"));
         }
-        let is_quoted = self.docs.is_some() || self.outcomes.iter().any(has_words);
+        let is_quoted =
+            self.docs.is_some() || !self.errors.is_empty() || self.outcomes.iter().any(has_words);
         if let Some(quote) = self.quote.as_ref().or(is_quoted.then_some(&self.node.text)) {
             indent.line(output, format_args!("| {quote}"));
+        }
+        for line in self.errors.iter().flat_map(|error| error.lines()) {
+            indent.line(output, line);
         }
         let mut advised = Vec::new();
         for outcome in &self.outcomes {
@@ -98,6 +102,11 @@ impl Outcome {
         for remark in &self.remarks {
             indent.line(output, remark);
         }
+        let asker = self.baked.first().and_then(|baked| baked.call.as_ref());
+        if let Some(call) = asker.filter(|_| !self.calls.is_empty()) {
+            let (text, place) = (&call.text, &call.place);
+            indent.line(output, format_args!("asked for by `{text}` at {place}"));
+        }
         if !self.known.is_empty() {
             indent.line(output, "it relies on these known values:");
             let rows = Vec::from_iter(self.known.iter().map(Known::row));
@@ -126,6 +135,9 @@ impl Outcome {
                     .line(output, format_args!("to fold it: {}", cause.advice));
                 advised.push(&cause.advice);
             }
+        }
+        if self.more_causes {
+            indent.line(output, "... and more root causes; `--all` lists them");
         }
     }
 }

@@ -1,22 +1,34 @@
 //! The page of `resid-graph --html`: the source beside the residual program, in one file.
 //!
-//! Both panes are finished markup, so they read and search without the script, which adds the
-//! selection and the details. Invariant: a program's text reaches the page only through `escaped`
-//! or as JSON without a `<`.
+//! Both panes are finished markup. The script adds the selection, and shows the explainer's answers
+//! without reasoning of its own. Invariant: a program's text reaches the page only through `escaped`,
+//! as JSON without a `<`, or in base 64.
 
-mod data;
+mod answers;
+mod index;
 mod pane;
 mod source;
 
-use resid_graph::{Graph, Listing};
+use resid_graph::{Graph, Listing, NodeId};
 use serde::Serialize;
 
-use data::Nodes;
+use index::File;
 use pane::{Mark, Pane, Place};
 
 const TEMPLATE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = include_str!("page.js");
+const STYLE: &str = concat!(include_str!("page.css"), include_str!("details.css"));
+/// Each comes after those that it imports.
+const MODULES: [&str; 9] = [
+    include_str!("script/dom.js"),
+    include_str!("script/theme.js"),
+    include_str!("script/data.js"),
+    include_str!("script/panes.js"),
+    include_str!("script/rows.js"),
+    include_str!("script/details.js"),
+    include_str!("script/search.js"),
+    include_str!("script/address.js"),
+    include_str!("script/input.js"),
+];
 
 /// The classes of `page.css` that colour a node, and what the legend calls each.
 const LEGEND: [(&str, &str); 5] = [
@@ -27,11 +39,15 @@ const LEGEND: [(&str, &str); 5] = [
     (source::GONE, "left no code"),
 ];
 
-/// What the script is given.
+/// What the script needs from the start.
 #[derive(Serialize)]
-struct Data {
-    #[serde(flatten)]
-    nodes: Nodes,
+#[serde(rename_all = "camelCase")]
+struct Outline<'a> {
+    node_count: usize,
+    block_nodes: usize,
+    files: &'a [File<'a>],
+    /// The written nodes that have errors.
+    faulty: Vec<NodeId>,
     places: Places,
 }
 
@@ -42,50 +58,71 @@ struct Places {
 }
 
 pub(super) fn render(graph: &Graph) -> String {
-    let (source, legend) = source_pane(graph);
-    let residual = residual_pane(graph);
-    let data = Data {
-        nodes: Nodes::of(graph),
+    let files = index::files(graph);
+    let marks = source::marks(graph);
+    let (source, residual) = (source_pane(graph, &marks), residual_pane(graph));
+    let is_faulty = |&node: &NodeId| graph.derive(node).is_none() && !graph.errors(node).is_empty();
+    let outline = Outline {
+        node_count: graph.len(),
+        block_nodes: answers::BLOCK_NODES,
+        files: &files,
+        faulty: graph.ids().filter(is_faulty).collect(),
         places: Places {
             source: source.places,
             residual: residual.places,
         },
     };
-    let data = serde_json::to_string(&data).expect("it holds only lists, numbers and text");
-    let title = graph
-        .sources()
-        .first()
-        .map_or("", |main| file_name(&main.path));
+    let outline = serde_json::to_string(&outline).expect("it holds only lists, numbers and text");
+    let title = files.first().map_or("", |main| main.name);
     fill(&[
         ("title", &escaped(title)),
         ("style", STYLE),
-        ("legend", &legend),
+        ("legend", &legend(&marks)),
         ("source", &source.html),
         ("residual", &residual.html),
-        ("data", &data.replace('<', "\\u003c")),
-        ("script", SCRIPT),
+        ("outline", &outline.replace('<', "\\u003c")),
+        ("names", &answers::packed(&index::names(graph))),
+        ("answers", &answers::blocks(graph)),
+        ("script", &script()),
     ])
 }
 
-/// Every file, and the legend that counts their nodes.
-fn source_pane(graph: &Graph) -> (Pane, String) {
-    let marks = source::marks(graph);
-    let mut pane = Pane::default();
-    for (file, marks) in graph.sources().iter().zip(&marks) {
-        let (name, path) = (escaped(file_name(&file.path)), escaped(&file.path));
-        pane.html += &format!("<div data-file=\"{name}\">");
-        if graph.sources().len() > 1 {
-            pane.html += &format!("<h3>{path}</h3>");
+/// The modules as one. A page that loads nothing can import nothing, and so need not.
+fn script() -> String {
+    let mut script = String::new();
+    let mut is_import = false;
+    for line in MODULES.iter().flat_map(|module| module.lines()) {
+        is_import |= line.starts_with("import ");
+        if !is_import {
+            script.extend([line, "\n"]);
         }
+        is_import &= !line.ends_with(';');
+    }
+    script
+}
+
+/// Every file, of which the first is open.
+fn source_pane(graph: &Graph, marks: &[Vec<Mark>]) -> Pane {
+    let mut pane = Pane::default();
+    for (position, (file, marks)) in graph.sources().iter().zip(marks).enumerate() {
+        pane.html += match position {
+            0 => "<div class=\"file\">",
+            _ => "<div class=\"file\" hidden>",
+        };
         pane.add(file.text(), marks);
         pane.html += "</div>";
     }
+    pane
+}
+
+/// Counts the nodes of each colour.
+fn legend(marks: &[Vec<Mark>]) -> String {
     let items = LEGEND.iter().filter_map(|&(class, label)| {
         let count = marks.iter().flatten().filter(|it| it.class == Some(class));
         let count = count.count();
         (count > 0).then(|| format!("<li class=\"{class}\"><b>{count}</b> {label}</li>"))
     });
-    (pane, items.collect())
+    items.collect()
 }
 
 fn residual_pane(graph: &Graph) -> Pane {
@@ -103,10 +140,6 @@ fn residual_pane(graph: &Graph) -> Pane {
     });
     pane.add(&listing.text, &marks.collect::<Vec<_>>());
     pane
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Replaces each `{{name}}` of the template in one pass, so that nothing put in is read again.

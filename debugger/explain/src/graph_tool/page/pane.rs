@@ -13,11 +13,14 @@ use super::escaped;
 /// The browser skips the layout of each group of so many lines that is out of view.
 const CHUNK_LINES: usize = 100;
 
+/// The class of text without a colour, such as a block's braces, within a node that has one.
+const PLAIN: &str = "plain";
+
 /// A node's text.
 pub(super) struct Mark {
     pub node: NodeId,
     pub bytes: Range<usize>,
-    /// Without one, its own text is plain and cannot be selected.
+    /// Without one, its own text is plain, and is selected with the node around it.
     pub class: Option<&'static str>,
     /// Shown after the text.
     pub value: Option<String>,
@@ -96,7 +99,10 @@ impl<'a> Cutter<'a> {
         while let Some(&Open { mark, end, place }) = self.open.last().filter(|it| it.end <= until) {
             self.write(end);
             if let Some(value) = &mark.value {
-                self.put(&format!("<b data-value=\"{}\"></b>", escaped(value)));
+                let (value, node) = (escaped(value), mark.node.0);
+                self.put(&format!(
+                    "<b data-value=\"{value}\" data-node=\"{node}\"></b>"
+                ));
             }
             if mark.class.is_some() {
                 self.pane.places[place].2 = self.pane.pieces;
@@ -111,7 +117,9 @@ impl<'a> Cutter<'a> {
             return;
         };
         self.written = until;
-        let class = self.open.last().and_then(|open| open.mark.class);
+        let own = self.open.last().and_then(|open| open.mark.class);
+        let is_held = || self.open.iter().rev().any(|open| open.mark.class.is_some());
+        let class = own.or_else(|| is_held().then_some(PLAIN));
         for (index, line) in text.split('\n').enumerate() {
             let mut piece = line;
             if index > 0 {

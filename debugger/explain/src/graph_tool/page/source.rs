@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use resid_graph::{Graph, Kind, NodeId, Op, State, TypeId};
 
 use super::pane::Mark;
+use crate::forms::only_holds;
 
 /// The class of a node that is not known, yet has no code: it ran while compiling, or never runs.
 pub(super) const GONE: &str = "gone";
@@ -16,23 +17,27 @@ pub(super) fn marks(graph: &Graph) -> Vec<Vec<Mark>> {
     let has_code = nodes_with_code(graph);
     let is_spelled_out = nodes_spelled_out(graph);
     let mut files: Vec<_> = graph.sources().iter().map(|_| Vec::new()).collect();
-    let mut pending: Vec<_> = graph.program.units.iter().map(|&it| (it, false)).collect();
-    while let Some((node, is_within_value)) = pending.pop() {
+    let units = graph.program.units.iter();
+    let mut pending = Vec::from_iter(units.map(|&unit| (unit, false, false)));
+    while let Some((node, is_within_value, is_within_gone)) = pending.pop() {
         let value = match is_within_value || is_spelled_out[node.index()] {
             true => None,
             false => value_beside(graph, node),
         };
-        let is_within_value = is_within_value || value.is_some();
-        let inner = graph.operands(node).iter().rev();
-        let inner = inner.filter(|&&operand| !is_part_of(graph, operand, node));
-        pending.extend(inner.map(|&operand| (operand, is_within_value)));
-
         let class = match graph.state(node) {
             _ if graph.kind(node) == Kind::Unit => None,
+            _ if !graph.errors(node).is_empty() => Some(State::Invalid.into()),
             state if state != State::Invalid && !runs(graph.kind(node)) => None,
             State::Residual | State::Effect if !has_code[node.index()] => Some(GONE),
+            State::Known if is_within_gone && is_spelled_out[node.index()] => Some(GONE),
             state => Some(state.into()),
         };
+        let is_within_value = is_within_value || value.is_some();
+        let is_gone = class.map_or(is_within_gone, |class| class == GONE);
+        let inner = graph.operands(node).iter().rev();
+        let inner = inner.filter(|&&operand| !is_part_of(graph, operand, node));
+        pending.extend(inner.map(|&operand| (operand, is_within_value, is_gone)));
+
         let span = graph.span(node);
         files[span.file.index()].push(Mark {
             node,
@@ -89,16 +94,11 @@ fn nodes_with_code(graph: &Graph) -> Vec<bool> {
 
 /// By node: whether its text already says what its value is, as that of `[1, -2]` does.
 fn nodes_spelled_out(graph: &Graph) -> Vec<bool> {
-    use Kind::*;
     let mut is_spelled_out = vec![false; graph.len()];
     for node in graph.ids() {
-        let only_holds = matches!(graph.op(node), Op::Variant(_) | Op::Const)
-            || matches!(
-                graph.kind(node),
-                Lit | Paren | Un | List | Map | Entry | Set | Struct | FInit | FStr
-            );
         let mut operands = graph.operands(node).iter();
-        is_spelled_out[node.index()] = only_holds && operands.all(|it| is_spelled_out[it.index()]);
+        is_spelled_out[node.index()] =
+            only_holds(graph, node) && operands.all(|it| is_spelled_out[it.index()]);
     }
     is_spelled_out
 }
@@ -114,7 +114,7 @@ fn value_beside(graph: &Graph, node: NodeId) -> Option<String> {
     let value = graph
         .value(node)
         .filter(|_| !is_silent && ty != TypeId::VOID)?;
-    let text = crate::escaped(&value.show(graph, ty, LONGEST_VALUE));
+    let text = crate::escaped(&value.quote(graph, ty, LONGEST_VALUE));
     Some(match text.char_indices().nth(LONGEST_VALUE) {
         Some((cut, _)) => format!("{}…", &text[..cut]),
         None => text,
