@@ -14,6 +14,7 @@ mod ledger;
 mod record;
 mod solver;
 mod summary;
+mod terms;
 mod walk;
 
 use resid_graph::{Graph, NodeId};

@@ -2,17 +2,12 @@
 //!
 //! Invariant: a step gives `None` only if control never passes on from it.
 
-use super::arithmetic::{self, Checked};
-use super::builtins;
-use super::ledger::{Ledger, Part, Term};
+use super::ledger::Term;
 use super::record::Findings;
 use super::summary::{Measures, Summary};
+use super::terms::{Condition, Terms};
 use crate::interval;
-use resid_graph::{BinaryOp, Fact, Graph, NodeId, Op, Range, TypeId, UnaryOp};
-use rustc_hash::FxHashMap;
-
-/// Each link of a chain of `&&` looks at the ones before it, so the look must be bounded.
-const CONDITIONS_LOOKED_AT: usize = 24;
+use resid_graph::{Graph, NodeId, Op, TypeId};
 
 /// What a call gives.
 pub enum Answer {
@@ -30,20 +25,10 @@ pub trait Callees {
 }
 
 /// What a walk has found.
-#[derive(Default)]
 pub struct Walked {
     pub findings: Findings,
     /// Anchored at the measures of the formals. It is absent if the function never returns.
     pub result: Option<Summary>,
-}
-
-/// How a `Bool` came about.
-#[derive(Clone, Copy)]
-enum Condition {
-    Comparison(Term, BinaryOp, Term),
-    Not(Term),
-    /// If it has this value, both of these were computed and have it too.
-    Both(bool, Term, Term),
 }
 
 struct Walk<'a> {
@@ -51,13 +36,11 @@ struct Walk<'a> {
     measures: &'a Measures,
     callees: &'a mut dyn Callees,
     result_type: TypeId,
-    ledger: Ledger,
+    terms: Terms<'a>,
     /// The measures of the formals.
     anchors: Vec<Term>,
-    variables: FxHashMap<NodeId, Term>,
-    conditions: FxHashMap<Term, Condition>,
     depth: usize,
-    walked: Walked,
+    result: Option<Summary>,
 }
 
 /// The formals whose measures the summary of a call describes.
@@ -79,15 +62,16 @@ pub fn walk(
         measures,
         callees,
         result_type: graph.ty(function),
-        ledger: Ledger::new(),
+        terms: Terms::new(graph, measures),
         anchors: Vec::new(),
-        variables: FxHashMap::default(),
-        conditions: FxHashMap::default(),
         depth: 0,
-        walked: Walked::default(),
+        result: None,
     };
     walk.function(function, arguments);
-    walk.walked
+    Walked {
+        findings: walk.terms.findings,
+        result: walk.result,
+    }
 }
 
 /// Functions and calls.
@@ -95,7 +79,7 @@ impl Walk<'_> {
     fn function(&mut self, function: NodeId, arguments: Option<&Summary>) -> Option<()> {
         let graph = self.graph;
         let passed = match arguments {
-            Some(summary) => Some(summary.instantiate(&mut self.ledger, &[])?),
+            Some(summary) => Some(summary.instantiate(&mut self.terms.ledger, &[])?),
             None => None,
         };
         for formal in passed_formals(graph, function) {
@@ -103,12 +87,12 @@ impl Walk<'_> {
             let term = match &passed {
                 Some(terms) => {
                     let own = &terms[self.anchors.len()..];
-                    self.measures.build(&mut self.ledger, ty, own)
+                    self.measures.build(&mut self.terms.ledger, ty, own)
                 }
-                None => self.unknown(formal),
+                None => self.terms.unknown(formal),
             };
-            self.bind(formal, term);
-            let measures = self.measures.read(&mut self.ledger, ty, term);
+            self.terms.bind(formal, term);
+            let measures = self.measures.read(&mut self.terms.ledger, ty, term);
             self.anchors.extend(measures);
         }
         let body = graph.body(function);
@@ -122,15 +106,15 @@ impl Walk<'_> {
 
     fn give_result(&mut self, result: Term) {
         let summary = self.summary(self.result_type, result);
-        self.walked.result = Some(match self.walked.result.take() {
+        self.result = Some(match self.result.take() {
             Some(earlier) => earlier.join(&summary),
             None => summary,
         });
     }
 
     fn summary(&mut self, ty: TypeId, value: Term) -> Summary {
-        let own = self.measures.read(&mut self.ledger, ty, value);
-        Summary::of(&self.ledger, &self.anchors, &own)
+        let own = self.measures.read(&mut self.terms.ledger, ty, value);
+        Summary::of(&self.terms.ledger, &self.anchors, &own)
     }
 
     fn call(&mut self, node: NodeId) -> Option<Term> {
@@ -141,18 +125,21 @@ impl Walk<'_> {
         for (&argument, &param) in call.arguments.iter().zip(graph.params(callee)) {
             let term = self.value(argument)?;
             if graph.value(param).is_none() {
-                passed.extend(self.measures.read(&mut self.ledger, graph.ty(param), term));
+                passed.extend(
+                    self.measures
+                        .read(&mut self.terms.ledger, graph.ty(param), term),
+                );
             }
         }
-        let arguments = Summary::of(&self.ledger, &[], &passed);
+        let arguments = Summary::of(&self.terms.ledger, &[], &passed);
         match self.callees.call(callee, arguments, self.depth) {
             Answer::Never => None,
-            Answer::Unknown => Some(self.unknown(node)),
+            Answer::Unknown => Some(self.terms.unknown(node)),
             Answer::Known(result) => {
-                let terms = result.instantiate(&mut self.ledger, &passed)?;
+                let terms = result.instantiate(&mut self.terms.ledger, &passed)?;
                 Some(
                     self.measures
-                        .build(&mut self.ledger, graph.ty(callee), &terms),
+                        .build(&mut self.terms.ledger, graph.ty(callee), &terms),
                 )
             }
         }
@@ -163,12 +150,12 @@ impl Walk<'_> {
 impl Walk<'_> {
     fn value(&mut self, node: NodeId) -> Option<Term> {
         if self.graph.op(node).is_constant() {
-            return Some(self.held_by(node));
+            return Some(self.terms.held_by(node));
         }
         self.depth += 1;
         let term = self.dispatch(node);
         self.depth -= 1;
-        term.inspect(|&term| self.note(node, term))
+        term.inspect(|&term| self.terms.note(node, term))
     }
 
     fn values(&mut self, nodes: &[NodeId]) -> Option<Vec<Term>> {
@@ -178,10 +165,10 @@ impl Walk<'_> {
     fn dispatch(&mut self, node: NodeId) -> Option<Term> {
         let graph = self.graph;
         match graph.op(node) {
-            Op::Local => Some(self.variable(graph.def(node)?)),
+            Op::Local => Some(self.terms.variable(graph.def(node)?)),
             Op::Bind => {
                 let term = self.value(graph.sole_input(node))?;
-                self.variables.insert(node, term);
+                self.terms.define(node, term);
                 Some(term)
             }
             Op::Pass | Op::FieldInit(_) => self.value(graph.sole_input(node)),
@@ -199,6 +186,12 @@ impl Walk<'_> {
                 self.give_result(result.unwrap_or(Term::ZERO));
                 None
             }
+            Op::Try => {
+                self.value(graph.sole_input(node))?;
+                let failure = self.terms.ledger.unknown(None);
+                self.give_result(failure);
+                Some(self.terms.unknown(node))
+            }
             Op::Break | Op::Continue => None,
             Op::If => self.choice(node),
             Op::And | Op::Or => self.short_circuit(node),
@@ -207,154 +200,12 @@ impl Walk<'_> {
                 let or_else = graph.or_else(node);
                 self.value(or_else.subject)?;
                 self.perhaps(|walk| walk.value(or_else.fallback));
-                Some(self.unknown(node))
+                Some(self.terms.unknown(node))
             }
             Op::While | Op::ForRange { .. } | Op::ForEach => self.repeat(node),
             op => {
                 let operands = self.values(graph.inputs(node))?;
-                self.operation(node, op, &operands)
-            }
-        }
-    }
-
-    /// An op that has evaluated all of its inputs.
-    fn operation(&mut self, node: NodeId, op: Op, operands: &[Term]) -> Option<Term> {
-        let graph = self.graph;
-        let possible = interval::possible(graph, node);
-        let mut inputs = graph.inputs(node).iter();
-        let on_integers = inputs.all(|&input| interval::possible(graph, input).is_some());
-        let ledger = &mut self.ledger;
-        Some(match (op, operands, possible) {
-            (Op::Binary(op), &[left, right], Some(possible)) if on_integers => {
-                let result = arithmetic::calculate(ledger, (left, op, right), possible)?;
-                self.passed(node, result)
-            }
-            (Op::Binary(op), &[left, right], None) if on_integers && op.is_comparison() => {
-                self.condition(Condition::Comparison(left, op, right))
-            }
-            (Op::Unary(UnaryOp::Not), &[operand], _) => self.condition(Condition::Not(operand)),
-            (Op::Unary(UnaryOp::Negate), &[operand], Some(possible)) => {
-                let Range { low, high } = ledger.range(operand);
-                let negated = Some(Range::new(-high, -low));
-                ledger.unknown(
-                    negated
-                        .filter(|it| it.is_within(possible))
-                        .or(Some(possible)),
-                )
-            }
-            (Op::Convert, &[number], _) if on_integers => self.convert(number, node)?,
-            (Op::Builtin(builtin), ..) => {
-                let result = builtins::apply(graph, ledger, (node, builtin), operands)?;
-                self.passed(node, result)
-            }
-            (Op::Sort { .. }, &[list], _) => builtins::as_long_as(ledger, list),
-            (Op::List, ..) => ledger.list(Term::constant(operands.len() as i128)),
-            (Op::Record, ..) => self.record(node, operands),
-            (Op::Field(index), &[record], _) => ledger.part(record, Part::Field(index), possible),
-            (Op::Unpack, &[record, ..], _) => self.unpack(node, record),
-            (Op::Constraint, &[condition, _], _) => {
-                self.assume(condition, true)?;
-                Term::ZERO
-            }
-            (Op::Try, ..) => {
-                let failure = ledger.unknown(None);
-                self.give_result(failure);
-                self.unknown(node)
-            }
-            _ => self.unknown(node),
-        })
-    }
-
-    /// An integer of up to 64 bits, converted to the type of a node.
-    fn convert(&mut self, number: Term, node: NodeId) -> Option<Term> {
-        let wide = self.graph.types.integer(self.graph.ty(node));
-        let result = match interval::possible(self.graph, node) {
-            Some(possible) => arithmetic::fitted(&mut self.ledger, number, possible)?,
-            None => Checked {
-                is_safe: wide.is_some() && self.ledger.range(number).low >= 0,
-                term: self.unknown(node),
-            },
-        };
-        Some(self.passed(node, result))
-    }
-
-    fn record(&mut self, node: NodeId, fields: &[Term]) -> Term {
-        let record = self.ledger.unknown(None);
-        for (&initialiser, &term) in self.graph.inputs(node).iter().zip(fields) {
-            if let Op::FieldInit(index) = self.graph.op(initialiser) {
-                self.ledger.set_part(record, Part::Field(index), term);
-            }
-        }
-        record
-    }
-
-    fn unpack(&mut self, node: NodeId, record: Term) -> Term {
-        for &binder in self.graph.unpack(node).binders {
-            if let Op::FieldBinder(index) = self.graph.op(binder) {
-                let possible = interval::possible(self.graph, binder);
-                let field = self.ledger.part(record, Part::Field(index), possible);
-                self.bind(binder, field);
-            }
-        }
-        Term::ZERO
-    }
-
-    fn unknown(&mut self, node: NodeId) -> Term {
-        self.ledger.unknown(interval::possible(self.graph, node))
-    }
-
-    /// The value of a constant or of a variable, if the graph has it.
-    fn held_by(&mut self, node: NodeId) -> Term {
-        match self.graph.value(node) {
-            Some(value) => self
-                .measures
-                .constant(&mut self.ledger, self.graph.ty(node), value),
-            None => self.unknown(node),
-        }
-    }
-
-    /// Captures and the variables of patterns get their terms when they are first read.
-    fn variable(&mut self, variable: NodeId) -> Term {
-        self.variables.get(&variable).copied().unwrap_or_else(|| {
-            let term = self.held_by(variable);
-            self.variables.insert(variable, term);
-            term
-        })
-    }
-
-    fn bind(&mut self, variable: NodeId, term: Term) {
-        self.variables.insert(variable, term);
-        self.note(variable, term);
-    }
-
-    fn passed(&mut self, node: NodeId, result: Checked) -> Term {
-        self.walked
-            .findings
-            .safe
-            .extend(result.is_safe.then_some(node));
-        result.term
-    }
-
-    /// Notes what is known of a node beyond its type.
-    fn note(&mut self, node: NodeId, term: Term) {
-        let (graph, ledger) = (self.graph, &self.ledger);
-        if graph.value(node).is_some() {
-            return;
-        }
-        let mut add = |fact| self.walked.findings.facts.push((node, fact));
-        if let Some(possible) = interval::possible(graph, node) {
-            let range @ Range { low, high } = ledger.range(term).limited_to(possible);
-            if range != possible {
-                add(Fact::Range { low, high });
-            }
-            if range.contains(0) && ledger.is_nonzero(term) {
-                add(Fact::Nonzero);
-            }
-        } else if let Some(length) = ledger.known_part(term, Part::Length) {
-            let range = ledger.range(length).limited_to(Range::ANY_LENGTH);
-            if range != Range::ANY_LENGTH {
-                let (low, high) = (range.low as u64, range.high as u64);
-                add(Fact::Length { low, high });
+                self.terms.operation(node, op, &operands)
             }
         }
     }
@@ -364,43 +215,15 @@ impl Walk<'_> {
 impl Walk<'_> {
     /// Walks code that may not run, and then forgets what that has shown.
     fn perhaps<T>(&mut self, run: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let mark = self.ledger.mark();
+        let mark = self.terms.ledger.mark();
         let outcome = run(self);
-        self.ledger.forget(mark);
+        self.terms.ledger.forget(mark);
         outcome
-    }
-
-    fn condition(&mut self, condition: Condition) -> Term {
-        let term = self.ledger.unknown(None);
-        self.conditions.insert(term, condition);
-        term
-    }
-
-    fn assume(&mut self, condition: Term, truth: bool) -> Option<()> {
-        let mut pending = vec![(condition, truth)];
-        let mut comparisons = Vec::new();
-        for _ in 0..CONDITIONS_LOOKED_AT {
-            let Some((condition, truth)) = pending.pop() else {
-                break;
-            };
-            match self.conditions.get(&condition) {
-                Some(&Condition::Comparison(left, op, right)) => {
-                    comparisons.push((left, if truth { op } else { op.negated() }, right));
-                }
-                Some(&Condition::Not(inner)) => pending.push((inner, !truth)),
-                Some(&Condition::Both(when, left, right)) if when == truth => {
-                    pending.extend([(left, truth), (right, truth)]);
-                }
-                _ => {}
-            }
-        }
-        let mut as_written = comparisons.into_iter().rev();
-        as_written.try_for_each(|(left, op, right)| self.ledger.assume(left, op, right))
     }
 
     /// Walks the arm that a condition leads to. A missing one does nothing.
     fn arm(&mut self, condition: Term, truth: bool, arm: Option<NodeId>) -> Option<Term> {
-        self.assume(condition, truth)?;
+        self.terms.assume(condition, truth)?;
         arm.map_or(Some(Term::ZERO), |arm| self.value(arm))
     }
 
@@ -424,10 +247,10 @@ impl Walk<'_> {
         }
         let summaries = ways.into_iter().map(|(_, summary)| summary);
         let common = summaries.reduce(|common, more| common.join(&more))?;
-        let terms = common.instantiate(&mut self.ledger, &self.anchors)?;
+        let terms = common.instantiate(&mut self.terms.ledger, &self.anchors)?;
         Some(
             self.measures
-                .build(&mut self.ledger, self.graph.ty(node), &terms),
+                .build(&mut self.terms.ledger, self.graph.ty(node), &terms),
         )
     }
 
@@ -439,7 +262,7 @@ impl Walk<'_> {
         };
         let otherwise = self.way(node, |walk| walk.arm(condition, false, choice.otherwise));
         if otherwise.is_none() {
-            self.assume(condition, true)?;
+            self.terms.assume(condition, true)?;
         }
         self.merge(node, [then].into_iter().chain(otherwise).collect())
     }
@@ -448,8 +271,8 @@ impl Walk<'_> {
         let (sides, goes_on) = (self.graph.sides(node), self.graph.op(node) == Op::And);
         let left = self.value(sides.left)?;
         match self.perhaps(|walk| walk.arm(left, goes_on, Some(sides.right))) {
-            Some(right) => Some(self.condition(Condition::Both(goes_on, left, right))),
-            None => self.assume(left, !goes_on).map(|()| left),
+            Some(right) => Some(self.terms.condition(Condition::Both(goes_on, left, right))),
+            None => self.terms.assume(left, !goes_on).map(|()| left),
         }
     }
 
@@ -484,12 +307,12 @@ impl Walk<'_> {
                 let (start, end) = (self.value(counted.start)?, self.value(counted.end)?);
                 self.perhaps(|walk| {
                     if let Some(possible) = interval::possible(graph, counted.start) {
-                        let counter = walk.ledger.number(possible);
+                        let counter = walk.terms.ledger.number(possible);
                         let last = end.plus(-i128::from(!counted.inclusive));
-                        walk.ledger.assume_at_most(start, counter)?;
-                        walk.ledger.assume_at_most(counter, last)?;
-                        let converted = walk.convert(counter, counted.binder)?;
-                        walk.bind(counted.binder, converted);
+                        walk.terms.ledger.assume_at_most(start, counter)?;
+                        walk.terms.ledger.assume_at_most(counter, last)?;
+                        let converted = walk.terms.convert(counter, counted.binder)?;
+                        walk.terms.bind(counted.binder, converted);
                     }
                     walk.value(counted.body)
                 })
