@@ -3,6 +3,7 @@
 mod build;
 mod causes;
 mod compatibility;
+mod copies;
 mod file;
 mod fuzz;
 mod here;
