@@ -4,7 +4,7 @@
 //! its own. Instead its elements are read from the list, which has often lost its other owner by the
 //! time that the slice is taken, and is then cut in place. A slice cannot abort, so no one can tell.
 //!
-//! Invariant: a slice that waits is never retained. So each path takes it exactly once.
+//! Invariant: each reference to a slice that waits is one to its list.
 
 use super::steps::{Action, Exit, Schedule, Site, Step, Temp, Value};
 use crate::plan::Plan;
@@ -88,7 +88,7 @@ fn drop_needless_params(schedule: &mut Schedule) {
     }
 }
 
-/// The slices whose lists are used after them, and which are only measured, indexed and taken.
+/// The slices whose lists are used after them, and which are only measured, indexed, counted and taken.
 fn able_to_wait(plan: &Plan, schedule: &mut Schedule) -> FxHashSet<Temp> {
     let (mut able, mut used, mut needed_whole) = (
         FxHashSet::default(),
@@ -112,7 +112,7 @@ fn able_to_wait(plan: &Plan, schedule: &mut Schedule) -> FxHashSet<Temp> {
                 able.insert(step.result.leaves[0]);
             }
             let looks_into_first = matches!(builtin, Some(Builtin::ListLen | Builtin::ListIndex))
-                || matches!(step.action, Action::CheckIndex);
+                || matches!(step.action, Action::CheckIndex | Action::Retain { .. });
             note(&step.operands, &mut used, looks_into_first);
         }
     }
@@ -175,10 +175,11 @@ impl Rewriter {
     }
 
     fn step(&mut self, mut step: Step) {
-        if let (Action::Release { .. }, [released]) = (&step.action, &mut step.operands[..])
-            && let Some(slice) = self.waiting(released)
+        if let (Action::Retain { .. } | Action::Release { .. }, [counted]) =
+            (&step.action, &mut step.operands[..])
+            && let Some(slice) = self.waiting(counted)
         {
-            released.clone_from(&slice.operands[0]);
+            counted.leaves.clone_from(&slice.operands[0].leaves);
             return self.steps.push(step);
         }
         self.prepare(&mut step.operands);

@@ -4,7 +4,7 @@
 //! made whole only once sharing has cost it as much as the copy will. A new version takes over that
 //! *upkeep* from the old one, so no cost pays for two copies, whatever the order of use.
 
-use crate::layout::MAX_WASTE_FACTOR;
+use crate::layout::{LARGE_VALUE_SIZE, MAX_WASTE_FACTOR};
 
 /// Up to this size a copy is about as quick as sharing.
 pub const SMALL_SIZE: usize = 256;
@@ -17,6 +17,13 @@ pub const READ: usize = 32;
 
 /// Slices copy at most so many times the size of a whole, in all, to spare keeping it.
 const MAX_COPIED_FACTOR: usize = 2;
+
+/// The largest list that is copied to change one element. Plain bytes copy quickly, and a debug build
+/// shares every list that is not large with its variable.
+#[inline]
+pub fn most_to_copy(is_counted: bool) -> usize {
+    if is_counted { PATCH } else { LARGE_VALUE_SIZE }
+}
 
 /// Whether keeping so many bytes for the sake of a part would waste most of them.
 #[inline]

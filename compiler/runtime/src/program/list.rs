@@ -380,7 +380,8 @@ impl ListRef {
     pub fn place(self, position: usize) -> (Self, *mut u8) {
         let is_new = position == self.len();
         // The commonest case, a small list that is shared, is spared all reckoning of room.
-        if !is_new && self.as_whole().is_some() && self.size() <= costs::PATCH {
+        let is_small = self.size() <= costs::most_to_copy(self.ty.element().pointers.len > 0);
+        if !is_new && self.as_whole().is_some() && is_small {
             let copy = self.copy(0..self.len(), Room::back(0));
             return (copy.into(), copy.address(position));
         }
