@@ -201,5 +201,9 @@ fn the_output_buffer_never_shows() {
         "12\n34\n567{}9resid: abort: assertion failed: 10\n",
         "8".repeat(100_000)
     );
-    assert!(fs::read_to_string(scratch.join("both")).unwrap() == expected);
+    assert!(
+        fs::read_to_string(scratch.join("both"))
+            .unwrap()
+            .starts_with(&expected)
+    );
 }

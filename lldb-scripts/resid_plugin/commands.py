@@ -39,8 +39,14 @@ class Frame(NamedTuple):
     function: str
     # As the linker gave it. In a caller, it lies within the call.
     pc: int
+    # How many inlined calls lie between it and its machine frame.
+    depth: int
     # A variable, if one of that name is available.
     variable: Callable[[str], Value | None]
+
+    def options(self) -> list[str]:
+        """How `resid-why` is told of it."""
+        return ["--pc", hex(self.pc), f"--depth={self.depth}"]
 
 
 class Host(Protocol):
@@ -81,7 +87,7 @@ def _why_here(host: Host, words: list[str]) -> str | None:
         return None
     host.graph_hash()
     frame = host.frame()
-    place = ["--pc", hex(frame.pc), *words]
+    place = [*frame.options(), *words]
     inputs = json.loads(_ask(host, [*place, "--json"]))["inputs"]
     names = sorted({each["variable"] for each in inputs if each.get("variable")})
     live = [option for name in names for option in _live_value(frame, name, _ROW_LENGTH)]
@@ -98,7 +104,7 @@ def _why(host: Host, words: list[str]) -> str | None:
     except Failure:
         return _ask(host, [], name)
     live = _live_value(frame, name, display.SUMMARY_LENGTH)
-    return _ask(host, ["--pc", hex(frame.pc), f"--variable={name}", *live])
+    return _ask(host, [*frame.options(), f"--variable={name}", *live])
 
 
 def _live_value(frame: Frame, name: str, room: int) -> list[str]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import struct
+from itertools import takewhile
+from typing import Callable, Iterator
 
 import gdb
 
@@ -86,12 +88,15 @@ class _Host:
 
         def variable(name: str) -> Value | None:
             try:
-                return resid_value(frame.read_var(name))
+                value = frame.read_var(name)
+                return None if value.is_optimized_out else resid_value(value)
             except (ValueError, gdb.error):
                 return None
 
-        is_caller = frame.newer() is not None
-        return Frame(distance, function, frame.pc() - self._load_bias() - is_caller, variable)
+        is_caller = any(not _is_inlined(newer) for newer in _chain(frame.newer(), gdb.Frame.newer))
+        depth = len(list(takewhile(_is_inlined, _chain(frame, gdb.Frame.older))))
+        pc = frame.pc() - self._load_bias() - is_caller
+        return Frame(distance, function, pc, depth, variable)
 
     def _load_bias(self) -> int:
         """How far the program was moved on loading, which gdb does not tell."""
@@ -101,6 +106,18 @@ class _Host:
         if loaded is None:
             raise Failure(commands.NO_PROCESS)
         return int(loaded[1], 16) - entry
+
+
+def _chain(
+    frame: gdb.Frame | None, step: Callable[[gdb.Frame], gdb.Frame | None]
+) -> Iterator[gdb.Frame]:
+    while frame is not None:
+        yield frame
+        frame = step(frame)
+
+
+def _is_inlined(frame: gdb.Frame) -> bool:
+    return frame.type() == gdb.INLINE_FRAME
 
 
 def _resid_function(frame: gdb.Frame) -> str | None:

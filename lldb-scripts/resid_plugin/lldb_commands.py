@@ -81,7 +81,13 @@ class _Host:
         def variable(name: str) -> Value | None:
             return resid_value(frame.FindVariable(name))
 
-        is_caller = frame.GetFrameID() > 0
-        pc = frame.GetPCAddress().GetFileAddress() - is_caller
-        distance = frame.GetFrameID() - selected.GetFrameID()
-        return Frame(distance, frame.GetFunctionName(), pc, variable)
+        # Of the frames that share a machine frame, only the innermost has the true pc.
+        at_index = frame.GetThread().GetFrameAtIndex
+        index = innermost = outermost = frame.GetFrameID()
+        while innermost > 0 and at_index(innermost - 1).IsInlined():
+            innermost -= 1
+        while at_index(outermost).IsInlined():
+            outermost += 1
+        pc = at_index(innermost).GetPCAddress().GetFileAddress() - (innermost > 0)
+        distance = index - selected.GetFrameID()
+        return Frame(distance, frame.GetFunctionName(), pc, outermost - index, variable)

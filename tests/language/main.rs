@@ -38,13 +38,8 @@ fn check(name: &str) {
             ),
             _ => panic!("a program can abort only once"),
         }
-        if !flags.contains(&"release") {
-            build
-                .tool("resid-graph")
-                .args(["app", "--check"])
-                .run()
-                .success();
-        }
+        let mut check = build.tool("resid-graph");
+        check.args(["app", "--check"]).run().success();
     }
 }
 

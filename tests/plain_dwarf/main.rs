@@ -37,11 +37,13 @@ fn llvm_finds_no_fault() {
     let own = ["copies", "large", "steps", "tail_calls", "values"];
     let own = own.map(|name| Fixture::named(&format!("dwarf/{name}")));
     for fixture in Fixture::all("programs").into_iter().chain(own) {
-        let build = fixture.build(&[]);
-        let mut dwarfdump = command(llvm_program("llvm-dwarfdump"));
-        let report = dwarfdump.arg("--verify").arg(build.join("app")).run();
-        let report = report.stderr.clone() + &report.success();
-        assert!(!report.contains("warning"), "{report}");
+        for profile in ["debug", "release"] {
+            let build = fixture.build(&["--profile", profile]);
+            let mut dwarfdump = command(llvm_program("llvm-dwarfdump"));
+            let report = dwarfdump.arg("--verify").arg(build.join("app")).run();
+            let report = report.stderr.clone() + &report.success();
+            assert!(!report.contains("warning"), "{report}");
+        }
     }
 }
 

@@ -15,7 +15,7 @@ class Gdb:
     def backtrace(self):
         frame, frames = self.gdb.newest_frame(), []
         while frame:
-            frames.append((frame.pc(), frame.name()))
+            frames.append((frame.pc(), frame.name(), frame.type() == self.gdb.INLINE_FRAME))
             frame = frame.older()
         return frames
 
@@ -34,7 +34,7 @@ class Lldb:
         self.thread = self.target.GetProcess().GetSelectedThread()
 
     def backtrace(self):
-        return [(frame.GetPC(), frame.GetFunctionName()) for frame in self.thread]
+        return [(each.GetPC(), each.GetFunctionName(), each.IsInlined()) for each in self.thread]
 
     def instruction(self):
         (found,) = self.target.ReadInstructions(self.thread.GetFrameAtIndex(0).GetPCAddress(), 1)
@@ -44,12 +44,23 @@ class Lldb:
         self.thread.StepInstruction(False)
 
 
+def machine_frames(host):
+    """The pc and the function of each frame, with the calls that are inlined into it left out."""
+    frames, pcs = [], []
+    for pc, function, is_inlined in host.backtrace():
+        pcs.append(pc)
+        if not is_inlined:
+            frames.append((pcs[0], function))
+            pcs = []
+    return frames
+
+
 def walk(host):
     # What lies outside this call must stay as it is, too.
-    returns = [pc for pc, _ in host.backtrace()[1:]]
+    returns = [pc for pc, _ in machine_frames(host)[1:]]
     outside, seen = len(returns), set()
     while len(returns) >= outside:
-        (pc, function), *callers = host.backtrace()
+        (pc, function), *callers = machine_frames(host)
         if [address for address, _ in callers] != returns:
             print(f"wrong at {pc:#x} in {function}: {callers}")
         seen.add(function)

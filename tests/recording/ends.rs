@@ -49,7 +49,7 @@ fn signalled(signal: Signal, line: &str) -> Scratch {
 #[test]
 fn a_signal_ends_the_replay_after_the_last_effect() {
     let endings = [
-        (Signal::SIGTERM, "was ended by SIGTERM"),
+        (Signal::SIGTERM, "was ended by SIGTERM, at app.resid:"),
         (Signal::SIGSEGV, "was ended by SIGSEGV"),
         (Signal::SIGKILL, "was killed"),
     ];

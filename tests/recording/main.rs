@@ -8,7 +8,7 @@ mod twins;
 
 use std::fs;
 
-use resid_test_support::{Fixture, Run, Runs, Scratch, marked_line, repository};
+use resid_test_support::{Fixture, Run, Runs, Scratch, assert_holds, marked_line, repository};
 
 const RELEASE: &[&str] = &["--profile", "release"];
 
@@ -29,17 +29,6 @@ fn replay(scratch: &Scratch, commands: &[&str]) -> Run {
         .args(["--batch", "--replay", "run.rec"])
         .args(options)
         .run()
-}
-
-#[track_caller]
-fn assert_holds(text: &str, parts: &[&str]) {
-    let mut rest = text;
-    for part in parts {
-        let Some((_, after)) = rest.split_once(part) else {
-            panic!("`{part}` is missing, or out of order, in:\n{text}");
-        };
-        rest = after;
-    }
 }
 
 /// The fixture's release build, after it has recorded its abort.

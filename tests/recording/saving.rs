@@ -109,7 +109,9 @@ fn an_attached_process_is_let_go_and_replayed() {
         "Start of history",
         "2 orders, 870 cents",
     ];
-    assert_holds(&orders(&[]).shell(line).success(), &parts);
+    for flags in [RELEASE, &[]] {
+        assert_holds(&orders(flags).shell(line).success(), &parts);
+    }
 }
 
 #[test]
@@ -146,8 +148,6 @@ fn failing_tests_keep_their_recordings_and_a_hanging_one_times_out() {
         "my runs",
         "--timeout",
         "2",
-        "--profile",
-        "debug",
     ]);
     let report: Value =
         serde_json::from_str(&residc.args(["--format", "json"]).run().stdout).unwrap();

@@ -23,7 +23,7 @@ fn run_tests(source: &str, flags: &[&str]) -> (String, i32) {
 
 #[test]
 fn tests_are_reported_for_people() {
-    let failed = "\nsums\nadding\n  ✓ adds (0ms)\n  ✗ fails #1 (0ms)\n    expectation failed: toEqual\n    actual:   3\n    expected: 4\n  ✓ later (0ms)\n\nFailures: 1 | Passed: 2 | Duration: 0ms\n";
+    let failed = "\nsums\nadding\n  ✓ adds (0ms)\n  ✗ fails #1 (0ms)\n    expectation failed: toEqual\n    actual:   3\n    expected: 4\n      at sums.resid:3:19 in test \"fails #1\"\n  ✓ later (0ms)\n\nFailures: 1 | Passed: 2 | Duration: 0ms\n";
     assert_eq!(run_tests(TESTS, &[]), (failed.to_owned(), 1));
     let filtered = "\nsums\n  - adds (skipped)\n  - fails #1 (skipped)\n  ✓ later (0ms)\n\nFailures: 0 | Passed: 1 | Skipped: 2 | Duration: 0ms\n";
     assert_eq!(

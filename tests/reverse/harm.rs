@@ -79,6 +79,13 @@ const SESSIONS: [(&[&str], &[&str]); 14] = [
         &["continue", "rs 3", "rf", "c"],
     ),
 ];
+/// The same for a release build.
+const OPTIMISED_SESSIONS: [(&[&str], &[&str]); 4] = [
+    (&[], &["bt"]),
+    (&["continue"], &[]),
+    (&[], &["stepi 40", "nexti 9", "step-node 3"]),
+    (&[], &["stepi", "detach", "attach PID"]),
+];
 const REPEATS: usize = 6;
 
 #[track_caller]
@@ -225,18 +232,29 @@ impl<'a> Worker<'a> {
 
 #[test]
 fn a_program_outlives_a_debugger_that_is_killed_at_any_moment() {
+    kill_debuggers(&Program::new(WORKER), &SESSIONS);
+}
+
+#[test]
+fn so_does_a_release_build() {
     let program = Program::new(WORKER);
+    let flags = ["--profile", "release"];
+    program.scratch.compile(WORKER, &flags).success();
+    kill_debuggers(&program, &OPTIMISED_SESSIONS);
+}
+
+fn kill_debuggers(program: &Program, sessions: &[(&[&str], &[&str])]) {
     let mut random = fastrand::Rng::with_seed(fuzz_seed());
-    for case in 0..fuzz_cases(2 * SESSIONS.len() as u64) as usize {
-        let (first, repeated) = SESSIONS[case % SESSIONS.len()];
+    for case in 0..fuzz_cases(2 * sessions.len() as u64) as usize {
+        let (first, repeated) = sessions[case % sessions.len()];
         let commands = [first, &repeated.repeat(REPEATS)].concat();
-        let launcher = [PLAINLY, CONTAINER][case / SESSIONS.len() % 2];
+        let launcher = [PLAINLY, CONTAINER][case / sessions.len() % 2];
         // The last command of a short session is the one that lasts.
         let begun = random.usize(..=commands.len() * 2).min(commands.len());
         let delay = Duration::from_micros(2f64.powf(4.0 + random.f64() * 13.0) as u64);
         println!("case {case}: {launcher:?}, {delay:?} into command {begun} of {commands:?}");
 
-        let mut worker = Worker::start(&program, launcher);
+        let mut worker = Worker::start(program, launcher);
         let mut debugger = worker.debugger();
         eventually("it is attached", || worker.is_traced());
         for command in commands {

@@ -49,7 +49,11 @@ pub(crate) fn write(
         let stage = Stage::new(&folder).map_err(Error::writing(output))?;
         let (hash, linkable) = side_by_side(
             || with_graph.then(|| stage.save_graph(graph)).transpose(),
-            || program.map(|program| linkable(program, graph)).transpose(),
+            || {
+                program
+                    .map(|program| linkable(program, graph, with_graph))
+                    .transpose()
+            },
         );
         let hash = hash.map_err(Error::writing(graph_path(output)))?;
         if let Some(linkable) = linkable? {
@@ -134,7 +138,7 @@ pub(crate) fn link_unnamed(
                 .expect("memory takes any write")
         });
         let stamp = hash.map(|hash| stamp(graph, hash, &carried));
-        linkable(program, graph)?.link(stamp, &stage.binary())?;
+        linkable(program, graph, with_graph)?.link(stamp, &stage.binary())?;
         File::open(stage.binary()).map_err(Error::Start)
     })
 }
@@ -147,9 +151,9 @@ fn stamp<'a>(graph: &Graph, graph_hash: [u8; 32], carried_graph: &'a [u8]) -> St
     }
 }
 
-fn linkable(program: &Lowered, graph: &Graph) -> Result<Linkable, Error> {
+fn linkable(program: &Lowered, graph: &Graph, with_graph: bool) -> Result<Linkable, Error> {
     let build_dir = std::env::current_dir().map_err(Error::NoCurrentFolder)?;
-    Ok(program.linkable(graph, &build_dir))
+    Ok(program.linkable(graph, &build_dir, with_graph))
 }
 
 /// Does two jobs at once.

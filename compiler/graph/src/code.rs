@@ -20,6 +20,26 @@ pub struct Code {
     pub anchors: Vec<Anchor>,
     /// One for each variable that is not a constant.
     pub slots: Vec<Slot>,
+    /// Whether it is release code. That has no anchors or slots, and many nodes have no bytes in it.
+    pub is_optimised: bool,
+    /// Each comes after the one that it lies in.
+    pub inlined: Vec<InlinedCall>,
+}
+
+/// A call whose function's code lies in line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InlinedCall {
+    pub call: NodeId,
+    pub function: NodeId,
+    /// The position in `Code::inlined` of the call that this one was inlined through.
+    pub outer: Option<u32>,
+}
+
+/// A node that is running, and the function of the residual program that it is part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub function: NodeId,
+    pub node: NodeId,
 }
 
 /// Bytes `start..end` of a symbol, which compute a node.
@@ -28,6 +48,8 @@ pub struct CodeRange {
     pub start: u32,
     pub end: u32,
     pub node: NodeId,
+    /// The position in `Code::inlined` of the innermost call that the node was inlined through.
+    pub inlined: Option<u32>,
 }
 
 /// A nop of `Anchor::SIZE` bytes, at which every variable in scope is in its slot.
@@ -71,8 +93,39 @@ impl Code {
 
     /// The node whose code holds this byte.
     pub fn node_at(&self, offset: u32) -> Option<NodeId> {
+        self.range_at(offset).map(|range| range.node)
+    }
+
+    fn range_at(&self, offset: u32) -> Option<&CodeRange> {
         let index = self.ranges.partition_point(|range| range.end <= offset);
-        self.ranges.get(index).map(|range| range.node)
+        self.ranges.get(index)
+    }
+
+    /// What runs at this byte: its node, and then each call that the node was inlined through.
+    pub fn sites_at(&self, offset: u32) -> impl Iterator<Item = Site> {
+        let range = self.range_at(offset);
+        self.sites(range.map_or((self.function, None), |it| (it.node, it.inlined)))
+    }
+
+    /// The same for one of its ranges.
+    pub fn sites_of(&self, range: &CodeRange) -> impl Iterator<Item = Site> + use<'_> {
+        self.sites((range.node, range.inlined))
+    }
+
+    fn sites(&self, innermost: (NodeId, Option<u32>)) -> impl Iterator<Item = Site> {
+        let chain = std::iter::successors(Some(innermost), |&(_, inlined)| {
+            let InlinedCall { call, outer, .. } = self.inlined[inlined? as usize];
+            Some((call, outer))
+        });
+        chain.map(|(node, inlined)| Site {
+            function: self.function_in(inlined),
+            node,
+        })
+    }
+
+    /// The function that this one of `inlined` calls; without one, the code's own.
+    pub fn function_in(&self, inlined: Option<u32>) -> NodeId {
+        inlined.map_or(self.function, |it| self.inlined[it as usize].function)
     }
 
     /// The anchor that starts at this byte.
@@ -84,7 +137,8 @@ impl Code {
     }
 }
 
-/// Code is indexed by its function's position under the residual root.
+/// A debug build has code for each function under the residual root, in that order. A release build
+/// has none for a function that is inlined wherever it is called.
 impl Graph {
     /// The number of functions that have machine code.
     pub fn code_count(&self) -> usize {

@@ -426,11 +426,16 @@ impl Graph {
     /// The mode, before the umask, of a file that shows this graph's values. What the compiler read
     /// under a grant may be secret.
     pub fn file_mode(&self) -> u32 {
-        if self.provenances.is_empty() {
-            0o666
-        } else {
+        if self.has_granted_values() {
             0o600
+        } else {
+            0o666
         }
+    }
+
+    /// Whether any value came from a `--grant`, and so may be a secret.
+    pub fn has_granted_values(&self) -> bool {
+        !self.provenances.is_empty()
     }
 
     /// Changes what `provenance` gives.

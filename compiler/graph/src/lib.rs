@@ -31,7 +31,7 @@ pub mod view;
 
 pub use authority::{Capabilities, Effects, Family};
 pub use builtin::{Builtin, Signature, Simple};
-pub use code::{Anchor, AnchorKind, Code, CodeRange, Slot};
+pub use code::{Anchor, AnchorKind, Code, CodeRange, InlinedCall, Site, Slot};
 pub use diagnostic::Diagnostic;
 pub use fact::{Check, Fact, Keeper, Sharing};
 pub use file::{FileError, HASH_SYMBOL, graph_path, is_source_path, map_file};

@@ -13,6 +13,17 @@ impl Graph {
             .map_or(&[], |root| self.operands(root))
     }
 
+    /// What users call the function that this one is, or is a copy of.
+    pub fn function_name(&self, function: NodeId) -> String {
+        let written = self.origin(function);
+        match self.kind(written) {
+            Kind::Lambda => "<lambda>".to_owned(),
+            Kind::Spawn => "<spawn>".to_owned(),
+            Kind::Test => format!("test {:?}", self.name_text(written)),
+            _ => self.name_text(written).to_owned(),
+        }
+    }
+
     /// A name for each of `residual_functions`: `pad`, its copy `pad__rs1`, its accumulating worker
     /// `pad__sacc`, a lambda in it `pad__lambda1`, and a namesake or another instance `pad__2`.
     pub fn symbols(&self) -> Vec<String> {

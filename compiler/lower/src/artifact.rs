@@ -1,7 +1,4 @@
 //! What code generation hands to the writers of the object file, as plain data.
-//!
-//! Invariant: in a debug build `Lowered::functions` begins with one entry for each operand of the
-//! residual root, so `Graph::code(i)` describes `functions[i]`. Glue, which has no nodes, follows.
 
 use resid_graph::NodeId;
 use resid_runtime::abi::Part;
@@ -9,7 +6,7 @@ use resid_runtime::abi::Part;
 /// A program as machine code and data, ready to link.
 #[derive(Debug)]
 pub struct Lowered {
-    /// Whether this is a debug build, which gets DWARF.
+    /// Whether this is a debug build.
     pub(crate) debug: bool,
     pub(crate) functions: Vec<Function>,
     pub(crate) data: Data,
@@ -25,6 +22,10 @@ pub struct Lowered {
 #[derive(Debug)]
 pub(crate) struct Function {
     pub symbol: String,
+    /// Its position in `Graph::code`. Glue, which has no nodes, has none.
+    pub edges: Option<usize>,
+    /// The offsets of the relocations of those calls in which the runtime may abort.
+    pub fallible_calls: Vec<u32>,
     /// Instructions, and perhaps constants after them. To be aligned to 16 bytes.
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,

@@ -23,7 +23,7 @@ pub(crate) enum Failure {
 
 pub(crate) struct Compiled<'g> {
     pub assembled: Assembled<'g>,
-    /// For a function of a debug build. They have no symbol yet.
+    /// For a function of the program. They have no symbol yet.
     pub edges: Option<Code>,
     pub frames: FrameTable,
 }
@@ -93,9 +93,7 @@ impl Workbench {
         let emitted = self.emit(ownership, target, routine)?;
         let assembled = arch::assemble(&mut self.context, target, &emitted.symbols)?;
         let edges = match routine {
-            Routine::Resid(function) if plan.options.debug => {
-                Some(edges::of(plan.graph, function, &assembled, &emitted))
-            }
+            Routine::Resid(function) => Some(edges::of(plan, function, &assembled, &emitted)),
             _ => None,
         };
         Ok(Compiled {

@@ -82,6 +82,7 @@ impl<'g> Statics<'g> {
             let thunk = self.routine(Routine::Entry(graph.code_of(entry)));
             self.put_address(table + position * WORD, thunk);
         }
+        self.put_address(at + offset_of!(Program, code), Target::Function(0));
         self.data.program = at as u32;
     }
 

@@ -1,7 +1,8 @@
-//! DWARF for a debug build: one C99 unit, which gdb and lldb both read without a script.
+//! DWARF: one C99 unit, which gdb and lldb both read without a script.
 //!
 //! Invariant: everything is named as in the source, so each copy of a function answers to that
-//! function's name, and no variable has a location before it has its value.
+//! function's name, and no variable has a location before it has its value. In optimised code only
+//! known values are given, since no other is certain.
 
 mod entries;
 mod lines;
@@ -17,7 +18,7 @@ use gimli::write::{Range, RangeList, UnitEntryId};
 use gimli::{Encoding, Format};
 use lines::Lines;
 use outline::{Outline, Scope};
-use resid_graph::{Code, Graph, NodeId, Op, TypeId, Value};
+use resid_graph::{Code, Graph, InlinedCall, NodeId, Op, TypeId, Value};
 use rustc_hash::FxHashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -42,11 +43,14 @@ pub(crate) fn describe(
         entries: Entries(DwarfUnit::new(ENCODING)),
         lines: Lines::new(graph, ENCODING, build_dir),
         types: TypeEntries::new(graph),
+        abstract_functions: FxHashMap::default(),
     };
     let mut end = 0;
-    for (index, function) in lowered.functions[..graph.code_count()].iter().enumerate() {
-        unit.function(graph.code(index), function, starts[index]);
-        end = starts[index] + function.bytes.len() as u64;
+    for (function, &start) in lowered.functions.iter().zip(starts) {
+        if let Some(index) = function.edges {
+            unit.function(graph.code(index), function, start);
+            end = start + function.bytes.len() as u64;
+        }
     }
     unit.finish(end, build_dir)
 }
@@ -57,6 +61,8 @@ struct Describer<'a> {
     entries: Entries,
     lines: Lines<'a>,
     types: TypeEntries<'a>,
+    /// What the inlined calls of each written function refer to.
+    abstract_functions: FxHashMap<NodeId, UnitEntryId>,
 }
 
 /// Where one function and its variables are.
@@ -67,6 +73,8 @@ struct Frame {
     body: u64,
     /// From the frame's address, which unlike the frame pointer holds still in an epilogue.
     slots: FxHashMap<NodeId, i64>,
+    /// Whether known values may be written. One that came from a grant must not reach a binary that is shipped.
+    shows_values: bool,
 }
 
 impl Describer<'_> {
@@ -98,7 +106,10 @@ impl Describer<'_> {
 
     fn function(&mut self, code: &Code, function: &Function, start: u64) {
         let outline = Outline::new(self.graph, code);
-        self.lines.add(code, &outline, start);
+        match code.is_optimised {
+            true => self.lines.add_optimised(code, start),
+            false => self.lines.add(code, &outline, start),
+        }
 
         let depth = i64::from(crate::arch::frame_depth(function));
         let slots = code
@@ -109,6 +120,7 @@ impl Describer<'_> {
             code: start..start + u64::from(code.size()),
             body: start + u64::from(outline.body_start().unwrap_or(code.size())),
             slots: slots.collect(),
+            shows_values: !(code.is_optimised && self.graph.has_granted_values()),
         };
         // A scope without code has no entry, and then neither have those inside it.
         let mut blocks = Vec::with_capacity(outline.scopes.len());
@@ -149,7 +161,7 @@ impl Describer<'_> {
 
         let result = self.graph.ty(code.function);
         // Given any other result's type, `finish` would show a wrong value.
-        if result != TypeId::VOID && self.types.is_returned_as_in_c(result) {
+        if result != TypeId::VOID && !code.is_optimised && self.types.is_returned_as_in_c(result) {
             let ty = self.types.entry(&mut self.entries, result);
             self.entries.set_type(entry, ty);
         }
@@ -157,7 +169,10 @@ impl Describer<'_> {
     }
 
     fn block(&mut self, parent: UnitEntryId, scope: &Scope, start: u64) -> UnitEntryId {
-        let entry = self.entries.add(parent, gimli::DW_TAG_lexical_block);
+        let entry = match scope.inlined {
+            Some(inlined) => self.inlined_call(parent, inlined),
+            None => self.entries.add(parent, gimli::DW_TAG_lexical_block),
+        };
         let ranges = scope.ranges.iter().map(|range| Range::OffsetPair {
             begin: start + u64::from(range.start),
             end: start + u64::from(range.end),
@@ -180,6 +195,33 @@ impl Describer<'_> {
         entry
     }
 
+    fn inlined_call(&mut self, parent: UnitEntryId, inlined: InlinedCall) -> UnitEntryId {
+        let origin = AttributeValue::UnitRef(self.abstract_function(inlined.function));
+        let file = AttributeValue::FileIndex(Some(self.lines.file(inlined.call)));
+        let position = self.graph.position(inlined.call);
+        let entries = &mut self.entries;
+        let entry = entries.add(parent, gimli::DW_TAG_inlined_subroutine);
+        entries.set(entry, gimli::DW_AT_abstract_origin, origin);
+        entries.set(entry, gimli::DW_AT_call_file, file);
+        entries.set_number(entry, gimli::DW_AT_call_line, position.line.into());
+        entries.set_number(entry, gimli::DW_AT_call_column, position.column.into());
+        entry
+    }
+
+    fn abstract_function(&mut self, function: NodeId) -> UnitEntryId {
+        let written = self.graph.origin(function);
+        if let Some(&entry) = self.abstract_functions.get(&written) {
+            return entry;
+        }
+        let (root, name) = (self.entries.root(), self.graph.function_name(function));
+        let entry = (self.entries).add_named(root, gimli::DW_TAG_subprogram, &name);
+        self.declare(entry, function);
+        let inlined = AttributeValue::Inline(gimli::DW_INL_inlined);
+        self.entries.set(entry, gimli::DW_AT_inline, inlined);
+        self.abstract_functions.insert(written, entry);
+        entry
+    }
+
     fn variable(&mut self, block: UnitEntryId, variable: NodeId, frame: &Frame) {
         let tag = match self.graph.op(variable) {
             Op::Param => gimli::DW_TAG_formal_parameter,
@@ -192,7 +234,8 @@ impl Describer<'_> {
         let ty = self.types.entry(&mut self.entries, self.graph.ty(variable));
         self.entries.set_type(entry, ty);
 
-        if let Some(constant) = self.graph.value(variable).and_then(inline_constant) {
+        let value = self.graph.value(variable).filter(|_| frame.shows_values);
+        if let Some(constant) = value.and_then(inline_constant) {
             self.entries.set(entry, gimli::DW_AT_const_value, constant);
         } else if let Some(location) = self.location(variable, frame) {
             self.entries.set(entry, gimli::DW_AT_location, location);

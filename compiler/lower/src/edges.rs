@@ -1,17 +1,14 @@
-//! Lowered edges: gives every byte of a function to a node, and every node that runs some bytes.
+//! Lowered edges: gives every byte of a function to a node, and in a debug build every node
+//! that runs some bytes.
 
 use crate::arch::Assembled;
 use crate::emit::{Emitted, Locations};
+use crate::plan::Plan;
 use resid_graph::{Anchor, Code, CodeRange, Graph, NodeId, Op, Slot};
 use rustc_hash::FxHashMap;
 
 /// The edges of a function, which has no symbol yet.
-pub(crate) fn of(
-    graph: &Graph,
-    function: NodeId,
-    assembled: &Assembled,
-    emitted: &Emitted,
-) -> Code {
+pub(crate) fn of(plan: &Plan, function: NodeId, assembled: &Assembled, emitted: &Emitted) -> Code {
     let slot = |&(variable, slot)| Slot {
         variable,
         offset: assembled.slot_offset(slot),
@@ -19,41 +16,52 @@ pub(crate) fn of(
     let mut code = Code {
         symbol: String::new(),
         function,
-        ranges: without_gaps(function, assembled, &emitted.locations),
+        ranges: without_gaps(plan, function, assembled, &emitted.locations),
         fused: Vec::new(),
         anchors: Vec::new(),
         slots: emitted.slots.iter().map(slot).collect(),
+        is_optimised: !plan.options.debug,
+        inlined: emitted.inlined.clone(),
     };
     for &(offset, kind) in &assembled.anchors {
         let node = code.node_at(offset).unwrap_or(function);
         code.anchors.push(Anchor { offset, node, kind });
     }
-    code.fused = fused(graph, &code);
+    if plan.options.debug {
+        code.fused = fused(plan.graph, &code);
+    }
     code
 }
 
 /// Bytes that have no location continue the node before them; at either end they are the function's.
-fn without_gaps(function: NodeId, assembled: &Assembled, locations: &Locations) -> Vec<CodeRange> {
+fn without_gaps(
+    plan: &Plan,
+    function: NodeId,
+    assembled: &Assembled,
+    locations: &Locations,
+) -> Vec<CodeRange> {
+    let end = assembled.bytes.len() as u32;
+    let from = |start, node, inlined| CodeRange {
+        start,
+        end,
+        node,
+        inlined,
+    };
     let located = assembled.ranges.iter().filter(|it| !it.0.is_empty());
-    let located = located
-        .filter_map(|(bytes, number)| Some((bytes.start, locations.get(*number)?.site.node)));
-    let (size, last) = (assembled.bytes.len() as u32, assembled.ranges.last());
-    let tail = last
-        .map(|(bytes, _)| (bytes.end, function))
-        .filter(|tail| tail.0 < size);
-    let mut ranges = vec![CodeRange {
-        start: 0,
-        end: size,
-        node: function,
-    }];
-    for (start, node) in located.chain(tail) {
-        if let Some(previous) = ranges.last_mut().filter(|previous| previous.node != node) {
-            previous.end = start;
-            ranges.push(CodeRange {
-                start,
-                end: size,
-                node,
-            });
+    let located = located.filter_map(|(bytes, number)| {
+        let site = locations.get(*number)?.site;
+        // The optimiser moves a constant to each of its users, under the location of the first.
+        let has_moved = !plan.options.debug && plan.graph.op(site.node) == Op::Const;
+        (!has_moved).then(|| from(bytes.start, site.node, site.inlined.map(|it| it.0)))
+    });
+    let last = assembled.ranges.last();
+    let tail = last.map(|(bytes, _)| from(bytes.end, function, None));
+    let mut ranges = vec![from(0, function, None)];
+    for range in located.chain(tail.filter(|tail| tail.start < end)) {
+        let differs = |it: &&mut CodeRange| (it.node, it.inlined) != (range.node, range.inlined);
+        if let Some(previous) = ranges.last_mut().filter(differs) {
+            previous.end = range.start;
+            ranges.push(range);
         }
     }
     ranges

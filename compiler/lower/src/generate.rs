@@ -10,6 +10,7 @@ use crate::compile::Workbench;
 use crate::data::Statics;
 use crate::error::LowerError;
 use crate::ownership::Ownership;
+use crate::places;
 use crate::symbol::{Routine, Symbol};
 use rayon::prelude::*;
 use resid_graph::{Code, NodeId};
@@ -20,7 +21,7 @@ const WORKER_STACK_SIZE: usize = 256 << 20;
 /// More threads would gain little, and each reserves a stack.
 const MAX_WORKERS: usize = 8;
 
-/// The program, and in a debug build the lowered edges of each residual function.
+/// The program, and the lowered edges of each function that has code.
 pub(crate) fn program<'g>(
     ownership: &'g Ownership<'g>,
 ) -> Result<(Lowered, Vec<Code>), LowerError> {
@@ -71,11 +72,12 @@ pub(crate) fn program<'g>(
             let symbol = symbol(routine, &names);
             let compiled = result.map_err(|failure| LowerError::of(&symbol, failure))?;
             statics.add_frames(functions.len(), &compiled.frames);
+            let edges = compiled.edges.as_ref().map(|_| all_edges.len());
             all_edges.extend(compiled.edges.map(|edges| Code {
                 symbol: symbol.clone(),
                 ..edges
             }));
-            functions.push(resolve(&mut statics, symbol, compiled.assembled));
+            functions.push(resolve(&mut statics, symbol, edges, compiled.assembled));
         }
     }
     let parts = vec![statics.part];
@@ -103,7 +105,17 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
     }
 }
 
-fn resolve<'g>(statics: &mut Statics<'g>, symbol: String, assembled: Assembled<'g>) -> Function {
+fn resolve<'g>(
+    statics: &mut Statics<'g>,
+    symbol: String,
+    edges: Option<usize>,
+    assembled: Assembled<'g>,
+) -> Function {
+    let references = assembled.references.iter();
+    let fallible_calls = references
+        .filter(|reference| places::may_abort(reference.1))
+        .map(|reference| reference.0)
+        .collect();
     let relocation = |(offset, symbol, addend)| {
         let target = match symbol {
             Symbol::Routine(routine) => statics.routine(routine),
@@ -123,6 +135,8 @@ fn resolve<'g>(statics: &mut Statics<'g>, symbol: String, assembled: Assembled<'
     };
     Function {
         symbol,
+        edges,
+        fallible_calls,
         relocations: assembled.references.into_iter().map(relocation).collect(),
         bytes: assembled.bytes,
         unwind: assembled.unwind,

@@ -19,6 +19,7 @@ mod object;
 mod options;
 mod ownership;
 mod passes;
+mod places;
 mod plan;
 mod regions;
 mod schedule;

@@ -44,11 +44,11 @@ pub struct Linkable {
 }
 
 impl Lowered {
-    /// Lays out code, data and DWARF. A debug build names `build_dir`, which is absolute, as the
-    /// folder that relative source paths start from.
-    pub fn linkable(&self, graph: &Graph, build_dir: &Path) -> Linkable {
+    /// Lays out code, data and DWARF, of which a release build without its graph has none. That names
+    /// `build_dir`, which is absolute, as the folder that relative source paths start from.
+    pub fn linkable(&self, graph: &Graph, build_dir: &Path, with_graph: bool) -> Linkable {
         Linkable {
-            object: crate::object::write(self, graph, build_dir),
+            object: crate::object::write(self, graph, build_dir, with_graph),
             runtime: resid_runtime::objects(&self.parts),
         }
     }

@@ -6,7 +6,7 @@
 use crate::artifact::{Function, Lowered, Target};
 use crate::options::Options;
 use crate::sections::{self, Base};
-use crate::{arch, dwarf};
+use crate::{arch, dwarf, places};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::Signature;
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, ModuleReloc};
@@ -33,18 +33,24 @@ pub struct Stamp<'a> {
 /// The object file, but for its stamp.
 pub(crate) struct Writer(Object<'static>);
 
-pub(crate) fn write(lowered: &Lowered, graph: &Graph, build_dir: &Path) -> Writer {
+pub(crate) fn write(
+    lowered: &Lowered,
+    graph: &Graph,
+    build_dir: &Path,
+    with_graph: bool,
+) -> Writer {
     let (mut object, starts) = Definitions::declare(lowered).define(lowered);
     let addresses = starts.iter().map(|&start| Base::Code.plus(start));
     let frames = arch::unwind_table(lowered.functions.iter().zip(addresses));
     sections::add_unwind_table(&mut object, &frames);
-    if lowered.debug {
+    if lowered.debug || with_graph {
         let unit = dwarf::describe(lowered, graph, &starts, build_dir);
         sections::add_dwarf(&mut object, unit);
     }
     let mut writer = Writer(object);
     let program = lowered.data.program.into();
     writer.export(abi::PROGRAM, program, size_of::<layout::Program>());
+    writer.append(abi::ABORT_PLACES, &places::table(lowered, graph, &starts));
     writer
 }
 

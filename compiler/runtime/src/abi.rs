@@ -28,6 +28,10 @@ pub const ERRAND: &str = "resid_errand";
 pub const IDENTITY: &str = "resid_identity";
 /// Defined by the linker's input: an [`Origin`](crate::layout::Origin).
 pub const ORIGIN: &str = "resid_origin";
+/// Defined by the linker's input: an [`AbortPlaces`](crate::layout::AbortPlaces).
+pub const ABORT_PLACES: &str = "resid_abort_places";
+/// A [`Copies`](crate::profile::Copies).
+pub const COPIES: &str = "resid_copies";
 /// A [`Progress`](crate::layout::Progress).
 pub const PROGRESS: &str = "resid_progress";
 /// The environment variable that names the file to record to.

@@ -334,6 +334,30 @@ pub struct Program {
     pub entries: Slice<EntryThunk>,
     /// In order of address. Each reaches to the next.
     pub stretches: Slice<Stretch>,
+    /// Where generated code starts.
+    pub code: *const u8,
+}
+
+/// Where each call that may abort was written. So many [`AbortPlace`]s follow, in order, and then
+/// their names. It holds no address, so none of its pages is touched before an abort.
+#[repr(C)]
+#[derive(Debug)]
+pub struct AbortPlaces {
+    /// The size of all generated code.
+    pub code_size: u32,
+    pub count: u32,
+}
+
+/// One call of the runtime.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct AbortPlace {
+    /// Where it returns to, from the start of generated code.
+    pub offset: u32,
+    pub line: u32,
+    pub column: u32,
+    /// Where the names of its file and function start among all names. Each ends in a zero byte.
+    pub names: u32,
 }
 
 /// Code whose frame holds the same at every call that may clean it up.

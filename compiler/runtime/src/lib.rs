@@ -11,6 +11,7 @@ pub mod number;
 #[cfg(not(resid_program))]
 mod objects;
 pub mod order;
+pub mod profile;
 #[cfg(any(resid_program, clippy))]
 mod program;
 pub mod recording;

@@ -27,6 +27,7 @@ fn each_part_defines_its_own_exports_and_no_others() {
         abi::PROGRESS,
         abi::LEDGER,
         abi::IDENTITY,
+        abi::COPIES,
     ];
     let hooks = [abi::ON_ABORT, abi::ON_LOG_END, abi::ERRAND];
     for part in [Part::Core, Part::Extended] {

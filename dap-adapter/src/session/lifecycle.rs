@@ -216,7 +216,7 @@ impl Session {
                     // After a rebuild, only a kept copy still has the process's graph beside it.
                     (Err(resid_engine::Error::Graph(_)), Some(program)) => {
                         let mut debugger =
-                            Debugger::open(program, Entry::Main, self.build, interrupter)?;
+                            Debugger::open_as_built(program, Entry::Main, self.build, interrupter)?;
                         debugger.attach(pid)?;
                         debugger
                     }
@@ -225,7 +225,8 @@ impl Session {
             }
             (AttachTarget::Core(core), None) => Debugger::open_core(core, self.build, interrupter)?,
             (AttachTarget::Core(core), Some(program)) => {
-                let mut debugger = Debugger::open(program, Entry::Main, self.build, interrupter)?;
+                let mut debugger =
+                    Debugger::open_as_built(program, Entry::Main, self.build, interrupter)?;
                 debugger.load_core(core)?;
                 debugger
             }

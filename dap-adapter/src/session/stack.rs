@@ -63,10 +63,10 @@ impl Session {
 
     fn describe_frame(&self, debugger: &Debugger, frame: &Frame) -> StackFrame {
         let range = self.units.range(debugger, &frame.location);
-        let mark = if frame.is_compile_time {
-            " [compile time]"
-        } else {
-            ""
+        let mark = match (frame.is_compile_time, frame.is_inlined) {
+            (true, _) => " [compile time]",
+            (_, true) => " [inlined]",
+            _ => "",
         };
         StackFrame {
             frame: types::StackFrame {

@@ -61,6 +61,8 @@ pub struct Frame {
     pub pc: u64,
     /// Whether the call ran while compiling, and is being run again in the evaluator.
     pub is_compile_time: bool,
+    /// Whether it is optimised code that lies in line in its caller's.
+    pub is_inlined: bool,
     /// Whether the pc is at the start of a statement.
     pub is_at_statement: bool,
 }

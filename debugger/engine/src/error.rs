@@ -65,6 +65,10 @@ pub enum Error {
     Running,
     #[error("a core file cannot run\nhelp: `run` starts the program afresh")]
     CoreCannotRun,
+    #[error(
+        "optimised code {0}\nhelp: `run` starts the program afresh, in its debug twin; `replay` shows the run so far of a process that is recording"
+    )]
+    Optimised(&'static str),
     #[error("there is no frame {0}")]
     NoFrame(usize),
     #[error("the program is not inside any Resid function")]

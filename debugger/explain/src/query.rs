@@ -1,8 +1,8 @@
 //! The debugger's questions to the graph. Each answer is whole lines of text.
 
-use resid_graph::{Code, Graph, NodeId};
+use resid_graph::{Code, CodeRange, Graph, NodeId, Site};
 
-use crate::describe::node_line;
+use crate::describe::{Place, node_line};
 use crate::report::{Limits, Reporter};
 use crate::select::{QueryError, Spot, node_named, nodes_at, nodes_named};
 
@@ -59,22 +59,31 @@ pub fn kids(graph: &Graph, id: u32) -> Answer {
 
 /// The code ranges of every function, or of the one with this name or symbol, copies included.
 pub fn lowered(graph: &Graph, function: Option<&str>) -> Answer {
-    let is_wanted = |&index: &usize| {
-        let written = graph.origin(graph.code_function(index));
-        function.is_none_or(|it| it == graph.code_symbol(index) || it == graph.name_text(written))
-    };
-    let wanted = Vec::from_iter((0..graph.code_count()).filter(is_wanted));
-    if let Some(name) = function.filter(|_| wanted.is_empty()) {
+    let is_named = |code| function.is_none_or(|it| it == graph.name_text(graph.origin(code)));
+    let (mut output, mut count) = (String::new(), 0);
+    for index in 0..graph.code_count() {
+        let is_whole =
+            is_named(graph.code_function(index)) || function == Some(graph.code_symbol(index));
+        if !is_whole && !graph.code(0).is_optimised {
+            continue;
+        }
+        let code = graph.code(index);
+        let is_wanted = |range: &&CodeRange| {
+            is_whole || code.sites_of(range).any(|site| is_named(site.function))
+        };
+        for range in code.ranges.iter().filter(is_wanted) {
+            let (node, symbol) = (range.node, &code.symbol);
+            output += &format!("{node} {symbol} [{:#x}, {:#x})", range.start, range.end);
+            for call in code.sites_of(range).skip(1) {
+                output += &format!(" in {}", call.node);
+            }
+            output += "\n";
+            count += 1;
+        }
+    }
+    if let Some(name) = function.filter(|_| count == 0) {
         nodes_named(graph, name)?;
         return Err(QueryError::NoCode(name.to_owned()));
-    }
-    let (mut output, mut count) = (String::new(), 0);
-    for code in wanted.into_iter().map(|index| graph.code(index)) {
-        for range in &code.ranges {
-            let (node, symbol) = (range.node, &code.symbol);
-            output += &format!("{node} {symbol} [{:#x}, {:#x})\n", range.start, range.end);
-        }
-        count += code.ranges.len();
     }
     Ok(format!("{output}{count} range(s)\n"))
 }
@@ -84,18 +93,33 @@ pub fn pc(graph: &Graph, address: u64, place: Option<(&Code, u32)>) -> String {
     let Some((code, offset)) = place else {
         return format!("{address:#x} no node\n");
     };
+    let sites = sites_at(code, offset);
     let mut output = format!("{address:#x} {}+{offset:#x}\n", code.symbol);
-    for (step, node) in graph.derivation(node_at(code, offset)).enumerate() {
+    for (step, node) in graph.derivation(sites[0].node).enumerate() {
         let relation = if step == 0 { "" } else { "  from " };
         output += &format!("  {relation}{}\n", node_line(graph, node));
     }
-    output
+    output + &inlining(graph, &sites)
 }
 
-/// The node that a byte of code stands for: at a statement's start, the statement.
-pub(crate) fn node_at(code: &Code, offset: u32) -> NodeId {
-    let anchored = code.anchor_at(offset).map(|anchor| anchor.node);
-    anchored.or(code.node_at(offset)).unwrap_or(code.function)
+/// A line for each call that the first of these sites was inlined through.
+pub(crate) fn inlining(graph: &Graph, sites: &[Site]) -> String {
+    let line = |pair: &[Site]| {
+        let [inner, outer] = [0, 1].map(|it| graph.function_name(pair[it].function));
+        let place = Place::of(graph, pair[1].node);
+        format!("{inner} is inlined into {outer} at {place}\n")
+    };
+    sites.windows(2).map(line).collect()
+}
+
+/// What a byte of code stands for, which at a statement's start is the statement; and then each call
+/// that it was inlined through.
+pub(crate) fn sites_at(code: &Code, offset: u32) -> Vec<Site> {
+    let mut sites = Vec::from_iter(code.sites_at(offset));
+    if let Some(anchor) = code.anchor_at(offset) {
+        sites[0].node = anchor.node;
+    }
+    sites
 }
 
 fn reporter(graph: &Graph) -> Reporter<'_> {

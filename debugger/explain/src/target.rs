@@ -47,7 +47,7 @@ pub enum TargetError {
     Foreign(PathBuf),
     #[error(
         "cannot read the symbols of {0}\n\
-         help: addresses need the binary of a debug build, not stripped, beside its graph"
+         help: addresses need the binary, not stripped, beside its graph"
     )]
     NoSymbols(PathBuf),
     #[error("cannot make a folder to build in: {0}\nhelp: set TMPDIR to a writable folder")]

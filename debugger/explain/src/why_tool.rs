@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgGroup, Parser};
-use resid_graph::{FileId, Graph, NodeId};
+use resid_graph::{FileId, Graph, NodeId, Site};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::describe::Place;
 use crate::here::why_here;
 use crate::notes::{self, Note, NoteKind, Totals};
 use crate::output::finish;
-use crate::query::{self, no_nodes_at, node_at};
+use crate::query::{self, inlining, no_nodes_at, sites_at};
 use crate::report::{Answer, Limits, Reporter};
 use crate::select::{QueryError, Spot, file_named, node_named, nodes_at, nodes_named};
 use crate::target::{Build, Target, TargetError};
@@ -76,6 +77,9 @@ pub struct Why {
     /// With --pc, explain this variable as it is there instead
     #[arg(long, value_name = "NAME", requires = "pc", conflicts_with = "json")]
     variable: Option<String>,
+    /// With --pc, enter only so many of the calls that are inlined there
+    #[arg(long, value_name = "N", requires = "pc")]
+    depth: Option<usize>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -173,26 +177,39 @@ impl Why {
 
     fn at_address(&self, target: &Target, address: u64) -> Result<String, Error> {
         let (index, offset) = target.locate(address)?.ok_or(Error::NoCodeAt(address))?;
-        let code = target.graph.code(index);
-        let (graph, node) = (&target.graph, node_at(code, offset));
+        let graph = &target.graph;
+        let sites = sites_at(graph.code(index), offset);
+        let outermost = sites.len() - 1;
+        let sites = &sites[outermost.saturating_sub(self.depth.unwrap_or(outermost))..];
+        let Site { function, node } = sites[0];
         let live = |name: &str| {
             let given = self.value.iter().find(|(given, _)| given == name);
             given.map(|(_, text)| text.clone())
         };
         if let Some(name) = &self.variable {
-            let mut variables = graph.variables_in_scope(code.function, node).into_iter();
+            let mut variables = graph.variables_in_scope(function, node).into_iter();
             let Some(variable) = variables.rfind(|&it| graph.name_text(it) == name) else {
                 return Ok(query::sym(graph, name)?);
             };
             let value = live(name).map(|text| format!("{name} = {text}\n"));
             return Ok(value.unwrap_or_default() + &query::variable(graph, variable));
         }
-        let answer = why_here(graph, code.function, node).with_values(live);
-        Ok(if self.json {
-            json_text(&answer)
-        } else {
-            answer.render(self.all)
-        })
+        let answer = why_here(graph, function, node).with_values(live);
+        if !self.json {
+            return Ok(answer.render(self.all) + &inlining(graph, sites));
+        }
+        let call = |site: &Site| {
+            let (function, place) = (
+                graph.function_name(site.function),
+                Place::of(graph, site.node),
+            );
+            json!({ "id": site.node, "function": function, "place": place })
+        };
+        let mut answer = json!(answer);
+        if sites.len() > 1 {
+            answer["inlined"] = sites[1..].iter().map(call).collect();
+        }
+        Ok(json_text(&answer))
     }
 
     /// The notes that pass the filters, and whether the program has any at all.

@@ -11,7 +11,7 @@ mod terminal;
 
 pub use fixture::{Fixture, marked_line, repository};
 pub use hosts::{Host, llvm_program};
-pub use process::{Run, Runs, command, tool, tool_path};
+pub use process::{Run, Runs, assert_holds, command, tool, tool_path};
 pub use random::{fuzz_cases, fuzz_seed};
 pub use scratch::{BUILDS, Scratch};
 pub use terminal::Terminal;

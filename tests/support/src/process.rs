@@ -91,3 +91,15 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
 pub fn tool(name: &str) -> Command {
     command(tool_path(name))
 }
+
+/// Asserts that the parts are in the text, in this order.
+#[track_caller]
+pub fn assert_holds(text: &str, parts: &[&str]) {
+    let mut rest = text;
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            panic!("`{part}` is missing, or out of order, in:\n{text}");
+        };
+        rest = after;
+    }
+}

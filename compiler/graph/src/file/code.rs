@@ -1,13 +1,14 @@
 //! Lowered edges in the file: one record for each function that has machine code.
 //!
 //! A record begins with the symbol and the function, which can be read without the rest. Offsets
-//! and nodes are stored as differences from the ones before, which keeps most to one byte.
+//! and nodes are stored as differences from the ones before, which keeps most to one byte. Only the
+//! record of optimised code goes on after the slots, with its inlined calls.
 
 use std::sync::OnceLock;
 
 use super::cbor::Reader;
 use super::record::{Fields, Record, Table};
-use crate::{Anchor, AnchorKind, Code, CodeRange, NodeId, Slot};
+use crate::{Anchor, AnchorKind, Code, CodeRange, InlinedCall, NodeId, Slot};
 
 pub(super) fn pack(code: &Code, record: &mut Record) {
     record.bytes(code.symbol.as_bytes());
@@ -33,6 +34,37 @@ pub(super) fn pack(code: &Code, record: &mut Record) {
         nodes.pack(record, slot.variable.0);
         record.signed(slot.offset);
     });
+    if !code.is_optimised {
+        return;
+    }
+    let position = |inlined: Option<u32>| inlined.map_or(0, |it| it + 1);
+    record.list(&code.inlined, |record, inlined| {
+        record.number(inlined.call.0);
+        record.number(inlined.function.0);
+        record.number(position(inlined.outer));
+    });
+    for range in &code.ranges {
+        record.number(position(range.inlined));
+    }
+}
+
+/// Reads the end of the record of optimised code.
+fn unpack_inlining(fields: &mut Fields, code: &mut Code) -> Option<()> {
+    let position = |fields: &mut Fields, count: usize| {
+        let number: u32 = fields.number()?;
+        (number as usize <= count).then(|| number.checked_sub(1))
+    };
+    for earlier in 0..fields.number()? {
+        code.inlined.push(InlinedCall {
+            call: fields.node()?,
+            function: fields.node()?,
+            outer: position(fields, earlier)?,
+        });
+    }
+    for range in &mut code.ranges {
+        range.inlined = position(fields, code.inlined.len())?;
+    }
+    Some(())
 }
 
 /// The last of a series of numbers that are stored as differences.
@@ -91,6 +123,8 @@ impl SavedCode {
                     fused: Vec::new(),
                     anchors: Vec::new(),
                     slots: Vec::new(),
+                    is_optimised: false,
+                    inlined: Vec::new(),
                 }
             }))
         })
@@ -113,6 +147,7 @@ impl SavedCode {
                 start: offsets.unpack(fields)?,
                 end: offsets.unpack(fields)?,
                 node: node(fields)?,
+                inlined: None,
             })
         };
         let ranges = fields.list(&mut range)?;
@@ -135,14 +170,20 @@ impl SavedCode {
                 offset: fields.signed()?,
             })
         })?;
-        Some(Code {
+        let mut code = Code {
             symbol: symbol.to_owned(),
             function,
             ranges,
             fused,
             anchors,
             slots,
-        })
+            is_optimised: !fields.is_empty(),
+            inlined: Vec::new(),
+        };
+        if code.is_optimised {
+            unpack_inlining(&mut fields, &mut code)?;
+        }
+        Some(code)
     }
 }
 

@@ -23,11 +23,11 @@ use std::path::{Path, PathBuf};
 pub(crate) use read::Saved;
 pub use read::map_file;
 
-/// The data symbol of a debug binary that holds the BLAKE3 of its whole graph file.
+/// The data symbol of a binary that holds the BLAKE3 of its whole graph file.
 pub const HASH_SYMBOL: &str = "resid_graph_hash";
 
-/// The newest format, which is the one written. It only adds to format 1 (a kind of fact, a flag
-/// and the entry `errors`), so one reader opens both.
+/// The newest format, which is the one written. It only adds to format 1 (a kind of fact, a flag,
+/// the entry `errors` and optimised code), so one reader opens both.
 const FORMAT_VERSION: u64 = 2;
 
 const FORMAT_NAME: &str = "resid-graph";

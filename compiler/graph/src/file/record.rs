@@ -59,6 +59,10 @@ impl<'a> Fields<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
     pub fn number<T: TryFrom<u128>>(&mut self) -> Option<T> {
         let mut number = 0;
         for shift in (0..u128::BITS).step_by(7) {

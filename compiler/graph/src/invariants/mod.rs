@@ -13,7 +13,7 @@ mod order;
 mod shape;
 
 use crate::{Code, Graph, NodeId, Op, State};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A broken rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,6 +128,20 @@ fn check_code(graph: &Graph, report: Report<'_>) {
     if graph.code_count() == 0 {
         return;
     }
+    if graph.code(0).is_optimised {
+        let functions: FxHashSet<_> = graph.residual_functions().iter().copied().collect();
+        for code in (0..graph.code_count()).map(|index| graph.code(index)) {
+            let inlined = code.inlined.iter().map(|inlined| inlined.function);
+            match inlined
+                .chain([code.function])
+                .find(|it| !functions.contains(it))
+            {
+                Some(stranger) => report(code.function, Problem::ForeignCode(stranger)),
+                None => check_ranges(graph, code, report),
+            }
+        }
+        return;
+    }
     for (index, &function) in graph.residual_functions().iter().enumerate() {
         let code = (index < graph.code_count()).then(|| graph.code(index));
         match code.filter(|code| code.function == function && !code.ranges.is_empty()) {
@@ -148,14 +162,21 @@ fn check_ranges(graph: &Graph, code: &Code, report: Report<'_>) {
         }
         end = range.end;
     }
-    let own: FxHashSet<_> = graph.descendants(code.function).collect();
     let ranges = code.ranges.iter().chain(&code.fused);
     let named = ranges
-        .map(|range| range.node)
-        .chain(code.anchors.iter().map(|anchor| anchor.node))
-        .chain(code.slots.iter().map(|slot| slot.variable));
-    for node in named.filter(|node| !own.contains(node)) {
-        report(code.function, Problem::ForeignCode(node));
+        .map(|range| (range.node, range.inlined))
+        .chain(code.inlined.iter().map(|it| (it.call, it.outer)))
+        .chain(code.anchors.iter().map(|anchor| (anchor.node, None)))
+        .chain(code.slots.iter().map(|slot| (slot.variable, None)));
+    let mut nodes_of = FxHashMap::<_, FxHashSet<_>>::default();
+    for (node, inlined) in named {
+        let function = code.function_in(inlined);
+        let own = nodes_of
+            .entry(function)
+            .or_insert_with(|| graph.descendants(function).collect());
+        if !own.contains(&node) {
+            report(code.function, Problem::ForeignCode(node));
+        }
     }
 }
 
@@ -190,7 +211,12 @@ mod tests {
         let mut graph = Graph::default();
         let (file, start, end) = (graph.add_source("app.resid", ""), 0, 0);
         let node = graph.add_parsed(Kind::Fn, None, &[], Span { file, start, end });
-        let range = |(start, end)| CodeRange { start, end, node };
+        let range = |(start, end)| CodeRange {
+            start,
+            end,
+            node,
+            inlined: None,
+        };
         let code = Code {
             symbol: "main".to_owned(),
             function: node,
@@ -198,6 +224,8 @@ mod tests {
             fused: Vec::new(),
             anchors: Vec::new(),
             slots: Vec::new(),
+            is_optimised: false,
+            inlined: Vec::new(),
         };
         let mut found = Vec::new();
         check_ranges(&graph, &code, &mut |_, problem| found.push(problem));

@@ -88,6 +88,20 @@ impl<'a> Lines<'a> {
         self.program.end_sequence(code.size().into());
     }
 
+    /// The same for optimised code, which has no stops: each expression gets a row of its own.
+    pub(super) fn add_optimised(&mut self, code: &Code, start: u64) {
+        self.program.begin_sequence(Some(Base::Code.plus(start)));
+        let mut line = None;
+        for (index, range) in code.ranges.iter().enumerate() {
+            let (file, position) = (self.file(range.node), self.graph.position(range.node));
+            let here = Some((range.inlined, file, position.line));
+            self.program.row().prologue_end = index == 1;
+            self.row(range.start, file, position, line != here);
+            line = here;
+        }
+        self.program.end_sequence(code.size().into());
+    }
+
     pub(super) fn finish(self) -> LineProgram {
         self.program
     }

@@ -3,7 +3,7 @@
 //! Invariant: at an anchor, the scopes hold what `Graph::variables_in_scope` lists. A scope opens
 //! after the node that binds its variables, so none is visible before it has its value.
 
-use resid_graph::{AnchorKind, Code, Graph, NodeId, Op};
+use resid_graph::{AnchorKind, Code, Graph, InlinedCall, NodeId, Op};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -11,8 +11,9 @@ use std::ops::Range;
 pub(super) struct Outline {
     /// The function's own first, and each after its parent.
     pub scopes: Vec<Scope>,
-    /// In order of offset, from the first anchor on.
+    /// In order of offset, from the first anchor on; so optimised code has none.
     pub marks: Vec<Mark>,
+    is_optimised: bool,
 }
 
 /// Variables that come into view together.
@@ -22,6 +23,8 @@ pub(super) struct Scope {
     pub variables: Vec<NodeId>,
     /// Whether it holds just the anchor at the end of a loop's round.
     pub is_round: bool,
+    /// The call that it is the body of.
+    pub inlined: Option<InlinedCall>,
     /// In order, and within those of the parent. The function's own scope lists none.
     pub ranges: Vec<Range<u32>>,
 }
@@ -53,11 +56,46 @@ impl Outline {
         let mut outline = Self {
             scopes: vec![own],
             marks: Vec::new(),
+            is_optimised: code.is_optimised,
         };
-        let places = outline.place_nodes(graph, code.function);
-        outline.mark(code, &places);
-        outline.cover(code.size());
+        let places = outline.place_nodes(graph, code.function, 0);
+        if code.is_optimised {
+            let moves = outline.place_inlined(graph, code, places);
+            cover(&mut outline.scopes, moves, code.size());
+        } else {
+            outline.mark(code, &places);
+            let moves = outline.marks.iter().map(|mark| (mark.offset, mark.scope));
+            cover(&mut outline.scopes, moves, code.size());
+        }
         outline
+    }
+
+    /// Adds the scopes of each inlined call, and gives the start and the scope of each range.
+    fn place_inlined(
+        &mut self,
+        graph: &Graph,
+        code: &Code,
+        own: FxHashMap<NodeId, Place>,
+    ) -> Vec<(u32, usize)> {
+        // For the function and then each call: its outermost scope, and the places of its nodes.
+        let mut bodies = vec![(0, own)];
+        let scope_of = |bodies: &[(usize, FxHashMap<_, Place>)], node, inlined: Option<u32>| {
+            let (outermost, places) = &bodies[inlined.map_or(0, |it| it as usize + 1)];
+            places.get(&node).map_or(*outermost, |place| place.scope)
+        };
+        for &inlined in &code.inlined {
+            let scope = self.open(Scope {
+                parent: scope_of(&bodies, inlined.call, inlined.outer),
+                variables: visible(graph, graph.formals(inlined.function)),
+                inlined: Some(inlined),
+                ..Scope::default()
+            });
+            bodies.push((scope, self.place_nodes(graph, inlined.function, scope)));
+        }
+        let ranges = code.ranges.iter();
+        ranges
+            .map(|range| (range.start, scope_of(&bodies, range.node, range.inlined)))
+            .collect()
     }
 
     /// The offset from which the parameters are in their slots, if the function has a statement.
@@ -70,12 +108,17 @@ impl Outline {
         self.scopes.len() - 1
     }
 
-    fn place_nodes(&mut self, graph: &Graph, function: NodeId) -> FxHashMap<NodeId, Place> {
+    fn place_nodes(
+        &mut self,
+        graph: &Graph,
+        function: NodeId,
+        scope: usize,
+    ) -> FxHashMap<NodeId, Place> {
         let mut places = FxHashMap::default();
         let mut pending = vec![(
             graph.body(function),
             Place {
-                scope: 0,
+                scope,
                 statement: function,
             },
         )];
@@ -97,10 +140,11 @@ impl Outline {
                 if matches!(op, Op::Pattern(_) | Op::Unpack) {
                     continue;
                 }
-                let variables = match graph.op(input).is_variable() {
+                let mut variables = match graph.op(input).is_variable() {
                     true => visible(graph, &[input]),
                     false => visible(graph, graph.declared_by(input)),
                 };
+                variables.retain(|&it| !self.is_optimised || graph.value(it).is_some());
                 if !variables.is_empty() {
                     inner.scope = self.open(Scope {
                         parent: inner.scope,
@@ -159,27 +203,27 @@ impl Outline {
             });
         }
     }
+}
 
-    /// Gives each scope its ranges, touching only the scopes that begin or end at each mark.
-    fn cover(&mut self, size: u32) {
-        let moves = self.marks.iter().map(|mark| (mark.offset, mark.scope));
-        let mut current = 0;
-        for (offset, target) in moves.chain([(size, 0)]) {
-            let (mut left, mut entered) = (current, target);
-            // A scope comes after its parent, so the later of two is not their common ancestor.
-            while left != entered {
-                if left > entered {
-                    let scope = &mut self.scopes[left];
-                    scope.ranges.last_mut().expect("the scope was entered").end = offset;
-                    left = scope.parent;
-                } else {
-                    let scope = &mut self.scopes[entered];
-                    scope.ranges.push(offset..offset);
-                    entered = scope.parent;
-                }
+/// Gives each scope its ranges, from the offsets at which the code moves to another. It touches only
+/// the scopes that begin or end at each.
+fn cover(scopes: &mut [Scope], moves: impl IntoIterator<Item = (u32, usize)>, size: u32) {
+    let mut current = 0;
+    for (offset, target) in moves.into_iter().chain([(size, 0)]) {
+        let (mut left, mut entered) = (current, target);
+        // A scope comes after its parent, so the later of two is not their common ancestor.
+        while left != entered {
+            if left > entered {
+                let scope = &mut scopes[left];
+                scope.ranges.last_mut().expect("the scope was entered").end = offset;
+                left = scope.parent;
+            } else {
+                let scope = &mut scopes[entered];
+                scope.ranges.push(offset..offset);
+                entered = scope.parent;
             }
-            current = target;
         }
+        current = target;
     }
 }
 

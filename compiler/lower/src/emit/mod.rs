@@ -35,7 +35,7 @@ use crate::symbol::{Routine, Symbol};
 use cranelift_codegen::ir::StackSlot;
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::FunctionBuilder;
-use resid_graph::NodeId;
+use resid_graph::{InlinedCall, NodeId};
 use writer::Writer;
 
 /// What the IR of a function refers to.
@@ -46,6 +46,8 @@ pub(crate) struct Emitted<'g> {
     /// The variables that debuggers show.
     pub slots: Vec<(NodeId, StackSlot)>,
     pub locations: Locations,
+    /// The calls that its sites were inlined through.
+    pub inlined: Vec<InlinedCall>,
 }
 
 /// Fills an empty function. It can be cleaned up after an abort at each step of `abandoned`.
@@ -64,6 +66,7 @@ pub(crate) fn function<'g>(
         symbols: code.finish(target),
         slots,
         locations,
+        inlined: schedule.inlined_calls(plan).collect(),
     }
 }
 

@@ -5,8 +5,9 @@
 //! that is, and few references are ever *loose*, in temporaries.
 
 use crate::ownership::LeafSet;
+use crate::plan::Plan;
 use resid_graph::layout::Leaf;
-use resid_graph::{AnchorKind, BinaryOp, NodeId, Op, TypeId};
+use resid_graph::{AnchorKind, BinaryOp, InlinedCall, NodeId, Op, TypeId};
 use smallvec::{SmallVec, smallvec};
 
 /// One leaf of a value. It is set once.
@@ -224,6 +225,15 @@ pub(crate) enum Exit {
 }
 
 impl Schedule {
+    /// `inlined`, as the graph keeps it.
+    pub fn inlined_calls(&self, plan: &Plan) -> impl Iterator<Item = InlinedCall> {
+        self.inlined.iter().map(|site| InlinedCall {
+            call: site.node,
+            function: plan.callee(site.node),
+            outer: site.inlined.map(|outer| outer.0),
+        })
+    }
+
     /// The number of slots in the chain that has this top.
     pub fn height(&self, chain: Option<SlotId>) -> usize {
         let link = chain.and_then(|slot| self.slots[slot.0].link);

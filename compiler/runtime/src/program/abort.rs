@@ -8,7 +8,6 @@ use super::text::{OwnedText, TextRef};
 use super::{Global, control, fatal, frames};
 use crate::abort::Abort;
 use crate::layout::{Halting, Text};
-use crate::recording::End;
 use core::cell::Cell;
 
 /// The stack pointer of the innermost `resid_catch`, or zero.
@@ -35,7 +34,7 @@ fn fail(cause: Abort) -> ! {
 
 fn abort(message: &[u8]) -> ! {
     if REGION.get() == 0 {
-        fatal::end(message, End::of_abort(message));
+        fatal::abort(message);
     }
     control::halt(message, Halting::CaughtAbort);
     // The message may belong to one of the frames.

@@ -3,6 +3,7 @@
 //! Invariant: a debugger is told while the frames that led to the end are still there. Running out
 //! of stack or memory can strike inside the runtime, so no region catches it.
 
+use super::places::{self, Place};
 use super::{control, dump, gate, streams};
 use crate::abort::Abort;
 use crate::layout::Halting;
@@ -28,16 +29,25 @@ pub fn message_of(cause: &dyn Display) -> ArrayString<256> {
 }
 
 fn end_with(cause: &dyn Display, ending: End) -> ! {
-    end(message_of(cause).as_bytes(), ending)
+    end(message_of(cause).as_bytes(), None, ending)
 }
 
-pub fn end(message: &[u8], ending: End) -> ! {
+/// Ends the program for an expression that has failed.
+pub fn abort(message: &[u8]) -> ! {
+    end(message, places::of_abort(), End::of_abort(message))
+}
+
+fn end(message: &[u8], place: Option<Place>, ending: End) -> ! {
     streams::flush();
     gate::finish(ending);
     control::leave_last_words(message);
     dump::include_used_stack();
     control::halt(message, Halting::Abort);
     streams::report(&[b"resid: abort: ", message]);
+    if let Some(place) = place {
+        let position = message_of(&format_args!(":{}:{} in ", place.line, place.column));
+        streams::report(&[b"  at ", place.file, position.as_bytes(), place.function]);
+    }
     // SAFETY: it has no precondition.
     unsafe { libc::abort() }
 }

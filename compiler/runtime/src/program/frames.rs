@@ -4,7 +4,7 @@
 //! caller's, and the return address lies above that.
 
 use super::value::Stored;
-use super::{PROGRAM, files, release};
+use super::{PROGRAM, files, release, stack};
 use crate::layout::{Holding, Stretch};
 use core::ptr;
 
@@ -47,18 +47,12 @@ unsafe extern "C" fn resid_clean_up(count: usize) {
     )
 }
 
-/// The caller's.
-#[unsafe(naked)]
-extern "C" fn frame_pointer() -> *const usize {
-    core::arch::naked_asm!(".cfi_startproc", "mov rax, rbp", "ret", ".cfi_endproc")
-}
-
 /// Cleans up every frame that lies below this address of the stack.
 ///
 /// # Safety
 /// None of them ever runs again.
 pub unsafe fn abandon(limit: usize) {
-    let mut frame = frame_pointer();
+    let mut frame = stack::frame_pointer();
     while frame.addr() < limit {
         // SAFETY: each frame begins with its caller's frame pointer and the return address.
         unsafe {

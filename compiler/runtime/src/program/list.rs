@@ -9,7 +9,7 @@ use super::patches::Patches;
 use super::text::{OwnedText, TextRef};
 use super::value::{Item, Stored, Type, UNSHARED};
 use super::whole_list::{self, Room, WholeList};
-use super::{costs, memory, release};
+use super::{copies, costs, memory, release};
 use crate::layout::{Changes, Derived, Form, List};
 use crate::sequence;
 use alloc::vec::Vec;
@@ -423,6 +423,7 @@ impl ListRef {
             return self;
         }
         other.charge_reads(count);
+        copies::count(other.size());
         let (start, front, back) = match at_front {
             true => (0, count, 0),
             false => (self.len(), 0, count),

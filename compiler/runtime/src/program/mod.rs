@@ -8,6 +8,7 @@
 mod abort;
 mod console;
 mod control;
+mod copies;
 mod costs;
 mod descriptor;
 mod dump;
@@ -30,6 +31,7 @@ mod memory;
 mod moves;
 mod orphan;
 mod patches;
+mod places;
 mod progress;
 mod providers;
 mod recorder;

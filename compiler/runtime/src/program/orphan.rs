@@ -7,9 +7,9 @@
 //!
 //! Invariant: the debugger enters each thing in the ledger before the program could meet it.
 
-use super::control;
 use super::ledger::{self, LEDGER};
 use super::stack::code;
+use super::{control, copies};
 use crate::layout::{ERRAND_SIZE, Hold};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::SeqCst;
@@ -127,6 +127,7 @@ fn restore_registers(trap: Option<&libc::siginfo_t>, registers: &mut [i64]) -> b
 
 fn clear_away() {
     control::stop_recording();
+    copies::stop();
     ledger::unmap(&LEDGER.stubs);
     // SAFETY: it needs no status. Only the debugger's children are of this kind, and all are ending.
     while unsafe { libc::waitpid(-1, ptr::null_mut(), libc::__WCLONE) } > 0 {}

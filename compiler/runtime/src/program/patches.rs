@@ -4,7 +4,7 @@
 //! Levels at which no keys differ are skipped, so one patch is one node.
 
 use super::value::{Item, Type};
-use super::{memory, release};
+use super::{copies, memory, release};
 use crate::layout::{Changes, Header, Patch};
 use core::ops::RangeInclusive;
 use core::ptr;
@@ -183,7 +183,10 @@ impl Patches {
 
     #[inline]
     fn new_node(&self, key: u64, tag: u32) -> *mut Patch {
-        let node = memory::allocate(release::patch_size(tag, &self.item)).cast::<Patch>();
+        let size = release::patch_size(tag, &self.item);
+        // Patches are made in place of a copy, and count as one.
+        copies::count(size);
+        let node = memory::allocate(size).cast::<Patch>();
         let header = Header { count: 1, tag };
         // SAFETY: the block is new and large enough.
         unsafe { node.write(Patch { header, key }) };

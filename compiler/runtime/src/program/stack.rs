@@ -120,18 +120,29 @@ pub fn probe() {
     }
 }
 
-/// A pc and its callers, as far as they lie in the binary. All our code keeps frame pointers.
-pub fn places(pc: usize, mut frame: usize) -> Places {
+/// The caller's.
+#[unsafe(naked)]
+pub extern "C" fn frame_pointer() -> *const usize {
+    core::arch::naked_asm!(".cfi_startproc", "mov rax, rbp", "ret", ".cfi_endproc")
+}
+
+/// Where this frame and those that called it return to. All our code keeps frame pointers.
+pub fn return_addresses(mut frame: usize) -> impl Iterator<Item = usize> {
     let mut floor = GUARD.get() + GUARD_SIZE;
-    let callers = core::iter::from_fn(|| {
+    core::iter::from_fn(move || {
         let is_frame = (floor..=TOP.get() - 16).contains(&frame) && frame.is_multiple_of(8);
         // SAFETY: both words lie in the stack.
         let [older, returns_to] =
             is_frame.then(|| unsafe { (frame as *const [usize; 2]).read() })?;
         (floor, frame) = (frame + 1, older);
-        // Within the call, which may be the last instruction of its line.
-        Some(returns_to.wrapping_sub(1))
-    });
+        Some(returns_to)
+    })
+}
+
+/// A pc and its callers, as far as they lie in the binary.
+pub fn places(pc: usize, frame: usize) -> Places {
+    // Within the call, which may be the last instruction of its line.
+    let callers = return_addresses(frame).map(|address| address.wrapping_sub(1));
     let mut own = [pc]
         .into_iter()
         .chain(callers)

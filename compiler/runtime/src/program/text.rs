@@ -5,7 +5,7 @@
 //! slice of a whole copy when all of its bytes are wanted, or its upkeep has paid for that.
 
 use super::value::{Stored, UNSHARED};
-use super::{costs, memory};
+use super::{copies, costs, memory};
 use crate::layout::{Form, Header, SharedText, Text};
 use crate::text::{self, Indexed};
 use alloc::borrow::Cow;
@@ -310,6 +310,7 @@ impl TextRef {
         if !self.is_joined() {
             return;
         }
+        copies::count(self.len());
         let whole = OwnedText::with_capacity(self.len()).append_text(self).0;
         self.release_parts();
         let (bytes, count) = (0..self.len(), self.shared().code_points);
@@ -330,6 +331,7 @@ impl TextRef {
         if size <= costs::SMALL_SIZE
             || costs::copies_out(self.len(), size, &mut self.notes().copied)
         {
+            copies::count(size);
             return self.part(&self[bytes]);
         }
         let base = self.share().0;
@@ -514,6 +516,7 @@ impl OwnedText {
     fn make_room(self, extra: usize) -> Self {
         let Text { len, capacity, .. } = *self.0.fields();
         if !self.is_writable() {
+            copies::count(len);
             let copy = Self::with_capacity(len + extra).append_text(self.0);
             self.release();
             return copy;

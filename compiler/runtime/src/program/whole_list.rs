@@ -4,7 +4,7 @@
 //! as much again as the list is long, and the other end keeps up to as much of its own.
 
 use super::value::{Item, Stored, Type, UNSHARED};
-use super::{costs, memory, release};
+use super::{copies, costs, memory, release};
 use crate::layout::List;
 use core::ops::Range;
 
@@ -67,6 +67,7 @@ impl WholeList {
     pub unsafe fn of_run(ty: Type, start: *mut u8, len: usize, room: Room) -> Self {
         let back = room.back.saturating_add(len);
         let list = Self::with_room(ty, Room { back, ..room });
+        copies::count(len * ty.element().size);
         // SAFETY: the list is new, and has room for them.
         unsafe { Item::of(ty).copy(start, list.address(0), len) };
         list.set_len(len);

@@ -5,7 +5,7 @@
 use super::keys::{self, Code};
 use super::table::Table;
 use super::value::{Item, Stored, Type, UNSHARED};
-use super::{fatal, memory, release};
+use super::{copies, fatal, memory, release};
 use crate::layout::{Derived, Map};
 use alloc::boxed::Box;
 use core::ptr;
@@ -153,6 +153,7 @@ impl WholeMap {
         }
         let object = allocate();
         let copy = Self { object, ..self };
+        copies::count(self.len() * Item::of(self.ty).size);
         // SAFETY: the copy is new and has room, and this map has other holders.
         unsafe {
             if self.len() > 0 {

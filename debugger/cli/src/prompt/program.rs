@@ -18,22 +18,18 @@ impl Prompt {
         }
         if let Some((target, program_arguments)) = arguments.program() {
             self.launch.arguments = program_arguments.to_vec();
-            self.open(&target, arguments.entry())?;
+            let open = match arguments.pid.is_some() || arguments.core.is_some() {
+                true => Debugger::open_as_built,
+                false => Debugger::open,
+            };
+            let interrupter = self.interrupter.clone();
+            self.adopt(open(&target, arguments.entry(), self.build, interrupter)?)?;
         }
         match (arguments.pid, &arguments.core) {
             (Some(pid), _) => self.attach_to(pid),
             (_, Some(core)) => self.load_core(core),
             (None, None) => Ok(()),
         }
-    }
-
-    fn open(&mut self, target: &Path, entry: Entry) -> Result {
-        self.adopt(Debugger::open(
-            target,
-            entry,
-            self.build,
-            self.interrupter.clone(),
-        )?)
     }
 
     /// Closes the program that is open, and goes on with this one.
@@ -66,7 +62,13 @@ impl Prompt {
     }
 
     pub(crate) fn file(&mut self, arguments: &str) -> Result {
-        self.open(&words::path(arguments)?, Entry::Main)
+        let (target, interrupter) = (words::path(arguments)?, self.interrupter.clone());
+        self.adopt(Debugger::open(
+            &target,
+            Entry::Main,
+            self.build,
+            interrupter,
+        )?)
     }
 
     pub(crate) fn run(&mut self, arguments: &str) -> Result {
@@ -96,11 +98,14 @@ impl Prompt {
                            help: use `run` alone, after `set args` alone if need be";
             return Err(Error::Refused(problem.to_owned()));
         }
+        let was_optimised = self.context()?.debugger.is_optimised();
         let is_renewed = self.context()?.debugger.launch(&launch)?;
         self.launch = launch;
         if is_renewed {
-            self.screen
-                .line("The program has changed, and was loaded again.")?;
+            if !was_optimised {
+                self.screen
+                    .line("The program has changed, and was loaded again.")?;
+            }
             self.show_build_notes()?;
             for breakpoint in self.context()?.debugger.breakpoints() {
                 announce_breakpoint(&mut self.screen, &breakpoint)?;
@@ -182,6 +187,11 @@ impl Prompt {
 
     fn show_last_stop(&mut self) -> Result {
         let mut context = self.context()?;
+        if context.debugger.is_optimised() {
+            context.screen.line(
+                "This is optimised code: it shows frames, known values and `why-here`, but no run-time values.",
+            )?;
+        }
         let stop = context.debugger.last_stop().cloned();
         stop.map_or(Ok(()), |stop| show::stop(&mut context, &stop))
     }

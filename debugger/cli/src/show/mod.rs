@@ -44,9 +44,10 @@ pub(crate) fn frame(debugger: &Debugger, frame: &Frame) -> String {
         paint(FUNCTION, &frame.function),
         paint(PLACE, &frame.location),
     );
-    let when = match frame.is_compile_time {
-        true => paint(NOTE, " [compile time]"),
-        false => String::new(),
+    let when = match (frame.is_compile_time, frame.is_inlined) {
+        (true, _) => paint(NOTE, " [compile time]"),
+        (_, true) => paint(NOTE, " [inlined]"),
+        _ => String::new(),
     };
     format!("{function}({}) at {place}{when}", arguments.join(", "))
 }

@@ -209,7 +209,7 @@ impl Binding {
             .ok_or(Error::NotAnInstruction(address))?;
         let point = program.code_at(program.loaded(found));
         let stop = point.map(|point| SourceStop {
-            function: point.code.function,
+            function: point.site().function,
             node: point.node(),
         });
         Ok(Self {

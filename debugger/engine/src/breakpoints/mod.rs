@@ -52,7 +52,7 @@ pub struct Breakpoint {
 
 pub(crate) struct Entry {
     pub id: u32,
-    spec: Spec,
+    pub spec: Spec,
     options: Options,
     pub is_enabled: bool,
     pub count: Count,

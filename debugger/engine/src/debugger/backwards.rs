@@ -210,6 +210,7 @@ impl Debugger {
     }
 
     fn retrospect(&mut self, frame: usize) -> Result<Retrospect<'_>> {
+        self.require_history_in_code()?;
         let Session {
             subject, position, ..
         } = self.session.as_mut().ok_or(Error::NotRunning)?;

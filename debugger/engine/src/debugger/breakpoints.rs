@@ -9,6 +9,7 @@ use crate::{Breakpoint, Debugger, Location, Options, Result, Spec};
 impl Debugger {
     /// Sets a breakpoint. A location, condition or message that does not fit is refused now.
     pub fn add_breakpoint(&mut self, spec: Spec, options: Options) -> Result<Breakpoint> {
+        self.check_breakpoint(&spec)?;
         let id = self.breakpoints.add(&mut self.program, spec, options)?;
         Ok(self.breakpoints.get(id)?.describe(&self.program))
     }

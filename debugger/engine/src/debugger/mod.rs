@@ -10,6 +10,7 @@ mod complete;
 mod explain;
 mod inspect;
 mod machine;
+mod optimised;
 mod recordings;
 mod source;
 
@@ -192,9 +193,12 @@ impl Debugger {
         let (contents, path) = executable_of(pid)?;
         let binary = Binary::open(&contents, &path)?;
         // After a rebuild, the graph beside the process's path is no longer its own.
-        let other = (!binary.is_same_build(&self.program.binary))
-            .then(|| Program::open(&contents, &path))
-            .transpose()?;
+        let is_its_own = |program: &Program| binary.is_same_build(&program.binary);
+        let other = (!is_its_own(&self.program)).then(|| {
+            let original = self.release_build().ok().flatten().filter(is_its_own);
+            original.map_or_else(|| Program::open(&contents, &path), Ok)
+        });
+        let other = other.transpose()?;
         if self.process_id() == Some(pid) {
             return Err(Error::Attach {
                 pid,
@@ -205,8 +209,7 @@ impl Debugger {
         self.end_session();
         self.tape = None;
         if let Some(program) = other {
-            self.origin = Origin::Binary;
-            self.adopt(program);
+            self.adopt_binary(program);
         }
         self.begin(Subject::Live(Box::new(Running::new(process))))
             .goal = Some(Goal::settle());
@@ -232,15 +235,16 @@ impl Debugger {
     /// Opens a core file of this program.
     pub fn load_core(&mut self, path: &Path) -> Result<Stop> {
         let mut core = CoreFile::open(path)?;
-        let binary = &self.program.binary;
-        let copy = binary
-            .identity
-            .map(|at| at.0.wrapping_sub(binary.entry_point.0));
-        if !core.use_executable(&binary.path, binary.headers(), copy) {
-            return Err(Error::ForeignCore {
+        let mut comes_from = |Program { binary, .. }: &Program| {
+            let copy = (binary.identity).map(|at| at.0.wrapping_sub(binary.entry_point.0));
+            core.use_executable(&binary.path, binary.headers(), copy)
+        };
+        if !comes_from(&self.program) {
+            let original = self.release_build()?.filter(comes_from);
+            self.adopt_binary(original.ok_or_else(|| Error::ForeignCore {
                 core: path.to_owned(),
-                binary: binary.path.clone(),
-            });
+                binary: self.binary().to_owned(),
+            })?);
         }
         let signal = core.signal();
         self.end_session();
@@ -336,6 +340,7 @@ impl Debugger {
 impl Debugger {
     /// Begins a motion. Nothing moves until [`wait`](Self::wait), so a request can be answered first.
     pub fn resume(&mut self, motion: Motion) -> Result<()> {
+        self.check_motion(&motion)?;
         if motion.is_backwards() {
             self.prepare_to_go_back(&motion)?;
         } else if self.state() == State::Core {
@@ -345,6 +350,7 @@ impl Debugger {
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
         (session.goal, session.stop) = (Some(goal), None);
         self.interrupter.forget_pause();
+        self.warn_of_idle_breakpoints();
         Ok(())
     }
 

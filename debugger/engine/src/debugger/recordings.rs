@@ -81,6 +81,7 @@ impl Debugger {
 
     /// Writes the whole run so far, with its graph, as a new file. Gives its number of effects.
     pub fn save_recording(&mut self, path: &Path) -> Result<u64> {
+        self.require_history_in_code()?;
         let mut recording = match &self.tape {
             Some(tape) => Recording::open(&tape.path())?,
             None => self.recorded().ok_or(Error::NotRunning)?.whole_run()?,

@@ -62,6 +62,14 @@ pub(super) fn version_of(path: &Path) -> Option<Version> {
         .map(|file| (file.ino(), file.mtime(), file.mtime_nsec()))
 }
 
+/// The graph lies beside a binary itself, not beside a link to it.
+pub(super) fn real_path(path: &Path) -> Result<PathBuf> {
+    match path.is_symlink() {
+        true => path.canonicalize().map_err(Error::file(path)),
+        false => Ok(path.to_owned()),
+    }
+}
+
 impl Binary {
     /// Reads the file that `contents` leads to, which users know as `path`.
     pub fn open(contents: &Path, path: &Path) -> Result<Self> {

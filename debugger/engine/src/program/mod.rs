@@ -1,4 +1,4 @@
-//! A debug build: its binary and its graph, and the way from one to the other.
+//! A build: its binary and its graph, and the way from one to the other.
 //!
 //! Invariant: the graph is the one whose hash the binary holds. Opening decodes only the head of
 //! the DWARF, and no function's lowered edges; what is derived from them is made on first use.
@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use resid_graph::layout::Layouts;
-use resid_graph::{Anchor, Code, Graph, NodeId};
+use resid_graph::{Anchor, Code, Graph, NodeId, Site};
 
 pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
 pub use origin::Build;
@@ -27,6 +27,7 @@ pub(crate) use stops::SourceStop;
 pub(crate) use twin::open_twin;
 
 use crate::{Error, Result};
+use binary::real_path;
 
 pub(crate) struct Program {
     pub graph: Graph,
@@ -61,11 +62,23 @@ pub(crate) struct Program {
 pub(crate) struct CodePoint<'a> {
     pub code: &'a Code,
     pub offset: u32,
+    /// How many of the calls that are inlined there to pass over, from the innermost.
+    pub outwards: usize,
 }
 
 impl CodePoint<'_> {
     pub fn node(self) -> NodeId {
-        self.code.node_at(self.offset).unwrap_or(self.code.function)
+        self.site().node
+    }
+
+    pub fn site(self) -> Site {
+        let mut sites = self.code.sites_at(self.offset);
+        sites.nth(self.outwards).expect("it lies in so many calls")
+    }
+
+    /// Whether its function lies in line in another.
+    pub fn is_inlined(self) -> bool {
+        self.code.is_optimised && self.code.sites_at(self.offset).count() > self.outwards + 1
     }
 
     pub fn anchor(self) -> Option<Anchor> {
@@ -77,6 +90,11 @@ impl Program {
     /// Opens the binary that `contents` leads to, and the graph that lies beside `path`.
     pub fn open(contents: &Path, path: &Path) -> Result<Self> {
         Self::of(Binary::open(contents, path)?, None)
+    }
+
+    /// Opens the binary at a path, which may be a link.
+    pub fn open_file(path: &Path) -> Result<Self> {
+        Self::open(path, &real_path(path)?)
     }
 
     /// Opens a twin, whose sources are sought as those of `original` would be.
@@ -148,6 +166,7 @@ impl Program {
         Some(CodePoint {
             code: self.graph.code(index),
             offset,
+            outwards: 0,
         })
     }
 
@@ -185,10 +204,15 @@ impl Program {
         })
     }
 
-    /// The indices in `Graph::code` of the copies of those checked functions that are `wanted`.
+    /// The indices in `Graph::code` of the copies of those checked functions that are `wanted`, and of
+    /// the code that they are inlined into.
     pub fn copies(&self, wanted: impl Fn(NodeId) -> bool) -> impl Iterator<Item = usize> {
-        let graph = &self.graph;
-        (0..graph.code_count())
-            .filter(move |&index| wanted(graph.checked(graph.code_function(index))))
+        let (graph, is_optimised) = (&self.graph, !self.binary.is_debug);
+        (0..graph.code_count()).filter(move |&index| {
+            let wanted = |function| wanted(graph.checked(function));
+            let inlined = || graph.code(index).inlined.iter();
+            wanted(graph.code_function(index))
+                || (is_optimised && inlined().any(|it| wanted(it.function)))
+        })
     }
 }

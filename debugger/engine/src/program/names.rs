@@ -71,13 +71,7 @@ impl Program {
 
     /// The name of the function that this one is, or is a copy of.
     pub fn function_name(&self, function: NodeId) -> String {
-        let written = self.graph.origin(function);
-        match self.graph.kind(written) {
-            Kind::Lambda => "<lambda>".to_owned(),
-            Kind::Spawn => "<spawn>".to_owned(),
-            Kind::Test => format!("test {:?}", self.graph.name_text(written)),
-            _ => self.graph.name_text(written).to_owned(),
-        }
+        self.graph.function_name(function)
     }
 
     /// The same, with the types of a generic function's instance, as in `last[T = Int]`.

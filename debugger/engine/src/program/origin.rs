@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use resid_graph::Entry;
 use tempfile::TempDir;
 
-use super::binary::{Version, version_of};
+use super::binary::{Version, real_path, version_of};
 use super::{Binary, Program, open_twin};
 use crate::{Error, Freshness, Result};
 
 pub use resid_explain::Build;
 
 pub(crate) enum Origin {
+    /// The binary itself, even if it is a release build. The next run of that is its twin's.
     Binary,
     /// A release build, whose twin runs in its place.
     Release {
@@ -49,11 +50,7 @@ impl Origin {
     }
 
     fn open_binary(path: &Path, build: Build) -> Result<(Self, Program)> {
-        // The graph lies beside the file itself, not beside a link to it.
-        let real = match path.is_symlink() {
-            true => path.canonicalize().map_err(Error::file(path))?,
-            false => path.to_owned(),
-        };
+        let real = real_path(path)?;
         let version = version_of(&real);
         let binary = Binary::open(path, &real)?;
         if binary.is_debug {
@@ -76,6 +73,14 @@ impl Origin {
         ))
     }
 
+    /// The release build whose twin is open.
+    pub fn release_build(&self) -> Option<&Path> {
+        match self {
+            Self::Release { path, .. } => Some(path),
+            _ => None,
+        }
+    }
+
     /// The same, but never built or read again.
     pub fn fixed(self) -> Self {
         match self {
@@ -87,7 +92,9 @@ impl Origin {
     /// The program as it is now, if that is no longer `current`.
     pub fn reopen(&mut self, current: &Program, build: Build) -> Result<Option<Program>> {
         let replaced = match self {
-            Self::Binary if current.binary.was_replaced() => Some(current.binary.path.clone()),
+            Self::Binary if current.binary.was_replaced() || !current.binary.is_debug => {
+                Some(current.binary.path.clone())
+            }
             Self::Release { path, version } if version_of(path) != *version => Some(path.clone()),
             _ => None,
         };

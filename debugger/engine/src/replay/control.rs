@@ -37,7 +37,8 @@ pub(super) struct ControlBlock {
 
 impl ControlBlock {
     pub fn of(program: &Program) -> Option<Self> {
-        let binary = &program.binary;
+        // Optimised code does not tick.
+        let binary = Some(&program.binary).filter(|binary| binary.is_debug)?;
         let (_, trap) = program.symbol_at(program.loaded(binary.trap?))?;
         Some(Self {
             address: program.loaded(binary.control?),

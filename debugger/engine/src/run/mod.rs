@@ -230,7 +230,9 @@ impl Runner<'_> {
             return false;
         };
         *steps = steps.saturating_sub(1);
-        (may_block || *steps == 0) && !self.running.history.is_being_served(process)
+        let has_no_stops =
+            !self.program.binary.is_debug && self.program.is_resid_code(registers.pc());
+        (may_block || has_no_stops || *steps == 0) && !self.running.history.is_being_served(process)
     }
 
     /// If the goal steps over calls and one is next, makes it wait for the return instead.

@@ -42,22 +42,34 @@ impl ReturnPoint {
     }
 }
 
-/// An activation of a Resid function's machine code.
+/// An activation of a Resid function's machine code, which may lie in line in its caller's.
 #[derive(Clone, Copy)]
 pub(crate) struct MachineFrame {
     /// Where it goes on.
     pub resumes: ReturnPoint,
     /// Whether it waits for a call, so that its pc is a return address.
     pub is_calling: bool,
+    /// In optimised code, how many inlined calls that it is making share its machine frame.
+    pub outwards: usize,
 }
 
 impl MachineFrame {
+    fn of(cursor: &Cursor) -> Self {
+        Self {
+            resumes: ReturnPoint::of(cursor),
+            is_calling: cursor.is_calling,
+            outwards: cursor.outwards,
+        }
+    }
+
     /// The instruction that it is at.
     pub fn code<'a>(&self, program: &'a Program) -> CodePoint<'a> {
         let inside = self.resumes.pc - u64::from(self.is_calling);
-        program
-            .code_at(inside)
-            .expect("frames are made only for Resid code")
+        let point = program.code_at(inside);
+        CodePoint {
+            outwards: self.outwards,
+            ..point.expect("frames are made only for Resid code")
+        }
     }
 
     /// The anchor that it is at.
@@ -100,11 +112,7 @@ impl MachineStack {
         target: &dyn Target,
         index: usize,
     ) -> Option<MachineFrame> {
-        let cursor = self.cursor(program, target, index)?;
-        Some(MachineFrame {
-            resumes: ReturnPoint::of(&cursor),
-            is_calling: cursor.is_calling,
-        })
+        Some(MachineFrame::of(&self.cursor(program, target, index)?))
     }
 
     pub fn count(&self, program: &Program, target: &dyn Target) -> usize {
@@ -138,6 +146,12 @@ impl MachineStack {
         }
         while walk.len() <= index {
             let next = match walk.frames.last() {
+                Some(last)
+                    if !program.binary.is_debug
+                        && MachineFrame::of(last).code(program).is_inlined() =>
+                {
+                    Ok(last.out_of_inlined_call())
+                }
                 Some(last) => self.caller(program, target, last),
                 None => Ok(Cursor::innermost(target, self.has_just_returned)),
             };

@@ -146,6 +146,7 @@ impl<'a> Stack<'a> {
             node,
             pc,
             is_compile_time: matches!(activation, Activation::Folded(_)),
+            is_inlined: matches!(activation, Activation::Machine(it) if it.code(self.program).is_inlined()),
             is_at_statement,
         })
     }
@@ -155,7 +156,7 @@ impl Activation<'_> {
     /// The function as it runs: a reduced copy, or for the evaluator the checked one.
     pub fn function(&self, program: &Program) -> NodeId {
         match self {
-            Self::Machine(frame) => frame.code(program).code.function,
+            Self::Machine(frame) => frame.code(program).site().function,
             Self::Folded(frame) => frame.function,
         }
     }
@@ -214,6 +215,9 @@ fn unavailable(reason: &str) -> Place {
 
 fn slot_of(program: &Program, frame: &MachineFrame, variable: NodeId) -> Place {
     let point = frame.code(program);
+    if point.code.is_optimised {
+        return unavailable("optimised out");
+    }
     if frame.anchor(program).is_none() {
         let first_anchor = point.code.anchors.first();
         if point.node() == point.code.function

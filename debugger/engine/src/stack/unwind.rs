@@ -27,6 +27,8 @@ pub(super) struct Cursor {
     registers: [u64; 17],
     /// Whether the pc is a return address, rather than where the frame was interrupted.
     pub is_calling: bool,
+    /// How many of the calls that are inlined at the pc have been passed.
+    pub outwards: usize,
 }
 
 impl Cursor {
@@ -34,6 +36,14 @@ impl Cursor {
         Self {
             registers: target.registers().by_dwarf_number(),
             is_calling,
+            outwards: 0,
+        }
+    }
+
+    pub fn out_of_inlined_call(&self) -> Self {
+        Self {
+            outwards: self.outwards + 1,
+            ..*self
         }
     }
 
@@ -123,6 +133,7 @@ impl Unwinder {
         Some(Cursor {
             registers,
             is_calling: true,
+            outwards: 0,
         })
     }
 
@@ -136,6 +147,7 @@ impl Unwinder {
         let caller = Cursor {
             registers,
             is_calling: true,
+            outwards: 0,
         };
         self.by_description(program, target, &caller)
             .map(|_| caller)
@@ -235,6 +247,7 @@ impl Unwinder {
             Some(Cursor {
                 registers,
                 is_calling: !entry.is_signal_trampoline(),
+                outwards: 0,
             })
         };
         Some(caller())

@@ -4,7 +4,7 @@
 
 use std::io::{self, Write};
 
-use resid_graph::{Check, Fact, Graph, NodeId, Position, Reason, State, TypeId};
+use resid_graph::{Check, CodeRange, Fact, Graph, NodeId, Position, Reason, State, TypeId};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
@@ -71,6 +71,9 @@ struct Lowered<'a> {
     symbol: &'a str,
     start: u32,
     end: u32,
+    /// The calls that the node was inlined through, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inlined: Vec<NodeId>,
 }
 
 #[derive(Serialize)]
@@ -113,10 +116,20 @@ impl<'a> Machine<'a> {
             let symbol = code.symbol.as_str();
             let parts = code.ranges.iter().chain(&code.fused);
             let parts = parts.filter(|range| range.node != code.function);
-            let parts = parts.map(|range| (range.node, range.start, range.end));
-            for (node, start, end) in parts.chain([(code.function, 0, code.size())]) {
-                let ranges = machine.code.entry(node).or_default();
-                ranges.push(Lowered { symbol, start, end });
+            let whole = CodeRange {
+                start: 0,
+                end: code.size(),
+                node: code.function,
+                inlined: None,
+            };
+            for range in parts.chain([&whole]) {
+                let calls = code.sites_of(range).skip(1);
+                machine.code.entry(range.node).or_default().push(Lowered {
+                    symbol,
+                    start: range.start,
+                    end: range.end,
+                    inlined: calls.map(|call| call.node).collect(),
+                });
             }
             for slot in &code.slots {
                 let location = Location {
