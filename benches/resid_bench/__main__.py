@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import building, chart, code, debugging, recording, visibility
+from . import building, chart, code, debugging, profiling, recording, visibility
 from .figure import HEADER, Figure
 from .measure import Failure, Stopwatch
 
@@ -17,6 +17,7 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "conditions": debugging.conditions,
     "backwards": debugging.backwards,
     "recording": recording.recording,
+    "profiling": profiling.profiling,
     "builds": building.builds,
     "query": building.query,
     "evaluation": building.evaluation,

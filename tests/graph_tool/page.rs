@@ -260,3 +260,13 @@ fn a_page_of_ten_thousand_lines_lays_out_only_what_is_in_view() {
     assert_eq!(browser.evaluate("selectionIsInView()"), true);
     assert!(browser.evaluate("linesLaidOut()").as_u64().unwrap() < 2000);
 }
+
+#[test]
+fn a_box_of_the_flame_graph_leads_to_the_reason() {
+    let build = Fixture::named("optimised/costly").build(&["--profile", "release"]);
+    build.debug(&["profile --html app.html 20000000"]).success();
+    let mut browser = Browser::start();
+    browser.open(&build.join("app.html"));
+    let seen = browser.click("document.querySelector('#flames a[title*=\"state * by\"]')");
+    assert_details(&seen, &["state * by", "args.get(1)"], &[]);
+}

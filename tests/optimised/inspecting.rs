@@ -91,6 +91,7 @@ fn what_needs_statements_or_history_is_refused_with_the_way() {
         "break share",
         "reverse-next",
         "history",
+        "record",
         "record save saved",
     ];
     let scratch = shares();

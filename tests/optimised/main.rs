@@ -3,6 +3,7 @@
 mod aborts;
 mod inspecting;
 mod others;
+mod profiling;
 
 use resid_test_support::{Fixture, Scratch, marked_line};
 

@@ -80,7 +80,8 @@ const SESSIONS: [(&[&str], &[&str]); 14] = [
     ),
 ];
 /// The same for a release build.
-const OPTIMISED_SESSIONS: [(&[&str], &[&str]); 4] = [
+const OPTIMISED_SESSIONS: [(&[&str], &[&str]); 5] = [
+    (&["profile"], &[]),
     (&[], &["bt"]),
     (&["continue"], &[]),
     (&[], &["stepi 40", "nexti 9", "step-node 3"]),

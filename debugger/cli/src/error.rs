@@ -14,6 +14,8 @@ pub enum Error {
     Engine(#[from] resid_engine::Error),
     #[error(transparent)]
     Query(#[from] resid_explain::QueryError),
+    #[error(transparent)]
+    Save(#[from] resid_explain::SaveError),
     #[error("there is no command `{typed}`\nhelp: {advice}")]
     UnknownCommand { typed: String, advice: String },
     #[error("`{typed}` could mean {meanings}\nhelp: type more of it")]

@@ -54,6 +54,8 @@ pub enum Error {
     NotAttached,
     #[error("the process is not recording\nhelp: start it with `RESID_RECORD=PATH`")]
     NotRecording,
+    #[error("a replay cannot be profiled\nhelp: open the build itself, with `file TARGET`")]
+    ProfileOfReplay,
     #[error("a replay cannot run on by itself\nhelp: use `kill`")]
     CannotDetachReplay,
     #[error(transparent)]

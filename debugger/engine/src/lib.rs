@@ -32,6 +32,7 @@ mod debugger;
 mod error;
 mod event;
 mod expression;
+mod profile;
 mod program;
 mod recording;
 mod replay;

@@ -16,7 +16,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     /// Those at one node.
-    fn at(graph: &Graph, site: NodeId) -> impl Iterator<Item = Self> + use<> {
+    pub fn at(graph: &Graph, site: NodeId) -> impl Iterator<Item = Self> + use<> {
         let shared = move |fact| match fact {
             Fact::Shared(sharing) => Some(Self { site, sharing }),
             _ => None,

@@ -5,6 +5,7 @@
 //! parts whose heights differ by at most one, and its leaves are whole or slices. Invariant: a
 //! program never holds a node, so only a rope is ever flattened, and a tree stays balanced.
 
+use super::copies;
 use super::costs::{self, SMALL_SIZE};
 use super::text::{OwnedText, TextRef, UNCOUNTED, overlap};
 use crate::abort::Abort;
@@ -257,6 +258,7 @@ fn slice_other(text: TextRef, positions: Range<usize>) -> OwnedText {
     }
     let [start, end] = [positions.start, positions.end].map(|at| locate(text, at).offset);
     if end - start <= SMALL_SIZE {
+        copies::count(end - start);
         return OwnedText::from(&*text.read(start..end));
     }
     let rope = rope(cut_parts(text, &positions), positions.len());

@@ -162,6 +162,7 @@ impl TextRef {
         if bytes.len() == self.len() {
             return self.share();
         }
+        copies::count(bytes.len());
         OwnedText::with_capacity(bytes.len()).append(bytes, self.is_plain())
     }
 
@@ -331,7 +332,6 @@ impl TextRef {
         if size <= costs::SMALL_SIZE
             || costs::copies_out(self.len(), size, &mut self.notes().copied)
         {
-            copies::count(size);
             return self.part(&self[bytes]);
         }
         let base = self.share().0;

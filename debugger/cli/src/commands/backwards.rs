@@ -64,6 +64,7 @@ pub(super) fn record(context: &mut Context, arguments: &str) -> Result {
     if let ("save", path) = words::split_first(arguments) {
         return save(context, path);
     }
+    context.debugger.require_history_in_code()?;
     let limit = match (arguments, context.debugger.history().limit) {
         ("" | "full", 0) => DEFAULT_HISTORY_LIMIT,
         ("" | "full", limit) => limit,
@@ -101,6 +102,7 @@ fn size_text(bytes: u64) -> String {
 }
 
 pub(super) fn status(context: &mut Context, _: &str) -> Result {
+    context.debugger.require_history_in_code()?;
     let history = context.debugger.history();
     if history.limit == 0 {
         return context.screen.line("History is off.");

@@ -26,7 +26,7 @@ pub(super) static GROUPS: [Group; 9] = [
     Group::new("Settings and scripts", &SETTINGS),
 ];
 
-static RUNNING: [Command; 8] = [
+static RUNNING: [Command; 9] = [
     command("run", "[ARGS] [< IN] [> OUT]", Own(Prompt::run))
         .says("start the program afresh, rebuilt if it has changed")
         .short(&["r"])
@@ -34,6 +34,13 @@ static RUNNING: [Command; 8] = [
     command("start", "[ARGS] [< IN] [> OUT]", Own(Prompt::start))
         .says("the same, but stop at the first statement")
         .completes(Path),
+    command(
+        "profile",
+        "[--all] [--seconds N] [--html PAGE] [--folded PATH] [ARGS]",
+        Own(Prompt::profile),
+    )
+    .says("run it, and rank expressions by time and by bytes copied")
+    .completes(Path),
     command("attach", "PID", Own(Prompt::attach)).says("stop a running program and take it over"),
     command("detach", "", Own(Prompt::detach)).says("let the program run on by itself"),
     command("kill", "", Own(Prompt::kill))

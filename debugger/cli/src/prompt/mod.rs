@@ -3,6 +3,7 @@
 
 mod breakpoint_commands;
 mod input;
+mod profile;
 mod program;
 mod recordings;
 mod settings;

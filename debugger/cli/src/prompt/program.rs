@@ -81,7 +81,8 @@ impl Prompt {
         self.travel(Motion::Step).map(drop)
     }
 
-    fn launch(&mut self, arguments: &str) -> Result {
+    /// The last launch, changed as these arguments and redirections say.
+    pub(super) fn launch_with(&self, arguments: &str) -> Result<resid_engine::Launch> {
         let mut launch = self.launch.clone();
         if !arguments.is_empty() {
             let mut given = Invocation::parse(arguments)?;
@@ -91,6 +92,11 @@ impl Prompt {
             }
             given.apply_to(&mut launch);
         }
+        Ok(launch)
+    }
+
+    fn launch(&mut self, arguments: &str) -> Result {
+        let launch = self.launch_with(arguments)?;
         if self.context()?.debugger.is_replay()
             && (launch.stdin.is_some() || !launch.arguments.is_empty())
         {

@@ -11,6 +11,7 @@ mod explain;
 mod inspect;
 mod machine;
 mod optimised;
+mod profile;
 mod recordings;
 mod source;
 
@@ -176,6 +177,13 @@ impl Debugger {
         if let Some(program) = renewed {
             self.adopt(program);
         }
+        self.start_process(launch)?;
+        self.record_from_start()?;
+        Ok(is_renewed)
+    }
+
+    fn start_process(&mut self, launch: &Launch) -> Result<()> {
+        self.end_session();
         let hooks = self.program.binary.hooks;
         let launch = Launch {
             name: self.program.original.clone(),
@@ -184,8 +192,7 @@ impl Debugger {
         let binary = &self.program.binary.path;
         let process = Process::launch(binary, hooks, &launch, self.interrupter.clone())?;
         self.begin(Subject::Live(Box::new(Running::new(process))));
-        self.record_from_start()?;
-        Ok(is_renewed)
+        Ok(())
     }
 
     /// Stops a running process and takes it over. If it runs another build, that is opened instead.

@@ -43,7 +43,8 @@ impl Debugger {
         self.adopt(program);
     }
 
-    pub(super) fn require_history_in_code(&self) -> Result<()> {
+    /// Fails if the code in hand is of a kind that can keep no history.
+    pub fn require_history_in_code(&self) -> Result<()> {
         match self.is_optimised() && self.session.is_some() {
             true => Err(Error::Optimised("keeps no history")),
             false => Ok(()),

@@ -47,6 +47,8 @@ pub(crate) struct Binary {
     pub on_log_end: Option<FileAddress>,
     pub identity: Option<FileAddress>,
     pub progress: Option<FileAddress>,
+    pub program: Option<FileAddress>,
+    pub copies: Option<FileAddress>,
     /// Whether it has anchors and slots, unlike a release build.
     pub is_debug: bool,
     pub hooks: Option<Hooks>,
@@ -79,7 +81,7 @@ impl Binary {
         let (mut hash, mut on_abort, mut fault, mut results) = (None, None, None, None);
         let (mut control, mut trap, mut on_log_end) = (None, None, None);
         let (mut ledger, mut errand, mut identity) = (None, None, None);
-        let (mut progress, mut program) = (None, None);
+        let (mut progress, mut program, mut copies) = (None, None, None);
         let mut functions = Vec::new();
         for symbol in elf.symbols().filter(|symbol| !symbol.is_undefined()) {
             let Ok(name) = symbol.name() else { continue };
@@ -95,6 +97,7 @@ impl Binary {
                 abi::ERRAND => errand = Some(start.0.wrapping_sub(elf.entry())),
                 abi::PROGRESS => progress = Some(start),
                 abi::PROGRAM => program = Some(start),
+                abi::COPIES => copies = Some(start),
                 abi::IDENTITY => identity = Some(start),
                 _ if name == abi::Export::Trap.symbol() => trap = Some(start),
                 _ => {}
@@ -124,6 +127,8 @@ impl Binary {
             on_log_end,
             identity,
             progress,
+            program,
+            copies,
             is_debug: program.is_none_or(|start| {
                 let flag = FileAddress(start.0 + offset_of!(layout::Program, debug) as u64);
                 bytes_at(&elf, flag, 1) != Some(&[0])

@@ -106,6 +106,12 @@ impl MachineStack {
         }
     }
 
+    /// Readies it for a later stop of the same process. What it has read of libraries is kept.
+    pub fn forget_frames(&mut self) {
+        self.walk.take();
+        self.unwinder.forget_stack();
+    }
+
     pub fn get(
         &self,
         program: &Program,

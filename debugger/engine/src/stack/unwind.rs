@@ -110,6 +110,10 @@ impl Unwinder {
         caller.filter(is_sound).ok_or(End::Lost)
     }
 
+    pub fn forget_stack(&mut self) {
+        self.page.take();
+    }
+
     fn word(&self, target: &dyn Target, address: u64) -> Option<u64> {
         let (start, offset) = (address & !(PAGE as u64 - 1), address as usize % PAGE);
         let mut page = self.page.borrow_mut();

@@ -16,6 +16,7 @@ use std::fs::{self, File};
 use std::io::{self, IoSliceMut};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::sys::ptrace::{self, Options, regset};
@@ -158,6 +159,16 @@ impl Process {
     /// Whether it has neither ended nor been let go.
     pub fn is_alive(&self) -> bool {
         self.tie != Tie::None
+    }
+
+    /// Whether it has stopped for the last time, just before it ends.
+    pub fn is_exiting(&self) -> bool {
+        kernel::is_exiting(self.pid)
+    }
+
+    /// How long it has been on a processor.
+    pub fn processor_time(&self) -> Result<Duration> {
+        Ok(kernel::processor_time(self.pid)?)
     }
 
     /// Makes `wanted`, which is sorted and has no address twice, the only patches.

@@ -31,7 +31,7 @@ impl Signal {
     }
 
     /// Whether the program gets it. The others serve only to stop it, which we have done.
-    pub(super) fn is_delivered(self) -> bool {
+    pub(crate) fn is_delivered(self) -> bool {
         !self.is_stop() && !matches!(self, Self::SIGURG | Self::SIGINT | Self::SIGTRAP)
     }
 

@@ -11,6 +11,8 @@ use std::process::ExitCode;
 
 use resid_graph::{Graph, NodeId, violations};
 
+use crate::profile::Profile;
+use crate::save::{Destination, SaveError};
 use crate::{Build, QueryError, Target, TargetError};
 use calls::CallGraph;
 
@@ -59,10 +61,8 @@ enum Error {
     Query(#[from] QueryError),
     #[error("cannot write the answer: {0}")]
     Output(#[from] io::Error),
-    #[error("cannot write {path}: {cause}\nhelp: name a file in a folder that you can write to")]
-    Page { path: PathBuf, cause: String },
-    #[error("{0} is not a page, and would be overwritten\nhelp: give a name that ends in .html")]
-    NotAPage(PathBuf),
+    #[error(transparent)]
+    Save(#[from] SaveError),
 }
 
 impl GraphTool {
@@ -134,28 +134,11 @@ fn reached(graph: &Graph, roots: &[NodeId]) -> usize {
     is_reached.into_iter().filter(|&mark| mark).count()
 }
 
-/// Puts the page in place whole, or not at all.
 fn write_page(graph: &Graph, path: &Path) -> Result<(), Error> {
-    use std::os::unix::fs::PermissionsExt;
+    Ok(Destination::of_page(path)?.write(graph, &page::render(graph, None))?)
+}
 
-    let is_html = |extension: &std::ffi::OsStr| extension == "html" || extension == "htm";
-    if path.exists() && !path.extension().is_some_and(is_html) {
-        return Err(Error::NotAPage(path.to_owned()));
-    }
-    let write = || {
-        let folder = Path::new(".").join(path.parent().unwrap_or(path));
-        let permissions = std::fs::Permissions::from_mode(graph.file_mode());
-        let mut builder = tempfile::Builder::new();
-        let mut file = builder.permissions(permissions).tempfile_in(folder)?;
-        file.write_all(page::render(graph).as_bytes())?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    // The error's own text would name the temporary file.
-    write().map_err(|cause| Error::Page {
-        path: path.to_owned(),
-        cause: match cause.kind() {
-            io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
-            kind => kind.to_string(),
-        },
-    })
+/// The graph's page, coloured by cost and with a flame graph.
+pub fn profile_page(graph: &Graph, profile: &Profile) -> String {
+    page::render(graph, Some(profile))
 }

@@ -2,6 +2,8 @@
 //! then the report that held it is lost.
 #![allow(unsafe_code)]
 
+use std::time::Duration;
+
 use nix::errno::Errno;
 use nix::libc;
 use nix::sys::ptrace;
@@ -128,4 +130,20 @@ pub(super) fn unblock_traps(pid: Pid) -> nix::Result<()> {
     exchange(libc::PTRACE_GETSIGMASK, &mut mask)?;
     mask &= !Signal::SIGTRAP.bit();
     exchange(libc::PTRACE_SETSIGMASK, &mut mask)
+}
+
+pub(super) fn processor_time(pid: Pid) -> nix::Result<Duration> {
+    let mut clock = 0;
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: each call only fills the variable that it is given.
+    unsafe {
+        if let error @ 1.. = libc::clock_getcpuclockid(pid.as_raw(), &mut clock) {
+            return Err(Errno::from_raw(error));
+        }
+        Errno::result(libc::clock_gettime(clock, &mut time))?;
+    }
+    Ok(Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
 }

@@ -5,6 +5,7 @@
 //! as JSON without a `<`, or in base 64.
 
 mod answers;
+mod flames;
 mod index;
 mod pane;
 mod source;
@@ -12,11 +13,16 @@ mod source;
 use resid_graph::{Graph, Listing, NodeId};
 use serde::Serialize;
 
+use crate::profile::Profile;
 use index::File;
-use pane::{Mark, Pane, Place};
+use pane::{Cost, Mark, Pane, Place, escaped};
 
 const TEMPLATE: &str = include_str!("page.html");
-const STYLE: &str = concat!(include_str!("page.css"), include_str!("details.css"));
+const STYLE: &str = concat!(
+    include_str!("page.css"),
+    include_str!("details.css"),
+    include_str!("profile.css")
+);
 /// Each comes after those that it imports.
 const MODULES: [&str; 9] = [
     include_str!("script/dom.js"),
@@ -57,9 +63,13 @@ struct Places {
     residual: Vec<Place>,
 }
 
-pub(super) fn render(graph: &Graph) -> String {
+pub(super) fn render(graph: &Graph, profile: Option<&Profile>) -> String {
     let files = index::files(graph);
-    let marks = source::marks(graph);
+    let mut marks = source::marks(graph);
+    let flame_graph = profile.map(|profile| {
+        flames::charge(graph, profile, &mut marks);
+        flames::flame_graph(graph, profile)
+    });
     let (source, residual) = (source_pane(graph, &marks), residual_pane(graph));
     let is_faulty = |&node: &NodeId| graph.derive(node).is_none() && !graph.errors(node).is_empty();
     let outline = Outline {
@@ -78,6 +88,7 @@ pub(super) fn render(graph: &Graph) -> String {
         ("title", &escaped(title)),
         ("style", STYLE),
         ("legend", &legend(&marks)),
+        ("profile", &flame_graph.unwrap_or_default()),
         ("source", &source.html),
         ("residual", &residual.html),
         ("outline", &outline.replace('<', "\\u003c")),
@@ -137,6 +148,7 @@ fn residual_pane(graph: &Graph) -> Pane {
         bytes,
         class: source::runs(graph.kind(node)).then(|| graph.state(node).into()),
         value: None,
+        cost: Cost::default(),
     });
     pane.add(&listing.text, &marks.collect::<Vec<_>>());
     pane
@@ -151,10 +163,4 @@ fn fill(parts: &[(&str, &str)]) -> String {
         page.extend([part.expect("the template names only these parts").1, rest]);
     }
     page
-}
-
-/// Text for an element, or for an attribute in double quotes.
-fn escaped(text: &str) -> String {
-    let text = text.replace('&', "&amp;");
-    text.replace('<', "&lt;").replace('"', "&quot;")
 }

@@ -8,8 +8,6 @@ use std::ops::Range;
 use resid_graph::NodeId;
 use serde::Serialize;
 
-use super::escaped;
-
 /// The browser skips the layout of each group of so many lines that is out of view.
 const CHUNK_LINES: usize = 100;
 
@@ -24,6 +22,16 @@ pub(super) struct Mark {
     pub class: Option<&'static str>,
     /// Shown after the text.
     pub value: Option<String>,
+    pub cost: Cost,
+}
+
+/// What a profile says of a node.
+#[derive(Default)]
+pub(super) struct Cost {
+    /// Its share of the time.
+    pub percent: f64,
+    /// Shown after the text.
+    pub labels: Vec<String>,
 }
 
 /// A node, its first piece, and the piece after its last.
@@ -43,6 +51,8 @@ struct Open<'a> {
     mark: &'a Mark,
     end: usize,
     place: usize,
+    /// The largest cost of those around it that lie on one line.
+    percent: f64,
 }
 
 struct Cutter<'a> {
@@ -85,7 +95,16 @@ impl<'a> Cutter<'a> {
     fn enter(&mut self, mark: &'a Mark) {
         self.advance(mark.bytes.start.min(self.text.len()));
         let limit = self.open.last().map_or(self.text.len(), |outer| outer.end);
+        let is_on_one_line = |text: &str| !text.contains('\n');
+        let inherited = self.open.last().map_or(0.0, |outer| outer.percent);
+        let spreads = mark.cost.percent > inherited
+            && (self.text.get(mark.bytes.clone())).is_some_and(is_on_one_line);
         self.open.push(Open {
+            percent: if spreads {
+                mark.cost.percent
+            } else {
+                inherited
+            },
             mark,
             end: mark.bytes.end.min(limit),
             place: self.pane.places.len(),
@@ -96,12 +115,21 @@ impl<'a> Cutter<'a> {
 
     /// Writes the text up to this byte, and closes the marks that end by it.
     fn advance(&mut self, until: usize) {
-        while let Some(&Open { mark, end, place }) = self.open.last().filter(|it| it.end <= until) {
+        while let Some(&Open {
+            mark, end, place, ..
+        }) = self.open.last().filter(|it| it.end <= until)
+        {
             self.write(end);
             if let Some(value) = &mark.value {
                 let (value, node) = (escaped(value), mark.node.0);
                 self.put(&format!(
                     "<b data-value=\"{value}\" data-node=\"{node}\"></b>"
+                ));
+            }
+            for label in &mark.cost.labels {
+                let node = mark.node.0;
+                self.put(&format!(
+                    "<b data-cost=\"{label}\" data-node=\"{node}\"></b>"
                 ));
             }
             if mark.class.is_some() {
@@ -120,6 +148,9 @@ impl<'a> Cutter<'a> {
         let own = self.open.last().and_then(|open| open.mark.class);
         let is_held = || self.open.iter().rev().any(|open| open.mark.class.is_some());
         let class = own.or_else(|| is_held().then_some(PLAIN));
+        let percent = (self.open.last()).map(|open| open.percent.max(open.mark.cost.percent));
+        let style = (percent.filter(|&percent| percent > 0.0))
+            .map_or(String::new(), |it| format!(" style=\"--cost:{it:.0}\""));
         for (index, line) in text.split('\n').enumerate() {
             let mut piece = line;
             if index > 0 {
@@ -130,7 +161,7 @@ impl<'a> Cutter<'a> {
                 Some(class) => {
                     self.pane.pieces += 1;
                     self.put(&format!(
-                        "<span class=\"{class}\">{}</span>",
+                        "<span class=\"{class}\"{style}>{}</span>",
                         escaped(piece)
                     ));
                 }
@@ -143,4 +174,10 @@ impl<'a> Cutter<'a> {
         let line = self.lines.last_mut().expect("there is always a line");
         line.push_str(markup);
     }
+}
+
+/// Text for an element, or for an attribute in double quotes.
+pub(super) fn escaped(text: &str) -> String {
+    let text = text.replace('&', "&amp;");
+    text.replace('<', "&lt;").replace('"', "&quot;")
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use resid_graph::{Graph, Kind, NodeId, Op, State, TypeId};
 
-use super::pane::Mark;
+use super::pane::{Cost, Mark};
 use crate::forms::only_holds;
 
 /// The class of a node that is not known, yet has no code: it ran while compiling, or never runs.
@@ -44,6 +44,7 @@ pub(super) fn marks(graph: &Graph) -> Vec<Vec<Mark>> {
             bytes: span.start as usize..span.end as usize,
             class,
             value,
+            cost: Cost::default(),
         });
     }
     for marks in &mut files {
