@@ -107,35 +107,60 @@ fn paths<'a>(tokens: &mut Peekable<impl Iterator<Item = &'a str>>) -> Vec<Vec<&'
     found
 }
 
-/// For each module of a crate that has a file, those others of which it names an item.
+/// The paths that one file names.
+#[derive(Default)]
+struct Names<'a> {
+    used: Vec<Vec<&'a str>>,
+    /// Those that it hands on with `pub use`.
+    exported: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Names<'a> {
+    fn of(text: &'a str) -> Self {
+        let token = r#"//.*|"(\\.|[^"\\\n])*"|pub(\(\w+\))? use\b|\w+|::|\S"#;
+        let token = regex::Regex::new(token).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests").next().unwrap();
+        let mut tokens = token.find_iter(code).map(|it| it.as_str()).peekable();
+        let mut names = Self::default();
+        while let Some(&next) = tokens.peek() {
+            if next.starts_with("pub") && next.ends_with(" use") {
+                tokens.next();
+                names.exported.extend(paths(&mut tokens));
+            } else if tokens.next_if_eq(&"{").is_none() {
+                // Only a path enters braces, so that those of a block are passed over.
+                names.used.extend(paths(&mut tokens));
+            }
+        }
+        names
+    }
+
+    fn export_of(&self, name: &str) -> Option<&Vec<&'a str>> {
+        self.exported.iter().find(|it| it.last() == Some(&name))
+    }
+}
+
+/// For each module of a crate that has a file, those others that define an item which it names.
 fn imports(folder: &str) -> BTreeMap<String, BTreeSet<String>> {
     let module = |path: &str| {
         let stem = path.strip_prefix(folder).unwrap().trim_end_matches(".rs");
         let stem = stem.trim_end_matches("/mod").trim_end_matches("/lib");
         format!("crate{}", stem.replace('/', "::"))
     };
-    let files = files(&[&format!("{folder}/*.rs")]).into_iter();
-    let modules = BTreeMap::from_iter(files.map(|(path, text)| (module(&path), text)));
-    let token = regex::Regex::new(r#"//.*|"(\\.|[^"\\\n])*"|\w+|::|\S"#).unwrap();
-    let used_by = |(name, text): (&String, &String)| {
-        let code = text.split("#[cfg(test)]\nmod tests").next().unwrap();
-        let mut tokens = token.find_iter(code).map(|it| it.as_str()).peekable();
-        let mut used = BTreeSet::new();
-        while tokens.peek().is_some() {
-            // Only a path enters braces, so that those of a block are passed over.
-            if tokens.next_if_eq(&"{").is_none() {
-                let named = paths(&mut tokens).into_iter().filter(|path| path.len() > 1);
-                used.extend(named.map(|path| resolved(name, &path, &modules)));
-            }
-        }
+    let files = files(&[&format!("{folder}/*.rs")]);
+    let modules = files.iter().map(|(at, text)| (module(at), Names::of(text)));
+    let modules = BTreeMap::from_iter(modules);
+    let used_by = |(name, names): (&String, &Names)| {
+        let is_item = |path: &&Vec<&str>| path.len() > 1 || names.export_of(path[0]).is_some();
+        let items = names.used.iter().filter(is_item);
+        let mut used = BTreeSet::from_iter(items.map(|path| resolved(name, path, &modules)));
         used.remove(name);
         (name.clone(), used)
     };
     modules.iter().map(used_by).collect()
 }
 
-/// The module in which a path ends. A path that starts outside the crate stays where it is written.
-fn resolved(from: &str, path: &[&str], modules: &BTreeMap<String, String>) -> String {
+/// The module that defines what a path names. One that starts outside the crate stays where it is written.
+fn resolved(from: &str, path: &[&str], modules: &BTreeMap<String, Names>) -> String {
     let mut module = from.to_owned();
     for &step in path {
         module = match step {
@@ -143,10 +168,24 @@ fn resolved(from: &str, path: &[&str], modules: &BTreeMap<String, String>) -> St
             "self" => module,
             "super" => module.rsplit_once("::").unwrap().0.to_owned(),
             _ if modules.contains_key(&format!("{module}::{step}")) => format!("{module}::{step}"),
-            _ => break,
+            _ => match modules[&module].export_of(step) {
+                Some(export) => return resolved(&module, export, modules),
+                None => break,
+            },
         };
     }
     module
+}
+
+/// The same between a crate's outermost modules, each with all that is in its folder.
+fn outermost(imports: &BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, BTreeSet<String>> {
+    let top = |name: &String| name.split("::").nth(1).unwrap_or(name).to_owned();
+    let mut merged = BTreeMap::<_, BTreeSet<_>>::new();
+    for (name, used) in imports {
+        let others = used.iter().map(top).filter(|other| *other != top(name));
+        merged.entry(top(name)).or_default().extend(others);
+    }
+    merged
 }
 
 /// The modules that lie on a cycle of imports, or between two, with what they import of each other.
@@ -169,6 +208,7 @@ const ACYCLIC: &[&str] = &[
     "compiler/lower/src",
     "compiler/reduce/src",
     "compiler/runtime/src",
+    "debugger/engine/src",
 ];
 
 #[test]
@@ -182,9 +222,22 @@ fn imports_between_modules_run_one_way() {
 }
 
 #[test]
+fn imports_between_the_folders_of_the_engine_run_one_way() {
+    let tangle = tangle(outermost(&imports("debugger/engine/src")));
+    assert!(tangle.is_empty(), "{tangle:#?}");
+}
+
+#[test]
 fn a_cycle_of_imports_would_be_found() {
     let mut imports = imports("compiler/reduce/src");
     let facts = imports.get_mut("crate::facts").unwrap();
     facts.insert("crate::walk::branch".to_owned());
     assert!(tangle(imports).contains_key("crate::walk"));
+}
+
+#[test]
+fn an_import_through_pub_use_counts_for_the_module_that_defines_the_item() {
+    let imports = imports("debugger/engine/src");
+    assert!(imports["crate::run::runner"].contains("crate::stream::machine"));
+    assert!(imports["crate::run::runner"].contains("crate::error"));
 }

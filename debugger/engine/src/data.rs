@@ -260,3 +260,39 @@ pub struct Summary {
     /// Source files.
     pub files: usize,
 }
+
+/// The activations that tail calls have given one frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rounds {
+    /// Newest first, beginning with the current one.
+    pub rounds: Vec<Round>,
+    /// Whether the last of them is the loop's first.
+    pub is_complete: bool,
+}
+
+/// One call in a chain of tail calls.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Round {
+    /// The name in the source.
+    pub function: String,
+    /// The name and the text of each argument.
+    pub arguments: Vec<(String, String)>,
+}
+
+/// How much of the run is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HistoryStatus {
+    /// The most bytes that it may take; zero if recording is off.
+    pub limit: u64,
+    /// The bytes that checkpoints and logged effects take.
+    pub used: u64,
+    /// How many frozen copies of the program there are.
+    pub checkpoints: usize,
+    /// Whether its oldest part has been dropped.
+    pub is_cut: bool,
+    /// Whether the program is being shown at an earlier moment than its newest.
+    pub is_in_past: bool,
+}

@@ -138,11 +138,19 @@ pub enum Error {
     )]
     Replay { call: String, cause: String },
     #[error(transparent)]
-    Memory(#[from] crate::Unreadable),
+    Memory(#[from] Unreadable),
     #[error("cannot read the binary's debug information: {0}")]
     Dwarf(#[from] gimli::Error),
     #[error("cannot control the program: {0}")]
     System(#[from] io::Error),
+}
+
+/// Memory that the program does not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("cannot read memory at {address:#x}")]
+pub struct Unreadable {
+    /// Where the failed read began.
+    pub address: u64,
 }
 
 impl Error {

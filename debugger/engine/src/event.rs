@@ -2,7 +2,7 @@
 
 use resid_graph::NodeId;
 
-use crate::{Frame, Location, Signal, Spec, Variable};
+use crate::{Exit, Frame, Location, Signal, Spec, Variable};
 
 /// How far the program is to go. A breakpoint, an abort, a signal or a pause can stop it sooner.
 ///
@@ -46,6 +46,14 @@ pub enum Motion {
 }
 
 impl Motion {
+    /// The frame from which a motion backwards looks back.
+    pub(crate) fn frame(&self) -> usize {
+        match *self {
+            Self::ReverseFinish(index) | Self::Origin(index, _) => index,
+            _ => 0,
+        }
+    }
+
     /// Whether it goes back in time.
     pub fn is_backwards(&self) -> bool {
         matches!(
@@ -71,25 +79,6 @@ pub enum Event {
     /// [`Interrupter::wake`](crate::Interrupter::wake) was called. The program is held, so
     /// breakpoints can be changed, and the motion goes on at the next `wait`.
     Woken,
-}
-
-/// How a program ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    /// With this status.
-    Code(i32),
-    /// By this signal.
-    Signal(Signal),
-}
-
-impl Exit {
-    /// The status as a shell reports it, so 134 for an abort.
-    pub fn code(self) -> i32 {
-        match self {
-            Self::Code(code) => code,
-            Self::Signal(signal) => 128 + signal.number,
-        }
-    }
 }
 
 /// Where and why the program stopped.

@@ -22,36 +22,41 @@
 //!
 //! From the bottom up: `target` is the process or core file, `program` the binary and its graph,
 //! and `stack` the frames of both the machine and the evaluator. `values` and `expression` read
-//! them. `run` moves the program until its goal or one of the `breakpoints` says stop. `replay`
-//! records the run, and goes back in it; a `recording` is a run in a file.
+//! them, and a `probe` tests them inside the process. `stream` gives the events of a run, from the
+//! machine and the evaluator alike. Its visitors are in `replay`, which records the run and goes back
+//! in it, and in `run`, which moves the program until its goal or one of the `breakpoints` says stop.
+//! A `recording` is a run in a file.
 #![warn(missing_docs)]
 
+mod binding;
 mod breakpoints;
 mod data;
 mod debugger;
 mod error;
 mod event;
 mod expression;
+mod formula;
+mod probe;
 mod profile;
 mod program;
 mod recording;
 mod replay;
 mod run;
 mod stack;
+mod stream;
 mod target;
 mod values;
 mod x86_64;
 
-pub use breakpoints::{Bound, Breakpoint, Options, Spec};
+pub use binding::{Bound, Spec};
+pub use breakpoints::{Breakpoint, Options};
 pub use data::{
-    Children, Completion, CompletionKind, Datum, FoldedValue, Frame, Freshness, Instruction,
-    Location, Role, SourceFile, StepTarget, Style, Summary, Variable,
+    Children, Completion, CompletionKind, Datum, FoldedValue, Frame, Freshness, HistoryStatus,
+    Instruction, Location, Role, Round, Rounds, SourceFile, StepTarget, Style, Summary, Variable,
 };
-pub use debugger::{
-    DEFAULT_HISTORY_LIMIT, Debugger, HistoryStatus, Round, Rounds, State, ValueOrigin,
-};
-pub use error::{Error, Result};
-pub use event::{Abort, AbortFilter, Event, Exit, Motion, Stop, StopReason};
+pub use debugger::{DEFAULT_HISTORY_LIMIT, Debugger, State, ValueOrigin};
+pub use error::{Error, Result, Unreadable};
+pub use event::{Abort, AbortFilter, Event, Motion, Stop, StopReason};
 pub use program::{Build, read_source};
 pub use resid_graph::{Entry, FileId, NodeId};
-pub use target::{Console, Interrupter, Launch, OutputSink, OutputStream, Signal, Unreadable};
+pub use target::{Console, Exit, Interrupter, Launch, OutputSink, OutputStream, Signal};

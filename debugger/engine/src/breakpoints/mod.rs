@@ -1,19 +1,17 @@
 //! The user's breakpoints, and what each makes of the program's arrival.
 //!
-//! A breakpoint keeps the location as it was named, so it is resolved afresh after a rebuild. The
-//! patches that it needs in a process are another matter, which `run` looks after.
+//! A breakpoint keeps the location as it was named, so it is resolved afresh after a rebuild.
 
-mod binding;
 mod hit_rule;
 mod script;
 
-pub(crate) use binding::{Arrival, Binding, StopArrival};
-pub use binding::{Bound, Spec};
 use hit_rule::HitRule;
 use script::Script;
-pub(crate) use script::Surroundings;
 
-use crate::expression::Expression;
+use crate::binding::{Arrival, Binding, Bound, Spec};
+use crate::expression::Surroundings;
+use crate::formula::Step;
+use crate::probe::{Probe, Site};
 use crate::program::Program;
 use crate::{Error, Result, StopReason};
 
@@ -76,7 +74,8 @@ impl Resolved {
     fn new(program: &mut Program, spec: &Spec, options: &Options) -> Result<Self> {
         let binding = Binding::resolve(program, spec)?;
         let stops = (0..binding.stops.len().max(1)).map(|index| binding.stops.get(index).copied());
-        let scripts = stops.map(|stop| Script::compile(program, stop, options));
+        let (condition, message) = (options.condition.as_deref(), options.log_message.as_deref());
+        let scripts = stops.map(|stop| Script::compile(program, stop, condition, message));
         Ok(Self {
             scripts: scripts.collect::<Result<_>>()?,
             binding,
@@ -113,9 +112,35 @@ impl Entry {
         Some(&self.in_force()?.binding)
     }
 
-    /// The condition that applies at this arrival.
-    pub fn condition_at(&self, program: &Program, arrival: Arrival) -> Option<&Expression> {
-        self.script_at(program, arrival)?.condition.as_ref()
+    pub fn is_logpoint(&self) -> bool {
+        self.options.log_message.is_some()
+    }
+
+    /// Whether it lets some hits pass.
+    pub fn counts_hits(&self) -> bool {
+        self.count.to_ignore > 0 || self.rule != HitRule::Always
+    }
+
+    /// What it needs in a process. Where a stub can test the condition, a hit takes the step `on_hit`.
+    pub fn probes(&self, program: &Program, on_hit: &Step) -> Vec<Probe> {
+        let Some(binding) = self.binding() else {
+            return Vec::new();
+        };
+        let steps = |address| {
+            let site = Site::at(program, program.loaded(address))?;
+            let (address, stop) = (Some(address), Some(site.stop));
+            let script = self.script_at(program, Arrival { address, stop })?;
+            let on_hit = vec![on_hit.clone()];
+            Some(match &script.condition {
+                Some(condition) => vec![Step::If(site.formula(condition.function)?, on_hit)],
+                None => on_hit,
+            })
+        };
+        let stops = binding.addresses.iter();
+        let stops = stops.map(|&address| Probe::new(program.loaded(address), steps(address)));
+        let folded_calls = binding.folded_calls.iter();
+        let folded_calls = folded_calls.map(|&address| Probe::trap(program.loaded(address)));
+        stops.chain(folded_calls).collect()
     }
 
     fn script_at(&self, program: &Program, arrival: Arrival) -> Option<&Script> {
@@ -266,11 +291,7 @@ impl Breakpoints {
     ) -> Option<StopReason> {
         let mut stopping = Vec::new();
         let mut failure = None;
-        for entry in self
-            .entries
-            .iter()
-            .filter(|entry| entry.options.log_message.is_none())
-        {
+        for entry in self.entries.iter().filter(|entry| !entry.is_logpoint()) {
             let script = entry.script_at(program, arrival);
             match script.map_or(Ok(false), |script| script.holds(at)) {
                 Ok(true) => stopping.push(entry.id),
@@ -293,7 +314,7 @@ impl Breakpoints {
             return false;
         };
         let mut stopping = self.entries.iter().filter(|entry| ids.contains(&entry.id));
-        stopping.any(|entry| entry.count.to_ignore > 0 || entry.rule != HitRule::Always)
+        stopping.any(Entry::counts_hits)
     }
 
     /// Deletes the temporary breakpoints among those that have stopped the program.

@@ -2,12 +2,9 @@
 
 use resid_graph::{TypeId, Value};
 
-use super::Options;
 use crate::data::Place;
-use crate::expression::Expression;
+use crate::expression::{Expression, Surroundings};
 use crate::program::{Program, SourceStop};
-use crate::stack::Activation;
-use crate::values::Reader;
 use crate::{Error, Result, Style};
 
 pub(super) struct Script {
@@ -20,27 +17,17 @@ enum Piece {
     Hole(Expression),
 }
 
-/// What an expression reads at the place where the program has arrived.
-#[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
-    pub reader: &'a Reader<'a>,
-    pub frame: Option<Activation<'a>>,
-}
-
 impl Script {
     pub fn compile(
         program: &mut Program,
         stop: Option<SourceStop>,
-        options: &Options,
+        condition: Option<&str>,
+        message: Option<&str>,
     ) -> Result<Self> {
-        let condition = match &options.condition {
-            Some(text) => Some(compile_condition(program, stop, text)?),
-            None => None,
-        };
-        let message = match &options.log_message {
-            Some(text) => Some(compile_message(program, stop, text)?),
-            None => None,
-        };
+        let condition = condition.map(|text| compile_condition(program, stop, text));
+        let condition = condition.transpose()?;
+        let message = message.map(|text| compile_message(program, stop, text));
+        let message = message.transpose()?;
         Ok(Self { condition, message })
     }
 

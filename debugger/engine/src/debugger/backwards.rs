@@ -5,10 +5,10 @@ use resid_graph::{NodeId, Op};
 use super::{Session, Subject};
 
 use crate::expression::Expression;
-use crate::replay::Retrospect;
-use crate::run::{Position, Running};
+use crate::replay::{Retrospect, Running};
 use crate::stack::{Activation, FoldedFrame};
-use crate::{Datum, Debugger, Error, Motion, Result, State};
+use crate::stream::Position;
+use crate::{Datum, Debugger, Error, HistoryStatus, Motion, Result, Rounds, State};
 
 /// How many bytes history may take, until [`Debugger::set_history_limit`] says otherwise.
 pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
@@ -20,42 +20,6 @@ pub enum ValueOrigin {
     Earlier(Motion),
     /// From the compiler. This node holds the value, and its derivation explains it.
     Folded(NodeId),
-}
-
-/// The activations that tail calls have given one frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Rounds {
-    /// Newest first, beginning with the current one.
-    pub rounds: Vec<Round>,
-    /// Whether the last of them is the loop's first.
-    pub is_complete: bool,
-}
-
-/// One call in a chain of tail calls.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Round {
-    /// The name in the source.
-    pub function: String,
-    /// The name and the text of each argument.
-    pub arguments: Vec<(String, String)>,
-}
-
-/// How much of the run is kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct HistoryStatus {
-    /// The most bytes that it may take; zero if recording is off.
-    pub limit: u64,
-    /// The bytes that checkpoints and logged effects take.
-    pub used: u64,
-    /// How many frozen copies of the program there are.
-    pub checkpoints: usize,
-    /// Whether its oldest part has been dropped.
-    pub is_cut: bool,
-    /// Whether the program is being shown at an earlier moment than its newest.
-    pub is_in_past: bool,
 }
 
 impl Debugger {

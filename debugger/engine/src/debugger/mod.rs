@@ -20,13 +20,15 @@ use std::path::Path;
 
 use resid_graph::{Entry, Graph};
 
-pub use backwards::{DEFAULT_HISTORY_LIMIT, HistoryStatus, Round, Rounds, ValueOrigin};
+pub use backwards::{DEFAULT_HISTORY_LIMIT, ValueOrigin};
 
 use crate::breakpoints::Breakpoints;
 use crate::program::{Binary, Origin, Program};
 use crate::recording::Tape;
-use crate::run::{Goal, Outcome, Position, Runner, Running};
+use crate::replay::Running;
+use crate::run::{Goal, Outcome, Runner};
 use crate::stack::Stack;
+use crate::stream::Position;
 use crate::target::{CoreFile, Process, Target, executable_of};
 use crate::{
     AbortFilter, Build, Error, Event, Interrupter, Launch, Motion, Result, Role, Stop, StopReason,
@@ -80,7 +82,7 @@ pub enum State {
 impl Session {
     fn target(&self) -> &dyn Target {
         match &self.subject {
-            Subject::Live(running) => &running.process,
+            Subject::Live(running) => &running.instance.process,
             Subject::Core(core) => &**core,
         }
     }
@@ -265,7 +267,7 @@ impl Debugger {
         if let Subject::Live(running) = &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject
         {
             running.return_to_present();
-            running.process.kill();
+            running.instance.process.kill();
         }
         self.end_session();
         Ok(())
@@ -356,6 +358,7 @@ impl Debugger {
         let goal = Goal::new(&self.stack()?, &motion)?;
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
         (session.goal, session.stop) = (Some(goal), None);
+        session.position.stop_passing();
         self.interrupter.forget_pause();
         self.warn_of_idle_breakpoints();
         Ok(())

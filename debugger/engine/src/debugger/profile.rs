@@ -6,7 +6,7 @@ use resid_explain::Profile;
 
 use super::{Session, Subject};
 use crate::program::{Origin, Program};
-use crate::run::Position;
+use crate::stream::Position;
 use crate::{Debugger, Error, Event, Exit, Launch, Motion, Result, profile};
 
 impl Debugger {
@@ -49,7 +49,7 @@ impl Debugger {
         self.interrupter.forget_pause();
         let (profile, exit) = profile::sample(
             &self.program,
-            &mut running.process,
+            &mut running.instance.process,
             &self.interrupter,
             limit,
         )?;

@@ -1,10 +1,15 @@
-//! Says why an expression has no value.
+//! The limits of an expression, and the words for why it has no value.
 
 use resid_eval::Halt;
 use resid_graph::{BudgetKind, Diagnostic, Graph};
 
-use super::{MAX_DEPTH, MAX_MEMORY, MAX_STEPS, SOURCE_NAME};
 use crate::{Error, Location};
+
+pub(super) const MAX_STEPS: u64 = 16_000_000;
+pub(super) const MAX_MEMORY: u64 = 1 << 30;
+pub(super) const MAX_DEPTH: usize = 1_000_000;
+/// What stands for a file name in the place of a lambda that the user typed.
+pub(super) const SOURCE_NAME: &str = "<expression>";
 
 const ONLY_PURE: &str = "help: an expression cannot disturb the program, so it must be pure";
 

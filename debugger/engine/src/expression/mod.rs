@@ -8,16 +8,19 @@ use std::cell::RefCell;
 use resid_eval::{Budget, Halt, Handle, Inspected, Inspection, Selection, Variables};
 use resid_graph::{Graph, NodeId, TypeId, Value};
 
+use failure::{MAX_DEPTH, MAX_MEMORY, MAX_STEPS, SOURCE_NAME};
+
 use crate::program::{Program, SourceStop};
 use crate::stack::Activation;
 use crate::values::Reader;
 use crate::{Datum, Error, Result};
 
-const MAX_STEPS: u64 = 16_000_000;
-const MAX_MEMORY: u64 = 1 << 30;
-const MAX_DEPTH: usize = 1_000_000;
-/// What stands for a file name in the place of a lambda that the user typed.
-const SOURCE_NAME: &str = "<expression>";
+/// What an expression reads at the place where the program has arrived.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub reader: &'a Reader<'a>,
+    pub frame: Option<Activation<'a>>,
+}
 
 /// A checked expression, which can be evaluated wherever its variables are in scope.
 pub(crate) struct Expression {

@@ -4,6 +4,7 @@
 //! the DWARF, and no function's lowered edges; what is derived from them is made on first use.
 
 mod binary;
+mod calls;
 mod names;
 mod origin;
 mod reach;
@@ -11,7 +12,7 @@ mod sources;
 mod stops;
 mod twin;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -19,9 +20,9 @@ use resid_graph::layout::Layouts;
 use resid_graph::{Anchor, Code, Graph, NodeId, Site};
 
 pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
+pub(crate) use calls::Reach;
 pub use origin::Build;
 pub(crate) use origin::Origin;
-pub(crate) use reach::Reach;
 pub use sources::read_source;
 pub(crate) use stops::SourceStop;
 pub(crate) use twin::open_twin;
@@ -52,9 +53,16 @@ pub(crate) struct Program {
     code_starts: Vec<FileAddress>,
     anchors: OnceCell<Vec<FileAddress>>,
     /// Where each source file is.
-    places: Vec<sources::Place>,
-    call_graph: OnceCell<reach::CallGraph>,
-    evaluated: OnceCell<reach::Evaluated>,
+    places: Vec<Place>,
+    call_graph: OnceCell<calls::CallGraph>,
+    evaluated: OnceCell<calls::Evaluated>,
+}
+
+/// The absolute paths of one source file.
+struct Place {
+    compiled: PathBuf,
+    /// The same, unless a lookalike stands in.
+    current: RefCell<PathBuf>,
 }
 
 /// A byte of a Resid function's machine code.

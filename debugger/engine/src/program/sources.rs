@@ -9,15 +9,8 @@ use std::path::{Component, Path, PathBuf};
 
 use resid_graph::{FileId, Source};
 
-use super::{Binary, Program};
+use super::{Binary, Place, Program};
 use crate::{Error, Freshness, Result};
-
-/// The absolute paths of one source file.
-pub(super) struct Place {
-    compiled: PathBuf,
-    /// The same, unless a lookalike stands in.
-    current: RefCell<PathBuf>,
-}
 
 /// The file at `path` as the compiler would read it, if it can be read.
 pub fn read_source(path: &Path) -> Option<Source> {

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use resid_explain::Build;
 use resid_graph::Entry;
 use resid_system::{cache_folder, lease, trim_cache};
 
-use super::{Build, Program};
+use super::Program;
 use crate::{Error, Result};
 
 const MOST_TWINS: usize = 16;

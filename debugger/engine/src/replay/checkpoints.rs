@@ -6,9 +6,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::Instance;
 use super::control::{ControlBlock, Field};
 use crate::Result;
+use crate::probe::Instance;
 use crate::target::Process;
 
 const MOST_CHECKPOINTS: usize = 32;

@@ -15,7 +15,7 @@ use crate::{Result, Signal, x86_64};
 /// A field of the block.
 #[derive(Clone, Copy)]
 #[repr(u64)]
-pub(super) enum Field {
+pub(crate) enum Field {
     Countdown = offset_of!(Control, countdown) as u64,
     Alarm = offset_of!(Control, alarm) as u64,
     Log = offset_of!(Control, log) as u64,
@@ -26,7 +26,7 @@ pub(super) enum Field {
 
 /// Where a program and all its copies have the block, and the functions that go with it.
 #[derive(Clone, Copy)]
-pub(super) struct ControlBlock {
+pub(crate) struct ControlBlock {
     address: u64,
     trap_start: u64,
     trap_end: u64,

@@ -3,13 +3,13 @@
 use resid_graph::{AnchorKind, Op};
 
 use super::moment::Spot;
-use super::search::Start;
-use super::wanted::{Caller, Found, FrameId, Stops, Wanted};
+use super::running::Running;
+use super::wanted::{Found, Start, Stops, Wanted};
 use crate::Result;
-use crate::breakpoints::StopArrival;
+use crate::binding::StopArrival;
 use crate::program::Program;
-use crate::run::{Position, Running};
 use crate::stack::Activation;
+use crate::stream::{Caller, FrameId, Position};
 
 /// Where the user is, as seen from one frame.
 pub(super) struct Here {
@@ -33,7 +33,7 @@ impl Here {
         index: usize,
     ) -> Result<Self> {
         let (moment, path) = (running.moment(program)?, position.folded_path());
-        let stack = position.stack(program, &running.process);
+        let stack = position.stack(program, &running.instance.process);
         let id = |index| moment.point.and_then(|_| FrameId::of(&stack, path, index));
         let outermost = FrameId {
             caller: Caller::NONE,

@@ -5,56 +5,26 @@
 use resid_graph::{NodeId, Op};
 
 use super::here::Here;
-use super::search::Start;
-use super::travel::{Replayed, Setback, Traveller};
-use super::wanted::{Found, Stops, Wanted};
-use crate::breakpoints::{Breakpoints, StopArrival, Surroundings};
+use super::retrospect::Retrospect;
+use super::travel::Traveller;
+use super::wanted::{Found, Start, Stops, Wanted};
+use crate::binding::StopArrival;
+use crate::breakpoints::Breakpoints;
+use crate::expression::Surroundings;
 use crate::program::Program;
-use crate::run::{Outcome, Runner};
 use crate::stack::Activation;
-use crate::target::Request;
+use crate::stream::Streamed;
 use crate::values::Reader;
-use crate::{Error, Motion, Result, StopReason, Style};
+use crate::{Error, Motion, StopReason, Style};
 
-const UNCOUNTED_NOTICE: &str = "note: going backwards stops at every hit; hit conditions and ignore counts apply only forwards";
-
-impl Runner<'_> {
-    pub(crate) fn go_back(&mut self, motion: &Motion) -> Result<Outcome> {
-        let outcome = match (self.travel(motion), self.running.ending()) {
-            (Err(Setback::Requested(Request::Wake)), _) => Outcome::Woken,
-            (Err(Setback::Failed(error)), None) => return Err(error),
-            (Ok(reason), None) => Outcome::Stopped(reason),
-            (Err(Setback::Requested(Request::Pause)), None) => Outcome::Stopped(StopReason::Paused),
-            // We are still at the program's end, where there is nothing to be stopped at.
-            (result, Some(exit)) => {
-                if let Err(Setback::Failed(error)) = result {
-                    self.logs.push(error.to_string());
-                }
-                Outcome::Ended(exit)
-            }
-        };
-        self.running.reap_copies()?;
-        Ok(outcome)
-    }
-
-    fn travel(&mut self, motion: &Motion) -> Replayed<StopReason> {
-        let (program, interrupter) = (self.program, self.interrupter);
-        let index = match *motion {
-            Motion::ReverseFinish(index) | Motion::Origin(index, _) => index,
-            _ => 0,
-        };
-        let here = Here::new(program, self.running, self.position, index)?;
+impl Retrospect<'_> {
+    pub fn go_back(&mut self, motion: &Motion, breakpoints: &Breakpoints) -> Streamed<StopReason> {
+        let here = self.here()?;
         let captured = self.captured_text(motion);
-        let waiting = self.running.history.present.as_ref();
-        let present = waiting.map_or(here.start.spot.moment, |(_, way)| way.moment);
-        let recording = self.running.history.recording()?;
-        let is_cut = recording.checkpoints.is_cut;
-        let mut traveller = Traveller {
-            program,
-            interrupter,
-            recording,
-        };
-        let breakpoints = &*self.breakpoints;
+        let present = self.running.history.present();
+        let present = present.unwrap_or(here.start.spot.moment);
+        let mut traveller = self.traveller()?;
+        let is_cut = traveller.recording.checkpoints.is_cut;
         let with_breakpoints = |wanted| Wanted {
             breakpoints: Some(breakpoints),
             ..wanted
@@ -99,11 +69,7 @@ impl Runner<'_> {
         } else {
             self.running.stand_in(visit.copy, visit.way);
         }
-        self.running.process.set_arrived(true);
-        if self.breakpoints.any_counts_hits(&reason) {
-            self.logs.push(UNCOUNTED_NOTICE.to_owned());
-        }
-        self.breakpoints.spend_temporary(&reason);
+        self.running.instance.process.set_arrived(true);
         Ok(reason)
     }
 
@@ -112,7 +78,7 @@ impl Runner<'_> {
         let (program, &Motion::Origin(index, variable)) = (self.program, motion) else {
             return None;
         };
-        let process = &self.running.process;
+        let process = &self.running.instance.process;
         let frame = self.position.stack(program, process).get(index)?;
         let text = || {
             Reader::new(program, Some(process))
@@ -129,9 +95,9 @@ impl Traveller<'_> {
         here: &Here,
         wanted: Wanted,
         breakpoints: &Breakpoints,
-    ) -> Replayed<Option<Found>> {
+    ) -> Streamed<Option<Found>> {
         let program = self.program;
-        let enters_calls = wanted.lowest_caller() == 0;
+        let enters_calls = wanted.deepest().is_none();
         let mut wanted = Wanted {
             breakpoints: Some(breakpoints),
             ..wanted
@@ -164,7 +130,7 @@ impl Traveller<'_> {
     }
 
     /// The stops that can have led to the activation of the frame that begins at `start`.
-    fn ways_in(&mut self, here: &Here, start: &Start) -> Replayed<Wanted<'static>> {
+    fn ways_in(&mut self, here: &Here, start: &Start) -> Streamed<Wanted<'static>> {
         let wanted = here.or_in_caller(Stops::All);
         let last = if here.is_called_back {
             self.last(start, &wanted)?
@@ -185,7 +151,7 @@ impl Traveller<'_> {
         here: &Here,
         variable: NodeId,
         captured: Option<String>,
-    ) -> Replayed<Option<Found>> {
+    ) -> Streamed<Option<Found>> {
         let program = self.program;
         let graph = &program.graph;
         let variable = graph.checked(variable);

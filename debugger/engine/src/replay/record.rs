@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 
 use resid_runtime::recording::Seal;
 
-use super::Instance;
 use super::checkpoints::{Bounds, Checkpoints};
 use super::control::{ControlBlock, Field};
 use super::log::EffectLog;
 use crate::Result;
-use crate::run::Prechecks;
+use crate::probe::Instance;
 use crate::target::{Halt, Process};
 
 const ALARM_PERIOD: Duration = Duration::from_millis(10);
@@ -54,10 +53,10 @@ impl Recording {
     /// Makes this moment, at which the countdown may be written, the start of history.
     pub fn begin(
         control: ControlBlock,
-        process: &mut Process,
-        prechecks: &Prechecks,
+        instance: &mut Instance,
         limit: u64,
     ) -> Result<Option<Self>> {
+        let process = &mut instance.process;
         let Some(log) = EffectLog::begin(control, process)? else {
             return Ok(None);
         };
@@ -74,18 +73,13 @@ impl Recording {
             next_checkpoint: Instant::now(),
         };
         control.set_alarm(process, 0, FIRST_INTERVAL)?;
-        recording.take_checkpoint(process, prechecks)?;
+        recording.take_checkpoint(instance)?;
         Ok(Some(recording))
     }
 
     /// Serves the live program if it has halted for us.
-    pub fn attend(
-        &mut self,
-        process: &mut Process,
-        prechecks: &Prechecks,
-        halt: &mut Halt,
-    ) -> Result<()> {
-        let control = self.control;
+    pub fn attend(&mut self, instance: &mut Instance, halt: &mut Halt) -> Result<()> {
+        let (control, process) = (self.control, &mut instance.process);
         if *halt == Halt::Nudged {
             self.newest_tick = control.now(process).unwrap_or(self.newest_tick);
             self.newest_seal = control.progress.seal(process).unwrap_or(self.newest_seal);
@@ -95,7 +89,7 @@ impl Recording {
             self.adapt_interval();
             control.set_alarm(process, now, now + self.interval)?;
             if Instant::now() >= self.next_checkpoint {
-                self.take_checkpoint(process, prechecks)?;
+                self.take_checkpoint(instance)?;
             }
             self.last_alarm = Instant::now();
         } else if control.is_in_trap(process)
@@ -117,15 +111,17 @@ impl Recording {
     }
 
     /// If the system refuses another process, history only has a wider gap.
-    fn take_checkpoint(&mut self, process: &mut Process, prechecks: &Prechecks) -> Result<()> {
+    fn take_checkpoint(&mut self, instance: &mut Instance) -> Result<()> {
         let begun = Instant::now();
         if let Some(newest) = self.checkpoints.newest() {
-            self.rewritten = newest.resident.saturating_sub(process.shared_size());
+            self.rewritten = newest
+                .resident
+                .saturating_sub(instance.process.shared_size());
         }
-        if let Ok(copy) = Instance::copy_of(process, prechecks) {
+        if let Ok(copy) = instance.copy() {
             self.checkpoints.add(self.control, copy, begun, 0)?;
         }
-        self.fit(process)?;
+        self.fit(&mut instance.process)?;
 
         let cost = begun.elapsed() + COPYING_PER_MEGABYTE * (self.rewritten >> 20) as u32;
         self.next_checkpoint = Instant::now() + SHORTEST_SPACING.max(cost * SPACING_FACTOR);

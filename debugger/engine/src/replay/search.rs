@@ -5,39 +5,21 @@
 //! that is undone, not the number of stops in it.
 
 use super::folded;
-use super::moment::{Moment, Spot};
+use super::moment::Moment;
 use super::scan::Scanner;
-use super::travel::{Replayed, Traveller};
-use super::wanted::{Caller, Found, Wanted};
+use super::travel::Traveller;
+use super::wanted::{Found, Start, Wanted};
+use crate::Error;
+use crate::stream::{Evaluation, Streamed};
 
 const WINDOW_GROWTH: u64 = 4;
 /// So many traps cost about as much as beginning another window.
 const FIRST_PATIENCE: usize = 32;
 
-/// Where a search begins, going backwards.
-#[derive(Clone)]
-pub(super) struct Start {
-    pub spot: Spot,
-    /// The caller of the innermost machine frame there.
-    pub caller: Caller,
-    /// Whether the spot itself may be found.
-    pub is_included: bool,
-}
-
-impl Start {
-    pub fn before(found: &Found) -> Self {
-        Self {
-            spot: found.spot.clone(),
-            caller: found.frame.caller,
-            is_included: false,
-        }
-    }
-}
-
 impl Traveller<'_> {
-    pub fn last(&mut self, start: &Start, wanted: &Wanted) -> Replayed<Option<Found>> {
+    pub fn last(&mut self, start: &Start, wanted: &Wanted) -> Streamed<Option<Found>> {
         let is_in_folded_call = !start.spot.path.is_empty();
-        if is_in_folded_call && let Some(found) = folded::last_before(self, start, wanted)? {
+        if is_in_folded_call && let Some(found) = self.last_in_folded_call(start, wanted)? {
             return Ok(Some(found));
         }
         // Frames of that folded call have no stops outside it.
@@ -48,7 +30,7 @@ impl Traveller<'_> {
                 .as_ref()
                 .is_none_or(|frame| frame.within.is_empty())
         });
-        let mut scanner = Scanner::new(self.program, &wanted);
+        let mut scanner = Scanner::new(self, &wanted);
         if scanner.is_idle() {
             return Ok(None);
         }
@@ -78,5 +60,17 @@ impl Traveller<'_> {
                 patience += scan.arrivals;
             }
         }
+    }
+
+    /// The last wanted stop before `start`, of the folded call that `start` lies in.
+    fn last_in_folded_call(&self, start: &Start, wanted: &Wanted) -> Streamed<Option<Found>> {
+        let Start { spot, caller, .. } = start;
+        let whole = self.folded_call_at(spot.moment, *caller);
+        let evaluation = Evaluation {
+            until: Some((&spot.path, start.is_included)),
+            ..whole.ok_or(Error::Diverged)?
+        };
+        let last = folded::last_in(evaluation, wanted)?;
+        Ok(last.map(|stop| stop.found_at(spot.moment, *caller)))
     }
 }

@@ -4,32 +4,88 @@ use std::time::Instant;
 
 use resid_graph::AnchorKind;
 
-use super::Instance;
-use super::folded;
+use super::control::ControlBlock;
 use super::moment::{Approach, Moment, Spot};
 use super::record::Recording;
+use crate::probe::Instance;
 use crate::program::Program;
-use crate::run::{Position, merge_patches};
-use crate::target::{Halt, Patch, Request, Target};
-use crate::{Error, Interrupter, Signal};
+use crate::stream::{Caller, Course, Ending, Evaluation, Event, Flow, Needs, Position};
+use crate::stream::{Scene, Setback, Stream, Streamed, Visitor};
+use crate::target::{Halt, Patch, Target, merge_patches};
+use crate::{Error, Interrupter, Result, Signal};
 
 /// A long way is run in legs, each of which leaves this share of it to go.
 const LEG_SHARE: u64 = 16;
 const SHORTEST_LEG: u64 = 64;
 
-/// Why a replay was given up.
-pub(super) enum Setback {
-    Requested(Request),
-    Failed(Error),
+/// The course of a copy: up to a later moment.
+pub(super) struct Journey {
+    pub copy: Instance,
+    pub way: Approach,
 }
 
-impl<E: Into<Error>> From<E> for Setback {
-    fn from(error: E) -> Self {
-        Self::Failed(error.into())
+impl Journey {
+    /// The copy must be where its countdown may be written.
+    pub fn begin(control: ControlBlock, mut copy: Instance, end: Moment) -> Result<Self> {
+        let way = Approach::begin(control, &mut copy.process, end)?;
+        Ok(Self { copy, way })
+    }
+
+    /// Whether a journey that is over has ended at the very instruction of its moment.
+    pub fn has_arrived(&self) -> bool {
+        let (point, registers) = (self.way.moment.point, self.copy.process.registers());
+        point.is_some_and(|point| point.is_reached(&registers))
     }
 }
 
-pub(super) type Replayed<T> = Result<T, Setback>;
+impl Course for Journey {
+    const IS_DISPOSABLE: bool = true;
+
+    fn instance(&mut self) -> &mut Instance {
+        &mut self.copy
+    }
+
+    fn traps(&self, program: &Program) -> Vec<u64> {
+        self.way.traps(program).collect()
+    }
+
+    fn attend(&mut self, program: &Program, mut halt: Halt) -> Result<Option<Halt>> {
+        let process = &mut self.copy.process;
+        // A stack overflow is part of the run. Any other signal was not there the first time.
+        if let Halt::Signal(signal) = halt
+            && signal != Signal::SIGSEGV
+        {
+            process.discard_signal(signal);
+        }
+        Ok(
+            match (self.way.is_over(program, process, &mut halt)?, halt) {
+                (true, _) => None,
+                (false, Halt::Arrived) => Some(Halt::Arrived),
+                (false, _) => Some(Halt::Nudged),
+            },
+        )
+    }
+}
+
+/// Halts at the first statement of the machine.
+struct FirstStop;
+
+impl Visitor for FirstStop {
+    fn visit(&mut self, event: Event, _: &Scene) -> Streamed<Flow> {
+        Ok(match event {
+            Event::Stop(_) => Flow::Halt,
+            _ => Flow::Skip,
+        })
+    }
+
+    fn needs(&mut self, program: &Program) -> Needs {
+        let anchors = program.all_anchors().iter();
+        Needs {
+            sweep: anchors.map(|&address| program.loaded(address)).collect(),
+            ..Needs::default()
+        }
+    }
+}
 
 pub(super) struct Traveller<'a> {
     pub program: &'a Program,
@@ -45,91 +101,81 @@ pub(super) struct Visit {
     pub way: Approach,
 }
 
-impl Traveller<'_> {
+impl<'a> Traveller<'a> {
     pub fn oldest_tick(&self) -> u64 {
         let oldest = self.recording.checkpoints.oldest();
         oldest.map_or(u64::MAX, |oldest| oldest.tick)
     }
 
     /// A copy at a spot that a search has found, ready to go on to `later`.
-    pub fn visit(&mut self, spot: &Spot, later: Moment) -> Replayed<Visit> {
-        let mut copy = self.copy_at(spot.moment.tick)?;
+    pub fn visit(&mut self, spot: &Spot, later: Moment) -> Streamed<Visit> {
         let control = self.recording.control;
-        let mut to_spot = Approach::begin(control, &mut copy.process, spot.moment)?;
+        let mut journey = Journey::begin(control, self.copy_at(spot.moment.tick)?, spot.moment)?;
         // The alarm can be set now, but perhaps not at the spot; and it cannot ring before that.
-        let way = Approach::begin(control, &mut copy.process, later)?;
-        self.arm(&mut copy, &to_spot, Vec::new())?;
-        while self.run(&mut copy, &mut to_spot)?.is_some() {}
-        let registers = copy.process.registers();
-        if !spot
-            .moment
-            .point
-            .is_some_and(|point| point.is_reached(&registers))
-        {
+        let way = Approach::begin(control, &mut journey.copy.process, later)?;
+        self.arm(&mut journey)?;
+        while self.run(&mut journey)? {}
+        if !journey.has_arrived() {
             return Err(Error::Diverged.into());
         }
-        let position = folded::position_at(self, registers.pc(), &spot.path)?;
+        let position = match self.folded_call_at(spot.moment, Caller::NONE) {
+            Some(evaluation) => Position::in_folded_call(evaluation.seek(&spot.path)?),
+            None => Position::default(),
+        };
         Ok(Visit {
-            copy,
+            copy: journey.copy,
             position,
             way,
         })
     }
 
+    /// The folded call, if any, that a frame with this caller makes at this moment.
+    pub fn folded_call_at(&self, moment: Moment, caller: Caller) -> Option<Evaluation<'a>> {
+        let anchor = self.program.anchor_at(moment.point?.pc)?;
+        let call = (anchor.kind == AnchorKind::FoldedCall).then_some(anchor.node)?;
+        Some(Evaluation::whole(
+            self.program,
+            self.interrupter,
+            call,
+            caller,
+        ))
+    }
+
     /// The first statement of the machine in all history, unless there is none before `end`.
-    pub fn first_spot(&mut self, end: Moment) -> Replayed<Option<Spot>> {
+    pub fn first_spot(&mut self, end: Moment) -> Streamed<Option<Spot>> {
         let (program, control) = (self.program, self.recording.control);
-        let mut copy = self.copy_at(self.oldest_tick())?;
-        let mut way = Approach::begin(control, &mut copy.process, end)?;
-        let anchors = program
-            .all_anchors()
-            .iter()
-            .map(|&address| program.loaded(address));
-        let traps = anchors.chain(end.point.map(|point| point.pc));
-        self.arm(
-            &mut copy,
-            &way,
-            traps.map(|address| (address, Patch::Trap)).collect(),
-        )?;
-        while let Some(halt) = self.run(&mut copy, &mut way)? {
-            let anchor = program.anchor_at(copy.process.registers().pc());
-            if halt == Halt::Arrived
-                && anchor.is_some_and(|anchor| anchor.kind != AnchorKind::FoldedCall)
-            {
-                let moment = Moment::of(program, control, &copy.process)?;
-                return Ok(Some(Spot {
-                    moment,
-                    path: Vec::new(),
-                }));
-            }
+        let mut journey = Journey::begin(control, self.copy_at(self.oldest_tick())?, end)?;
+        let mut stream = Stream::new(program, self.interrupter);
+        if stream.pump(&mut journey, &mut Position::default(), &mut FirstStop)? != Ending::Halted {
+            return Ok(None);
         }
-        Ok(None)
+        let moment = Moment::of(program, control, &journey.copy.process)?;
+        let path = Vec::new();
+        Ok(Some(Spot { moment, path }))
     }
 
     /// A copy at the start of a tick's stretch. Checkpoints are left ever closer to it on the way,
     /// since the next journey usually leads just a little further back.
-    pub fn copy_at(&mut self, tick: u64) -> Replayed<Instance> {
+    pub fn copy_at(&mut self, tick: u64) -> Streamed<Instance> {
         let (mut copy, mut now) = self.copy_before(tick)?;
         let mut last_kept = Instant::now();
         while (tick - now) / LEG_SHARE >= SHORTEST_LEG {
             now = tick - (tick - now) / LEG_SHARE;
-            self.fast_forward(&mut copy, now)?;
+            copy = self.fast_forward(copy, now)?;
             if last_kept.elapsed() > self.recording.checkpoints.fork_time {
                 self.keep_if_it_fits(&mut copy)?;
                 last_kept = Instant::now();
             }
         }
-        self.fast_forward(&mut copy, tick)?;
-        Ok(copy)
+        self.fast_forward(copy, tick)
     }
 
     /// A copy of the last checkpoint before a tick, and the tick that it is at.
-    fn copy_before(&mut self, tick: u64) -> Replayed<(Instance, u64)> {
+    fn copy_before(&mut self, tick: u64) -> Streamed<(Instance, u64)> {
         let checkpoints = &mut self.recording.checkpoints;
         loop {
             let checkpoint = checkpoints.before(tick).ok_or(Error::Diverged)?;
-            let Instance { process, prechecks } = &mut checkpoint.instance;
-            match (Instance::copy_of(process, prechecks), checkpoint.tick) {
+            match (checkpoint.instance.copy(), checkpoint.tick) {
                 (Ok(copy), now) => return Ok((copy, now)),
                 (Err(_), _) if checkpoints.drop_killed() => {}
                 (Err(error), _) => return Err(error.into()),
@@ -137,80 +183,49 @@ impl Traveller<'_> {
         }
     }
 
-    fn keep_if_it_fits(&mut self, copy: &mut Instance) -> Replayed<()> {
+    fn keep_if_it_fits(&mut self, copy: &mut Instance) -> Streamed<()> {
         let Recording {
             checkpoints,
             limit,
             control,
             ..
         } = &mut *self.recording;
-        let (begun, Instance { process, prechecks }) = (Instant::now(), copy);
+        let (begun, process) = (Instant::now(), &copy.process);
         let size = process
             .resident_size()
             .saturating_sub(process.shared_size());
         if checkpoints.has_room(size, *limit) {
-            checkpoints.add(
-                *control,
-                Instance::copy_of(process, prechecks)?,
-                begun,
-                size,
-            )?;
+            checkpoints.add(*control, copy.copy()?, begun, size)?;
         }
         Ok(())
     }
 
-    fn fast_forward(&self, copy: &mut Instance, tick: u64) -> Replayed<()> {
-        let mut way = Approach::begin(
-            self.recording.control,
-            &mut copy.process,
-            Moment::end_of(tick),
-        )?;
-        if !way.is_near {
-            let on_log_end = self
-                .recording
-                .control
-                .on_log_end
-                .map(|address| (address, Patch::Trap));
-            copy.process.set_patches(on_log_end.as_slice())?;
+    fn fast_forward(&self, copy: Instance, tick: u64) -> Streamed<Instance> {
+        let control = self.recording.control;
+        let mut journey = Journey::begin(control, copy, Moment::end_of(tick))?;
+        if !journey.way.is_near {
+            let on_log_end = control.on_log_end.map(|address| (address, Patch::Trap));
+            journey.copy.process.set_patches(on_log_end.as_slice())?;
         }
-        while !way.is_near {
-            self.run(copy, &mut way)?.ok_or(Error::Diverged)?;
+        while !journey.way.is_near {
+            if !self.run(&mut journey)? {
+                return Err(Error::Diverged.into());
+            }
         }
-        Ok(())
+        Ok(journey.copy)
     }
 
-    /// Makes these and the traps of its way the copy's only patches.
-    pub fn arm(
-        &self,
-        copy: &mut Instance,
-        way: &Approach,
-        mut patches: Vec<(u64, Patch)>,
-    ) -> Replayed<()> {
-        patches.extend(
-            way.traps(self.program)
-                .map(|address| (address, Patch::Trap)),
-        );
-        Ok(copy.process.set_patches(&merge_patches(patches))?)
+    /// Makes the traps of its way the copy's only patches.
+    fn arm(&self, journey: &mut Journey) -> Result<()> {
+        let traps = journey.way.traps(self.program);
+        let patches = merge_patches(traps.map(|address| (address, Patch::Trap)).collect());
+        journey.copy.process.set_patches(&patches)
     }
 
-    /// Runs the copy to its next halt, or gives `None` if that is the end of its way.
-    pub fn run(&self, copy: &mut Instance, way: &mut Approach) -> Replayed<Option<Halt>> {
-        self.heed_requests()?;
-        let halt = copy.process.run()?;
-        let mut halt = copy.prechecks.leave_stubs(&mut copy.process, halt)?;
-        match halt {
-            // A stack overflow is part of the run. Any other signal was not there the first time.
-            Halt::Signal(Signal::SIGSEGV) => {}
-            Halt::Signal(signal) => copy.process.discard_signal(signal),
-            _ => {}
-        }
-        let is_over = way.is_over(self.program, &mut copy.process, &mut halt)?;
-        Ok((!is_over).then_some(halt))
-    }
-
-    pub fn heed_requests(&self) -> Replayed<()> {
-        self.interrupter
-            .take_request()
-            .map_or(Ok(()), |request| Err(Setback::Requested(request)))
+    /// Runs a copy that nobody watches to its next halt, and says whether its journey goes on.
+    fn run(&self, journey: &mut Journey) -> Streamed<bool> {
+        Setback::heed(self.interrupter)?;
+        let halt = journey.copy.process.run()?;
+        Ok(journey.attend(self.program, halt)?.is_some())
     }
 }

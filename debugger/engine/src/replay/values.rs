@@ -3,17 +3,14 @@
 
 use resid_graph::NodeId;
 
-use super::here::Here;
-use super::search::Start;
-use super::travel::{Replayed, Setback, Traveller};
-use super::wanted::{Found, Stops, Wanted};
+use super::retrospect::Retrospect;
+use super::travel::Traveller;
+use super::wanted::{Found, Start, Stops, Wanted};
 use crate::data::Place;
-use crate::program::Program;
-use crate::run::{Position, Running};
 use crate::stack::Activation;
-use crate::target::Request;
+use crate::stream::Streamed;
 use crate::values::Reader;
-use crate::{Error, Interrupter, Result, Round, Rounds, Style};
+use crate::{Error, Result, Round, Rounds, Style};
 
 /// How many statements back a moved value is looked for. Each part may have a move of its own.
 const MOST_ATTEMPTS: usize = 16;
@@ -22,15 +19,6 @@ const ARGUMENT_STYLE: Style = Style {
     radix: 10,
     limit: 120,
 };
-
-/// A look back from a frame of the stopped program.
-pub(crate) struct Retrospect<'a> {
-    pub program: &'a Program,
-    pub interrupter: &'a Interrupter,
-    pub running: &'a mut Running,
-    pub position: &'a Position,
-    pub frame: usize,
-}
 
 impl Retrospect<'_> {
     /// The last `count` activations that tail calls have given the frame, newest first.
@@ -89,32 +77,6 @@ impl Retrospect<'_> {
             Ok(None)
         })
     }
-
-    /// A pause cancels the work. A wake has to wait for its end.
-    fn replay<T>(&mut self, work: impl Fn(&mut Traveller, &Here) -> Replayed<T>) -> Result<T> {
-        let (program, interrupter) = (self.program, self.interrupter);
-        let here = Here::new(program, self.running, self.position, self.frame)?;
-        let recording = self.running.history.recording()?;
-        let mut traveller = Traveller {
-            program,
-            interrupter,
-            recording,
-        };
-        let mut was_woken = false;
-        let result = loop {
-            match work(&mut traveller, &here) {
-                Ok(result) => break Ok(result),
-                Err(Setback::Failed(error)) => break Err(error),
-                Err(Setback::Requested(Request::Pause)) => break Err(Error::Interrupted),
-                Err(Setback::Requested(Request::Wake)) => was_woken = true,
-            }
-        };
-        if was_woken {
-            interrupter.wake();
-        }
-        self.running.reap_copies()?;
-        result
-    }
 }
 
 impl Traveller<'_> {
@@ -123,7 +85,7 @@ impl Traveller<'_> {
         &mut self,
         found: &Found,
         read: impl FnOnce(&Reader, Activation) -> T,
-    ) -> Replayed<T> {
+    ) -> Streamed<T> {
         let visit = self.visit(&found.spot, found.spot.moment)?;
         let process = &visit.copy.process;
         let frame = visit.position.stack(self.program, process).get(0);

@@ -2,57 +2,34 @@
 //!
 //! Machine code and the evaluator put the same questions to it, so folding a call changes no search.
 
-use resid_graph::{AnchorKind, NodeId};
+use resid_graph::NodeId;
 
 use super::moment::Spot;
 use crate::StopReason;
-use crate::breakpoints::{Breakpoints, StopArrival, Surroundings};
+use crate::binding::StopArrival;
+use crate::breakpoints::{Breakpoints, Entry};
+use crate::expression::Surroundings;
 use crate::program::Program;
-use crate::stack::{MachineFrame, Stack};
+use crate::stack::Depth;
+use crate::stream::{Caller, FrameId, Scene};
 
-/// The call that a machine frame returns from; absent for the outermost frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Caller(Option<(u64, u64)>);
-
-impl Caller {
-    pub const NONE: Self = Self(None);
-
-    pub fn new(frame: Option<MachineFrame>) -> Self {
-        Self(frame.map(|frame| (frame.resumes.frame_pointer, frame.resumes.pc)))
-    }
-
-    /// Greater for a call that is made further out.
-    pub fn height(self) -> u64 {
-        self.0.map_or(u64::MAX, |(frame_pointer, _)| frame_pointer)
-    }
-}
-
-/// Tells a frame from all others since its caller's last stop. Tail calls keep it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct FrameId {
+/// Where a search begins, going backwards.
+#[derive(Clone)]
+pub(super) struct Start {
+    pub spot: Spot,
+    /// The caller of the innermost machine frame there.
     pub caller: Caller,
-    /// For a compile-time frame on top of that machine frame, the path of its call.
-    pub within: Vec<u64>,
+    /// Whether the spot itself may be found.
+    pub is_included: bool,
 }
 
-impl FrameId {
-    /// The frame with this index, where `path` is the place in the folded call, if any.
-    pub fn of(stack: &Stack, path: &[u64], index: usize) -> Option<Self> {
-        stack.get(index)?;
-        let level = stack.folded.len().saturating_sub(index);
-        Some(Self {
-            caller: Caller::new(stack.machine_caller(index)),
-            within: within(&path[..level], stack.is_tail_call).to_vec(),
-        })
-    }
-}
-
-/// The outermost frame of a folded tail call is the machine frame that it replaces.
-pub(super) fn within(call_path: &[u64], is_tail_call: bool) -> &[u64] {
-    if is_tail_call && call_path.len() == 1 {
-        &[]
-    } else {
-        call_path
+impl Start {
+    pub fn before(found: &Found) -> Self {
+        Self {
+            spot: found.spot.clone(),
+            caller: found.frame.caller,
+            is_included: false,
+        }
     }
 }
 
@@ -96,7 +73,7 @@ impl Stops {
         }
         match self {
             Self::All | Self::Of(_) => true,
-            Self::First => !stop.is_round && program.is_first_stop(stop.function, stop.node),
+            Self::First => stop.is_first(program),
             Self::Statement(_, statement) => graph.origin(stop.node) == statement,
             Self::Covering(_, line) => {
                 let location = crate::Location::of(graph, stop.node);
@@ -146,41 +123,42 @@ impl Wanted<'_> {
         }
     }
 
-    /// Whether a clause includes a stop of the frame that `caller` and `within` name.
-    pub fn includes(
-        &self,
-        program: &Program,
-        caller: Caller,
-        within: &[u64],
-        stop: StopArrival,
-    ) -> bool {
-        self.clauses.iter().any(|clause| {
-            let is_frame = |frame: &FrameId| frame.caller == caller && frame.within == within;
-            clause.frame.as_ref().is_none_or(is_frame) && clause.stops.include(program, stop)
-        })
+    /// The breakpoints that can end the search.
+    pub fn stopping(&self) -> impl Iterator<Item = &Entry> {
+        let entries = self.breakpoints.iter().flat_map(|all| &all.entries);
+        entries.filter(|entry| entry.binding().is_some() && !entry.is_logpoint())
     }
 
-    /// Whether a clause can include stops of a call of this checked function, or of what that calls.
-    /// `replaces` is present if the call takes the place of a machine frame.
-    pub fn may_be_in(&self, function: NodeId, replaces: Option<Caller>) -> bool {
-        let mut bindings = self.breakpoints.into_iter().flat_map(Breakpoints::bindings);
-        let is_replaced =
-            |frame: &FrameId| frame.within.is_empty() && Some(frame.caller) == replaces;
-        self.clauses
-            .iter()
-            .any(|clause| clause.frame.as_ref().is_none_or(is_replaced))
+    /// Present if this place is wanted, and then with the reason of any breakpoint that stops there.
+    pub fn judge(&self, stop: Option<StopArrival>, scene: &Scene) -> Option<Option<StopReason>> {
+        let (program, arrival) = (scene.program, scene.arrival(stop));
+        let includes = |Clause { frame, stops }: &Clause| {
+            stop.is_some_and(|stop| stops.include(program, stop))
+                && frame.as_ref().is_none_or(|frame| scene.is_in(frame))
+        };
+        let breakpoints = self.breakpoints.filter(|all| all.any_at(program, arrival));
+        let judge =
+            |all: &Breakpoints| scene.inspect(|at| all.judge_in_reverse(program, arrival, at));
+        let reason = breakpoints.and_then(judge);
+        let is_wanted = reason.is_some()
+            || (self.clauses.iter().any(includes) && self.test.is_none_or(|it| scene.inspect(it)));
+        is_wanted.then_some(reason)
+    }
+
+    /// Whether the call of this checked function that has just begun, or what it calls, can hold
+    /// something that is wanted.
+    pub fn may_be_in(&self, function: NodeId, scene: &Scene) -> bool {
+        let mut frames = self.clauses.iter().map(|clause| clause.frame.as_ref());
+        let mut bindings = self.stopping().filter_map(Entry::binding);
+        frames.any(|frame| frame.is_none_or(|frame| scene.is_in(frame)))
             || bindings.any(|binding| binding.reach.includes(function))
     }
 
-    /// Frames whose caller is lower than this have nothing for any clause.
-    pub fn lowest_caller(&self) -> u64 {
-        let height = |clause: &Clause| {
-            clause
-                .frame
-                .as_ref()
-                .map_or(0, |frame| frame.caller.height())
-        };
-        self.clauses.iter().map(height).min().unwrap_or(0)
+    /// The depth beyond which machine frames have nothing for any clause.
+    pub fn deepest(&self) -> Option<Depth> {
+        let depth = |clause: &Clause| Some(clause.frame.as_ref()?.caller.callee_depth());
+        let depths: Option<Vec<_>> = self.clauses.iter().map(depth).collect();
+        depths?.into_iter().max()
     }
 
     /// The addresses of the anchors at which, or in whose folded call, a clause may include a stop.
@@ -191,20 +169,12 @@ impl Wanted<'_> {
                 program.copies(|function| stops.function().is_none_or(|only| only == function))
             {
                 let function = program.graph.code_function(index);
-                let wanted = program
-                    .anchors_of(index)
-                    .filter(|(_, anchor)| match anchor.kind {
-                        AnchorKind::FoldedCall => {
-                            frame.is_none() || program.graph.is_tail_call(anchor.node)
+                let wanted =
+                    program.anchors_of(index).filter(|&(_, anchor)| {
+                        match StopArrival::at(function, anchor) {
+                            Some(stop) => stops.include(program, stop),
+                            None => frame.is_none() || program.graph.is_tail_call(anchor.node),
                         }
-                        kind => stops.include(
-                            program,
-                            StopArrival {
-                                function,
-                                node: anchor.node,
-                                is_round: kind == AnchorKind::Round,
-                            },
-                        ),
                     });
                 addresses.extend(wanted.map(|(address, _)| program.loaded(address)));
             }

@@ -2,9 +2,8 @@
 
 use resid_runtime::recording::{Cause, End};
 
-use super::State;
+use super::running::{Running, State};
 use crate::recording::Recording;
-use crate::run::Running;
 use crate::{Error, Exit, Result};
 
 const BEGAN_LATE: &str = "it began after attaching, or after being turned off\n\

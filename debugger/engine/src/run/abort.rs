@@ -1,12 +1,11 @@
-//! Notices aborts, and decides whether they stop the program.
+//! Reads an abort that the program is announcing: its message, and the frames that it ends.
 
 use resid_graph::Op;
 use resid_runtime::layout::Halting;
 
-use super::{Outcome, Runner};
 use crate::Result;
 use crate::program::Program;
-use crate::stack::{Activation, Stack};
+use crate::stack::{Activation, Depth, Stack};
 use crate::target::{Memory, Target};
 
 /// A message is cut to this many bytes.
@@ -37,44 +36,15 @@ fn is_spawning(program: &Program, frame: &Activation) -> bool {
     program.graph.op(frame.node(program)) == Op::Spawn
 }
 
-impl Runner<'_> {
-    /// The program has entered the runtime's `ON_ABORT`.
-    pub(super) fn begin_abort(&mut self) -> Result<Option<Outcome>> {
-        let [address, length, why, ..] = self.running.process.registers().arguments();
-        let is_caught = match Halting::of(why) {
-            Some(Halting::CaughtAbort) => true,
-            Some(Halting::Abort) | None => false,
-            Some(why) => {
-                let message = read_abort_message(&self.running.process, address, length)?;
-                return Ok(Some(Outcome::ReplayHalts { message, why }));
-            }
-        };
-        self.running.is_aborting = !is_caught;
-        let stops = match is_caught {
-            true => self.aborts.caught || self.abort_ends_home(),
-            false => self.aborts.uncaught,
-        };
-        if !stops {
-            return Ok(None);
-        }
-        let message = read_abort_message(&self.running.process, address, length)?;
-        Ok(Some(Outcome::Aborting { message, is_caught }))
-    }
+/// Whether the `spawn` that catches the abort lies outside the frame of this depth.
+pub(super) fn abort_ends(stack: Stack, depth: Depth) -> bool {
+    let mut frames = stack.down_to(depth);
+    !frames.any(|frame| is_spawning(stack.program, &frame))
+}
 
-    /// Whether the `spawn` that catches the abort lies outside the frame that is being stepped.
-    fn abort_ends_home(&self) -> bool {
-        let program = self.program;
-        self.goal.home.is_some_and(|home| {
-            let mut frames = self.stack().down_to(home.depth);
-            !frames.any(|frame| is_spawning(program, &frame))
-        })
-    }
-
-    pub(super) fn has_overflowed_stack(&self) -> bool {
-        let process = &self.running.process;
-        let top = process.registers().stack_pointer();
-        [top, top.wrapping_sub(PROBE_DISTANCE)]
-            .iter()
-            .any(|&address| process.word(address).is_err())
-    }
+pub(super) fn has_overflowed_stack(target: &dyn Target) -> bool {
+    let top = target.registers().stack_pointer();
+    [top, top.wrapping_sub(PROBE_DISTANCE)]
+        .iter()
+        .any(|&address| target.word(address).is_err())
 }

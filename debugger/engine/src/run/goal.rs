@@ -6,9 +6,11 @@
 use resid_graph::{FileId, NodeId, TypeId};
 
 use super::abort::catching_frame;
-use crate::breakpoints::{Arrival, Binding, StopArrival};
+use crate::binding::{Arrival, Binding, StopArrival};
 use crate::program::Program;
 use crate::stack::{Depth, ReturnPoint, Stack};
+use crate::stream::Scene;
+use crate::target::Target;
 use crate::{Error, Motion, Result, StopReason};
 
 /// How many instructions a pause may run, in search of the start of a statement. That covers a call
@@ -19,8 +21,6 @@ pub(crate) struct Goal {
     pub aim: Aim,
     /// The activation that the motion is relative to.
     pub home: Option<Home>,
-    /// The end of a call that is being passed over at full speed.
-    pub passing: Option<ReturnPoint>,
 }
 
 pub(crate) enum Aim {
@@ -131,11 +131,7 @@ impl Goal {
         if home.is_none() && (index > 0 || matches!(motion, Motion::Finish(_))) {
             return Err(Error::NoFrame(index));
         }
-        let mut goal = Self {
-            aim,
-            home,
-            passing: None,
-        };
+        let mut goal = Self { aim, home };
         // A frame that an abort is ending never returns, so the motion goes on in the region's owner.
         if let Some(owner) =
             catching_frame(stack).filter(|&owner| owner > index && goal.awaits_return())
@@ -154,11 +150,7 @@ impl Goal {
     }
 
     fn without_home(aim: Aim) -> Self {
-        Self {
-            aim,
-            home: None,
-            passing: None,
-        }
+        Self { aim, home: None }
     }
 
     /// What to report on reaching it.
@@ -168,15 +160,6 @@ impl Goal {
         } else {
             StopReason::Step
         }
-    }
-
-    /// Whether the machine goes one instruction at a time.
-    pub fn is_single_stepping(&self) -> bool {
-        self.passing.is_none()
-            && matches!(
-                self.aim,
-                Aim::Instruction { .. } | Aim::Node(_) | Aim::Settle(_)
-            )
     }
 
     /// Whether it needs to hear of `home`'s return.
@@ -192,9 +175,17 @@ impl Goal {
     }
 
     /// Whether the motion ends at this arrival.
-    pub fn ends_at(&self, program: &Program, arrival: Arrival, depth: impl Fn() -> Depth) -> bool {
-        let relation = || self.home.map(|home| depth().cmp(&home.depth));
+    pub fn is_reached(&self, arrival: Arrival, scene: &Scene) -> bool {
+        let program = scene.program;
+        let relation = || self.home.map(|home| scene.depth().cmp(&home.depth));
         match (&self.aim, arrival.stop) {
+            (Aim::Instruction { .. }, _) => scene.process().is_some() && !scene.is_passing(),
+            (&Aim::Node(from), _) => {
+                let process = scene.process().filter(|_| !scene.is_passing());
+                let here = process.and_then(|it| program.code_at(it.registers().pc()));
+                // A prologue or an epilogue is no expression.
+                here.is_some_and(|it| Some(it.node()) != from && it.node() != it.code.function)
+            }
             (Aim::Line { from, entering }, Some(stop)) => match relation() {
                 Some(std::cmp::Ordering::Greater) => *entering == Entering::All,
                 Some(std::cmp::Ordering::Equal) => begins_line(program, stop, *from),
@@ -215,24 +206,27 @@ impl Goal {
         }
     }
 
-    /// Notes that a frame this deep is making a call, which may be the one to enter.
-    pub fn note_call(&mut self, program: &Program, call: NodeId, depth: Depth) {
-        if let Aim::Line { entering, .. } = &mut self.aim
-            && *entering == Entering::Only(program.graph.origin(call))
-            && self.home.is_some_and(|home| home.depth == depth)
+    /// Looks at the call that `home` is making, if any, which may be the one to enter.
+    pub fn note_call(&mut self, program: &Program, made_at: impl Fn(Depth) -> Option<NodeId>) {
+        if let (Aim::Line { entering, .. }, Some(home)) = (&mut self.aim, self.home)
+            && let Entering::Only(wanted) = *entering
+            && made_at(home.depth).is_some_and(|call| program.graph.origin(call) == wanted)
         {
             *entering = Entering::All;
         }
     }
 
+    /// The depth beyond which a step by line cannot end.
+    pub fn deepest(&self) -> Option<Depth> {
+        match self.aim {
+            Aim::Line { entering, .. } if entering != Entering::All => Some(self.home?.depth),
+            _ => None,
+        }
+    }
+
     /// Whether the motion can end anywhere in an activation this deep, whatever its function.
     pub fn watches(&self, depth: Depth) -> bool {
-        match self.aim {
-            Aim::Line { entering, .. } => {
-                entering == Entering::All || self.home.is_none_or(|home| depth <= home.depth)
-            }
-            _ => false,
-        }
+        matches!(self.aim, Aim::Line { .. }) && self.deepest().is_none_or(|limit| depth <= limit)
     }
 
     /// Goes on in `caller` now that `home` has returned, unless that return ends the motion.

@@ -28,6 +28,12 @@ pub(crate) struct Depth {
 }
 
 impl Depth {
+    /// The depth of a machine frame whose caller, if it has one, has this frame pointer.
+    pub fn called_from(frame_pointer: Option<u64>) -> Self {
+        let machine = Reverse(frame_pointer.unwrap_or(u64::MAX));
+        Self { machine, folded: 0 }
+    }
+
     /// The depth of the `count`th frame of a folded call that a machine frame this deep makes.
     pub fn within(self, count: usize, is_tail_call: bool) -> Self {
         Self {
@@ -102,8 +108,7 @@ impl<'a> Stack<'a> {
 
     pub fn depth(&self, index: usize) -> Depth {
         let caller = self.machine_caller(index);
-        let machine = Reverse(caller.map_or(u64::MAX, |caller| caller.resumes.frame_pointer));
-        Depth { machine, folded: 0 }
+        Depth::called_from(caller.map(|caller| caller.resumes.frame_pointer))
             .within(self.folded.len().saturating_sub(index), self.is_tail_call)
     }
 

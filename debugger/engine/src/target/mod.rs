@@ -22,20 +22,13 @@ pub use interrupt::Interrupter;
 pub(crate) use interrupt::Request;
 pub use launch::{Console, Launch};
 pub use output::{OutputSink, OutputStream};
-pub(crate) use patches::Patch;
+pub(crate) use patches::{Patch, merge_patches};
 pub(crate) use process::{Addition, Halt, Hooks, Process, executable_of};
 pub(crate) use resid_graph::map_file;
-pub use signal::Signal;
+pub use signal::{Exit, Signal};
 
+use crate::Unreadable;
 use crate::x86_64::Registers;
-
-/// Memory that the program does not have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("cannot read memory at {address:#x}")]
-pub struct Unreadable {
-    /// Where the failed read began.
-    pub address: u64,
-}
 
 /// The memory of a stopped program, without the debugger's patches.
 pub(crate) trait Memory {

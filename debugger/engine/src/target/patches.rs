@@ -21,6 +21,19 @@ pub(crate) enum Patch {
     Jump(u64),
 }
 
+/// Sorts patches. A stub speaks for one probe, so an address that is wanted twice gets a trap.
+pub(crate) fn merge_patches(mut patches: Vec<(u64, Patch)>) -> Vec<(u64, Patch)> {
+    patches.sort_by_key(|&(address, _)| address);
+    patches.dedup_by(|later, first| {
+        let is_shared = later.0 == first.0;
+        if is_shared {
+            first.1 = Patch::Trap;
+        }
+        is_shared
+    });
+    patches
+}
+
 #[derive(Clone, Copy)]
 struct Applied {
     address: u64,

@@ -24,7 +24,7 @@ use nix::sys::signal::{SIGKILL, killpg};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
-pub(crate) use errand::{Addition, Hooks};
+pub(crate) use errand::Addition;
 use family::Family;
 use kernel::wait_for;
 
@@ -40,6 +40,13 @@ const EVENTS: Options = Options::PTRACE_O_TRACEFORK
     .union(Options::PTRACE_O_TRACEVFORK)
     .union(Options::PTRACE_O_TRACEVFORKDONE)
     .union(Options::PTRACE_O_TRACEEXIT);
+
+/// Where the runtime has its ledger and its code for errands, as distances from the entry point.
+#[derive(Clone, Copy)]
+pub(crate) struct Hooks {
+    pub ledger: u64,
+    pub errand: u64,
+}
 
 /// Why the process is no longer running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,5 @@
-//! Unix signals by number, so that the real-time ones, which have no names, are signals too.
+//! Unix signals by number, so that the real-time ones, which have no names, are signals too; and
+//! the ways in which a process ends.
 
 use nix::libc;
 
@@ -54,5 +55,24 @@ impl Signal {
             self,
             Self::SIGCHLD | Self::SIGALRM | Self::SIGWINCH | Self::SIGCONT
         )
+    }
+}
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// With this status.
+    Code(i32),
+    /// By this signal.
+    Signal(Signal),
+}
+
+impl Exit {
+    /// The status as a shell reports it, so 134 for an abort.
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => 128 + signal.number,
+        }
     }
 }

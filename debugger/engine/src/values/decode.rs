@@ -9,17 +9,14 @@ use resid_graph::{IntType, NodeId, TypeId, Value};
 use resid_runtime::layout::{Derived, Form, List, MAX_LENGTH, MOVED_TAG, Map, Moved, Number, Text};
 use resid_runtime::number::{BigInt, Dec, Precision, Width};
 
-use super::{Contents, Read, Reader, Run, Source};
+use super::{BLOCK_SIZE, Contents, Read, Reader, Run, Source};
 use crate::Datum;
 use crate::data::Place;
 
-/// Memory is read in blocks, none of which crosses a page, and only so many are kept.
-const BLOCK_SIZE: usize = 1024;
+/// Only so many blocks of memory are kept.
 const MAX_BLOCKS: usize = 4096;
 /// No `Dec` has more limbs than this.
 const MAX_LIMBS: usize = 1 << 20;
-
-pub(super) type Block = [u8; BLOCK_SIZE];
 
 pub(super) fn damaged(what: &str) -> String {
     format!("damaged: {what}")

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use resid_eval::{Halt, Selection};
 use resid_graph::{Map, NodeId, TypeId, Value};
-use resid_runtime::sequence;
+use resid_runtime::{order, sequence};
 
 use super::{Contents, Read, Reader, Run};
 use crate::Datum;
@@ -12,14 +12,16 @@ use crate::data::Place;
 
 /// The most that is loaded of one value, and of a map's keys to put them in order.
 const VALUE_LIMIT: usize = 256 << 20;
-pub(super) const KEYS_LIMIT: usize = 16 << 20;
+const KEYS_LIMIT: usize = 16 << 20;
+/// Canonical order needs every key, so a larger map in memory is listed as it is stored.
+const MAX_ORDERED_ENTRIES: usize = 20_000;
 /// Loading recurses, so the stack bounds it.
 const MAX_DEPTH: usize = 500_000;
 const TOO_LARGE: &str = "too large to read whole";
 
 /// How far into a value the loading has gone.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Descent {
+struct Descent {
     depth: usize,
     /// The part at the last depth that was a power of two. In damaged memory that holds a cycle,
     /// the descent comes back to it (Brent's algorithm).
@@ -102,12 +104,7 @@ impl Reader<'_> {
     }
 
     /// Loads a value, and takes its size from `room`.
-    pub(super) fn load_within(
-        &self,
-        datum: &Datum,
-        room: &mut usize,
-        descent: Descent,
-    ) -> Read<Value> {
+    fn load_within(&self, datum: &Datum, room: &mut usize, descent: Descent) -> Read<Value> {
         if let Place::Known(value) = &datum.place {
             return Ok(value.clone());
         }
@@ -163,6 +160,31 @@ impl Reader<'_> {
             );
         }
         Ok(Value::Map(Arc::new(map)))
+    }
+
+    /// The indices of a stored map's entries in canonical order, if that can be had quickly.
+    pub(super) fn canonical_order(&self, run: Run, map: TypeId) -> Option<Vec<usize>> {
+        let mut room = KEYS_LIMIT;
+        let ranked = (run.len <= MAX_ORDERED_ENTRIES)
+            .then_some(0..run.len)?
+            .map(|index| {
+                let [key, _] = self.stored_entry(run, map, index);
+                let loaded = self.load_within(&key, &mut room, Descent::default()).ok()?;
+                let rank = order::rank(resid_graph::Typed::new(
+                    &self.graph().types,
+                    key.ty,
+                    &loaded,
+                ));
+                Some((rank, self.stamp(run, index).ok()?, index))
+            });
+        let mut ranked: Vec<_> = ranked.collect::<Option<_>>()?;
+        ranked.sort_unstable();
+        Some(
+            ranked
+                .into_iter()
+                .map(|(_rank, _stamp, index)| index)
+                .collect(),
+        )
     }
 
     fn load_inner(&self, part: &Datum, room: &mut usize, descent: Descent) -> Read<Value> {

@@ -14,7 +14,6 @@ use std::ops::Range;
 
 use resid_graph::layout::Scalar;
 use resid_graph::{Graph, NodeId, Shape, Type, TypeId, Types, Value};
-use resid_runtime::order;
 use rustc_hash::FxHashMap;
 
 pub(crate) use moved::moved_reason;
@@ -24,8 +23,6 @@ use crate::program::Program;
 use crate::target::{Memory, Process, Target};
 use crate::{Children, Datum, Interrupter, Style};
 
-/// Canonical order needs every key, so a larger map in memory is listed as it is stored.
-const MAX_ORDERED_ENTRIES: usize = 20_000;
 /// How the key of an entry is written, as the entry's name.
 const KEY_STYLE: Style = Style {
     radix: 10,
@@ -35,13 +32,17 @@ const KEY_STYLE: Style = Style {
 /// A failure is the reason that shows between `<` and `>`.
 type Read<T> = Result<T, String>;
 
+/// Memory is read in blocks, none of which crosses a page.
+const BLOCK_SIZE: usize = 1024;
+type Block = [u8; BLOCK_SIZE];
+
 /// Reads values at one stop.
 pub(crate) struct Reader<'a> {
     program: &'a Program,
     memory: Option<&'a dyn Memory>,
     interrupter: Option<&'a Interrupter>,
     /// Memory that has been read, by its aligned address.
-    blocks: RefCell<FxHashMap<u64, Box<decode::Block>>>,
+    blocks: RefCell<FxHashMap<u64, Box<Block>>>,
 }
 
 /// The outermost layer of a value.
@@ -266,33 +267,6 @@ impl<'a> Reader<'a> {
     /// The number that orders a stored entry by insertion.
     fn stamp(&self, run: Run, index: usize) -> Read<i64> {
         Ok(self.word(self.item_address(run, index)?)? as i64)
-    }
-
-    /// The indices of a stored map's entries in canonical order, if that can be had quickly.
-    fn canonical_order(&self, run: Run, map: TypeId) -> Option<Vec<usize>> {
-        let mut room = load::KEYS_LIMIT;
-        let ranked = (run.len <= MAX_ORDERED_ENTRIES)
-            .then_some(0..run.len)?
-            .map(|index| {
-                let [key, _] = self.stored_entry(run, map, index);
-                let loaded = self
-                    .load_within(&key, &mut room, load::Descent::default())
-                    .ok()?;
-                let rank = order::rank(resid_graph::Typed::new(
-                    &self.graph().types,
-                    key.ty,
-                    &loaded,
-                ));
-                Some((rank, self.stamp(run, index).ok()?, index))
-            });
-        let mut ranked: Vec<_> = ranked.collect::<Option<_>>()?;
-        ranked.sort_unstable();
-        Some(
-            ranked
-                .into_iter()
-                .map(|(_rank, _stamp, index)| index)
-                .collect(),
-        )
     }
 }
 

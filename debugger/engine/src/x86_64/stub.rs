@@ -1,4 +1,4 @@
-//! The machine code of a pre-check.
+//! The machine code of a stub.
 //!
 //! A stub computes into `rax`, with the right operand in `rcx`. It keeps the registers that it uses
 //! and its partial results in scratch memory, so it never touches the program's stack. The flags
@@ -10,12 +10,17 @@ use iced_x86::Register::{RAX, RCX, RDX, RIP, XMM0, XMM1};
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
 use super::ANCHOR;
-use crate::run::{Formula, MOST_NODES};
+use crate::formula::{Cell, MOST_NODES, Step};
 
 const SAVED: [Register; 5] = [RAX, RCX, RDX, XMM0, XMM1];
-const CELL: usize = 16;
-/// A cell for each saved register, and one for each level of a formula.
-pub(crate) const SCRATCH_SIZE: usize = (SAVED.len() + MOST_NODES + 1) * CELL;
+const SPILL_SIZE: usize = 16;
+/// Room for each saved register, and for each level of a formula.
+pub(crate) const SCRATCH_SIZE: usize = (SAVED.len() + MOST_NODES + 1) * SPILL_SIZE;
+
+/// Where a cell lies, given the start of the scratch space.
+pub(crate) fn cell_address(scratch: u64, cell: Cell) -> u64 {
+    scratch + (SCRATCH_SIZE + cell.0 * size_of::<u64>()) as u64
+}
 
 /// Code that stands in for an anchor.
 pub(crate) struct Stub {
@@ -26,9 +31,8 @@ pub(crate) struct Stub {
 }
 
 impl Stub {
-    /// A stub for the address `start`. It goes on after `anchor` if the formula is false, or if the
-    /// word at `counter` can be decremented; otherwise, or in doubt, it traps.
-    pub fn new(formula: &Formula, start: u64, anchor: u64, scratch: u64, counter: u64) -> Self {
+    /// A stub for the address `start`, which takes these steps and goes on after `anchor`.
+    pub fn new(steps: &[Step], start: u64, anchor: u64, scratch: u64) -> Self {
         let mut writer = Writer {
             code: Vec::new(),
             start,
@@ -37,22 +41,13 @@ impl Stub {
         writer.restore();
         let trap = writer.here();
         writer.plain(Code::Int3);
-        let miss = writer.here();
+        let exit = writer.here();
         writer.restore();
         writer.branch(Code::Jmp_rel32_64, anchor + ANCHOR.len() as u64);
         let entry = writer.here();
         writer.save();
-        writer.formula(formula, 0);
-        writer.registers(Code::Test_rm64_r64, RAX, RAX);
-        writer.branch(Code::Je_rel32_64, miss);
-        writer.emit(Instruction::with2(
-            Code::Cmp_rm64_imm8,
-            absolute(counter),
-            0,
-        ));
-        writer.doubt_if(Code::Je_rel32_64);
-        writer.emit(Instruction::with1(Code::Dec_rm64, absolute(counter)));
-        writer.branch(Code::Jmp_rel32_64, miss);
+        writer.steps(steps);
+        writer.branch(Code::Jmp_rel32_64, exit);
         Self {
             code: writer.code,
             entry,
@@ -73,6 +68,33 @@ struct Writer {
 }
 
 impl Writer {
+    fn steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            match step {
+                Step::Trap => self.doubt_if(Code::Jmp_rel32_64),
+                Step::If(condition, steps) => {
+                    self.formula(condition, 0);
+                    self.registers(Code::Test_rm64_r64, RAX, RAX);
+                    let otherwise = self.branch_forward(Code::Je_rel32_64);
+                    self.steps(steps);
+                    self.land(otherwise);
+                }
+                Step::Set(cell, value) => {
+                    self.formula(value, 0);
+                    self.emit(Instruction::with2(
+                        Code::Mov_rm64_r64,
+                        self.cell(*cell),
+                        RAX,
+                    ));
+                }
+            }
+        }
+    }
+
+    fn cell(&self, cell: Cell) -> MemoryOperand {
+        absolute(cell_address(self.scratch, cell))
+    }
+
     fn here(&self) -> u64 {
         self.start + self.code.len() as u64
     }
@@ -116,8 +138,8 @@ impl Writer {
             .copy_from_slice(&distance.to_le_bytes());
     }
 
-    fn cell(&self, index: usize) -> MemoryOperand {
-        absolute(self.scratch + (index * CELL) as u64)
+    fn spill(&self, index: usize) -> MemoryOperand {
+        absolute(self.scratch + (index * SPILL_SIZE) as u64)
     }
 
     fn save(&mut self) {
@@ -127,7 +149,7 @@ impl Writer {
             } else {
                 Code::Mov_rm64_r64
             };
-            self.emit(Instruction::with2(code, self.cell(index), register));
+            self.emit(Instruction::with2(code, self.spill(index), register));
         }
     }
 
@@ -138,7 +160,7 @@ impl Writer {
             } else {
                 Code::Mov_r64_rm64
             };
-            self.emit(Instruction::with2(code, register, self.cell(index)));
+            self.emit(Instruction::with2(code, register, self.spill(index)));
         }
     }
 }

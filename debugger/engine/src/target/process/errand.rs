@@ -11,17 +11,10 @@ use nix::sys::ptrace;
 use nix::unistd::Pid;
 use resid_runtime::layout::{Added, Ledger};
 
-use super::Process;
 use super::kernel::{self, Report, Restart};
+use super::{Hooks, Process};
 use crate::target::Memory;
 use crate::{Error, Result, Signal};
-
-/// Where the runtime has its ledger and its code for errands, as distances from the entry point.
-#[derive(Clone, Copy)]
-pub(crate) struct Hooks {
-    pub ledger: u64,
-    pub errand: u64,
-}
 
 /// The mappings that the ledger has room for.
 #[derive(Clone, Copy)]

@@ -8,16 +8,21 @@ use resid_graph::{BinaryOp, IntType};
 use resid_runtime::layout::{Header, List, MOVED_TAG};
 
 use super::{SAVED, Writer};
-use crate::run::{Formula, Scalar};
+use crate::formula::{Formula, Scalar};
 
 impl Writer {
-    /// Computes into `rax`. The cells of the `level` partial results that are waiting stay untouched.
+    /// Computes into `rax`. The `level` partial results that are waiting stay untouched.
     pub(super) fn formula(&mut self, formula: &Formula, level: usize) {
         match formula {
             Formula::Constant(bits) => {
                 self.emit(Instruction::with2(Code::Mov_r64_imm64, RAX, *bits))
             }
             Formula::FramePointer => self.registers(Code::Mov_r64_rm64, RAX, RBP),
+            Formula::Cell(cell) => self.emit(Instruction::with2(
+                Code::Mov_r64_rm64,
+                RAX,
+                self.cell(*cell),
+            )),
             Formula::Load(base, offset, scalar) => {
                 self.formula(base, level);
                 self.load(*offset, *scalar);
@@ -65,7 +70,7 @@ impl Writer {
 
     /// Computes the first into `rax`, and the second into `rcx`.
     fn operands(&mut self, operands: &[Formula; 2], level: usize) {
-        let left = self.cell(SAVED.len() + level);
+        let left = self.spill(SAVED.len() + level);
         self.formula(&operands[0], level);
         self.emit(Instruction::with2(Code::Mov_rm64_r64, left, RAX));
         self.formula(&operands[1], level + 1);

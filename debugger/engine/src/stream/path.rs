@@ -1,37 +1,54 @@
-//! Follows the path of a folded call's run, in the sense of `run::folded`, at a constant cost for
-//! each event however deep the stack is. Paths compare in the order of time.
+//! Names the events of a folded call's run, at a constant cost for each however deep the stack is.
+//!
+//! A path has one count of events for the folded call itself, and one for each frame on the stack.
+//! Calls off a path do not change it, so they can be skipped. Paths compare in the order of time.
 
 /// The path of the current event.
-pub(super) struct Path {
+pub(crate) struct Path {
     counts: Vec<u64>,
+    /// For each count, the `clock` of its last change. They grow inwards.
+    changes: Vec<u64>,
+    clock: u64,
 }
 
 impl Path {
-    pub fn new() -> Self {
-        Self { counts: vec![0] }
+    pub(super) fn new() -> Self {
+        Self {
+            counts: vec![0],
+            changes: vec![1],
+            clock: 1,
+        }
     }
 
-    pub fn frames(&self) -> usize {
+    pub fn counts(&self) -> &[u64] {
+        &self.counts
+    }
+
+    pub(super) fn frames(&self) -> usize {
         self.counts.len() - 1
     }
 
     /// The path of the call that made the innermost frame.
-    pub fn call(&self) -> &[u64] {
+    pub(super) fn call(&self) -> &[u64] {
         &self.counts[..self.frames()]
     }
 
     /// Counts an event of the innermost frame.
-    pub fn count(&mut self) {
+    pub(super) fn count(&mut self) {
         let level = self.frames();
+        self.clock += 1;
         self.counts[level] += 1;
+        self.changes[level] = self.clock;
     }
 
-    pub fn enter(&mut self) {
+    pub(super) fn enter(&mut self) {
         self.counts.push(0);
+        self.changes.push(self.clock);
     }
 
-    pub fn leave(&mut self) {
+    pub(super) fn leave(&mut self) {
         self.counts.pop();
+        self.changes.pop();
     }
 }
 
@@ -68,23 +85,19 @@ impl<'a> Marker<'a> {
     }
 }
 
-/// A path that the run has passed.
+/// A path that one run has passed.
 #[derive(Default)]
-pub(super) struct Bookmark {
+pub(crate) struct Passed {
     pub counts: Vec<u64>,
-    /// How many leading counts have not changed since.
-    unchanged: usize,
+    clock: u64,
 }
 
-impl Bookmark {
-    /// Must be told of every change to the last count of the path.
-    pub fn follow(&mut self, path: &Path) {
-        self.unchanged = self.unchanged.min(path.frames());
-    }
-
+impl Passed {
+    /// Copies only the counts that have changed since it was last moved.
     pub fn move_to(&mut self, path: &Path) {
-        self.counts.truncate(self.unchanged);
-        self.counts.extend(&path.counts[self.unchanged..]);
-        self.unchanged = self.counts.len();
+        let unchanged = path.changes.partition_point(|&at| at <= self.clock);
+        self.counts.truncate(unchanged);
+        self.counts.extend(&path.counts[self.counts.len()..]);
+        self.clock = path.clock;
     }
 }

@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 
-use resid_graph::{AnchorKind, NodeId};
+use resid_graph::{Anchor, AnchorKind, NodeId};
 
 use crate::program::{FileAddress, Program, Reach, SourceStop};
 use crate::{Error, Location, Result, x86_64};
@@ -110,12 +110,18 @@ impl StopArrival {
         }
     }
 
-    /// Arriving at it in the evaluator, where it has no address.
-    pub fn folded(self) -> Arrival {
-        Arrival {
-            address: None,
-            stop: Some(self),
-        }
+    /// The stop that an anchor of this function marks, unless it marks a folded call.
+    pub fn at(function: NodeId, anchor: Anchor) -> Option<Self> {
+        (anchor.kind != AnchorKind::FoldedCall).then_some(Self {
+            function,
+            node: anchor.node,
+            is_round: anchor.kind == AnchorKind::Round,
+        })
+    }
+
+    /// Whether an activation begins with it.
+    pub fn is_first(self, program: &Program) -> bool {
+        !self.is_round && program.is_first_stop(self.function, self.node)
     }
 }
 
@@ -176,12 +182,7 @@ impl Binding {
         for index in program.copies(|function| reach.includes(function)) {
             let function = graph.code_function(index);
             for (address, anchor) in program.anchors_of(index) {
-                let stop = StopArrival {
-                    function,
-                    node: anchor.node,
-                    is_round: anchor.kind == AnchorKind::Round,
-                };
-                if anchor.kind != AnchorKind::FoldedCall {
+                if let Some(stop) = StopArrival::at(function, anchor) {
                     binding
                         .addresses
                         .extend(binding.position_of(program, stop).map(|_| address));
@@ -230,7 +231,8 @@ impl Binding {
         }
     }
 
-    fn position_of(&self, program: &Program, arrival: StopArrival) -> Option<usize> {
+    /// The same for a stop.
+    pub fn position_of(&self, program: &Program, arrival: StopArrival) -> Option<usize> {
         if arrival.is_round && self.kind == BindingKind::NoRounds {
             return None;
         }

@@ -11,69 +11,33 @@ use resid_graph::{
 };
 use resid_runtime::layout::{List, Map};
 
-/// A larger condition is left to the evaluator. This also bounds the scratch space of its code.
-pub(crate) const MOST_NODES: usize = 200;
+use crate::binding::StopArrival;
+use crate::formula::{Formula, MOST_NODES, Scalar};
+use crate::program::Program;
+
 /// `abs`, `min` and `max` compute their operands more than once, so they take only small ones.
 const MOST_REPEATED_NODES: usize = 10;
 
-/// What a 64-bit word holds. Integers are extended from their width, and `Bool` is unsigned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scalar {
-    /// One of 128 bits is a doubt wherever it does not fit the word.
-    Integer(IntType),
-    Float,
-    /// A `Float(32)`, widened.
-    Single,
+/// A frame at one stop of its machine code.
+pub(crate) struct Site<'a> {
+    graph: &'a Graph,
+    layouts: &'a Layouts,
+    code: &'a Code,
+    pub stop: StopArrival,
 }
 
-impl Scalar {
-    pub fn is_float(self) -> bool {
-        !matches!(self, Self::Integer(_))
+impl<'a> Site<'a> {
+    /// The stop whose anchor is at this address.
+    pub fn at(program: &'a Program, address: u64) -> Option<Self> {
+        let point = program.code_at(address)?;
+        Some(Self {
+            graph: &program.graph,
+            layouts: program.layouts(),
+            code: point.code,
+            stop: StopArrival::at(point.code.function, point.anchor()?)?,
+        })
     }
 
-    fn is_wide(self) -> bool {
-        matches!(self, Self::Integer(IntType { bits: 128, .. }))
-    }
-}
-
-const BOOL: Scalar = Scalar::Integer(IntType {
-    signed: false,
-    bits: 8,
-});
-/// A length or an address.
-const WORD: Scalar = Scalar::Integer(IntType {
-    signed: false,
-    bits: 64,
-});
-
-/// A computation of one word.
-#[derive(Debug)]
-pub(crate) enum Formula {
-    Constant(u64),
-    FramePointer,
-    /// What is stored at this offset from an address.
-    Load(Box<Formula>, i32, Scalar),
-    /// The same pointer, unless it leads to the marker of a moved value.
-    Intact(Box<Formula>),
-    /// The address of an element of so many bytes, given the list and the index.
-    Element(u32, Box<[Formula; 2]>),
-    /// The scalar is that of the left operand.
-    Binary(BinaryOp, Scalar, Box<[Formula; 2]>),
-    /// The second if the first is true, else the third.
-    Choice(Box<[Formula; 3]>),
-    /// From the first scalar to the second.
-    Convert(Scalar, Scalar, Box<Formula>),
-}
-
-/// A frame at one anchor.
-pub(super) struct Site<'a> {
-    pub graph: &'a Graph,
-    pub layouts: &'a Layouts,
-    pub code: &'a Code,
-    pub stop: NodeId,
-}
-
-impl Site<'_> {
     /// The formula of a checked expression, given as a function of the variables that it reads.
     pub fn formula(&self, expression: NodeId) -> Option<Formula> {
         let body = self.graph.body(expression);
@@ -86,7 +50,7 @@ impl Site<'_> {
 
     fn scalar(&self, node: NodeId) -> Option<Scalar> {
         match self.graph.ty(node) {
-            TypeId::BOOL => Some(BOOL),
+            TypeId::BOOL => Some(Scalar::BOOL),
             TypeId::FLOAT => Some(Scalar::Float),
             ty if self.graph.types[ty] == Type::Float(32) => Some(Scalar::Single),
             ty => self
@@ -189,7 +153,7 @@ impl Site<'_> {
                 let all_but_sign = Constant(u64::MAX >> 1);
                 Some(Binary(
                     BinaryOp::BitAnd,
-                    WORD,
+                    Scalar::WORD,
                     Box::new([input(0)?, all_but_sign]),
                 ))
             }
@@ -206,7 +170,7 @@ impl Site<'_> {
         Some(match self.storage(collection)? {
             Storage::Known(Value::Map(map)) => Formula::Constant(map.len() as u64),
             Storage::Known(list) => Formula::Constant(list.parts().len() as u64),
-            stored => Formula::Load(stored.object()?.into(), offset as i32, WORD),
+            stored => Formula::Load(stored.object()?.into(), offset as i32, Scalar::WORD),
         })
     }
 
@@ -241,7 +205,7 @@ impl Site<'_> {
     fn variable(&self, node: NodeId) -> Option<Storage> {
         let graph = self.graph;
         let name = graph.name(graph.def(node).filter(|_| graph.op(node) == Op::Local)?);
-        let in_scope = graph.variables_in_scope(self.code.function, self.stop);
+        let in_scope = graph.variables_in_scope(self.code.function, self.stop.node);
         let variable = in_scope
             .into_iter()
             .rfind(|&variable| graph.name(variable) == name)?;
@@ -270,7 +234,7 @@ impl Storage {
             return None;
         };
         Some(Formula::Intact(
-            Formula::Load(base.into(), offset, WORD).into(),
+            Formula::Load(base.into(), offset, Scalar::WORD).into(),
         ))
     }
 }

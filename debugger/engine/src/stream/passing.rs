@@ -1,20 +1,22 @@
-//! Lets a scan's copy run through a call at full speed, and notices the return.
+//! Lets a process run through a call at full speed, and notices the return.
 //!
 //! A trap at the return address does that, unless the call is recursive: then each inner call hits
-//! the trap too. So after one such hit, the awaited call's return address on the stack is replaced
-//! by that of a trap of its own. The copy is thrown away, so nobody sees the forgery.
+//! the trap too. So in a copy that will be thrown away, after one such hit, the awaited call's
+//! return address on the stack is replaced by that of a trap of its own.
 
 use crate::Result;
 use crate::program::Program;
 use crate::stack::{MachineStack, ReturnPoint};
 use crate::target::{Memory, Process, Target};
-use crate::x86_64::RETURN_ADDRESS_OFFSET;
+use crate::x86_64::{self, RETURN_ADDRESS_OFFSET};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Passing {
     returns: ReturnPoint,
     /// Where the return is awaited.
     pub trap: u64,
+    /// Whether it is a step of one instruction, which cannot be taken up again once it is given up.
+    is_step: bool,
 }
 
 impl Passing {
@@ -22,11 +24,34 @@ impl Passing {
         Self {
             returns,
             trap: returns.pc,
+            is_step: false,
         }
     }
 
-    /// Deals with the copy's arrival at any trap, and says whether the call is still running.
-    pub fn goes_on(&mut self, program: &Program, process: &mut Process) -> Result<bool> {
+    /// Passes the instruction at the pc, if that is a call.
+    pub fn of_next_instruction(process: &Process) -> Option<Self> {
+        let registers = process.registers();
+        let mut code = [0; x86_64::LONGEST_INSTRUCTION];
+        process.read(registers.pc(), &mut code).ok()?;
+        let next = x86_64::decode(&code, registers.pc()).next();
+        let returns = ReturnPoint {
+            pc: next.filter(|next| next.is_call())?.end(),
+            frame_pointer: registers.frame_pointer(),
+            stack_pointer: registers.stack_pointer(),
+        };
+        Some(Self {
+            is_step: true,
+            ..Self::until(returns)
+        })
+    }
+
+    /// Deals with an arrival at any trap, and says whether the call is still running.
+    pub fn goes_on(
+        &mut self,
+        program: &Program,
+        process: &mut Process,
+        may_forge: bool,
+    ) -> Result<bool> {
         let registers = process.registers();
         let is_forged = self.trap != self.returns.pc;
         if Some(program.in_file(registers.pc())) == program.binary.on_abort {
@@ -35,7 +60,7 @@ impl Passing {
             if is_forged && is_caught as u8 != 0 {
                 self.restore(program, process)?;
             }
-            return Ok(is_caught as u8 == 0);
+            return Ok(is_caught as u8 == 0 || self.is_step);
         }
         if registers.pc() != self.trap {
             return Ok(true);
@@ -46,7 +71,7 @@ impl Passing {
             return Ok(false);
         }
         let has_returned = self.returns.is_reached(&registers);
-        if !has_returned {
+        if !has_returned && may_forge {
             self.forge(program, process)?;
         }
         Ok(!has_returned)

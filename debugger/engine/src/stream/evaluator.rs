@@ -1,0 +1,230 @@
+//! Gives the events of a call that ran at compile time, by running it again in the evaluator.
+//!
+//! The evaluator keeps nothing between stops: each run goes from the call's start back to where the
+//! last one was, skipping the calls off that path, and on from there.
+
+use resid_eval::{Control, Frames, Halt, Observer};
+use resid_graph::{NodeId, Value};
+
+use super::path::{Marker, Path};
+use super::position::{Caller, Folded};
+use super::scene::{Evaluated, Scene, Source};
+use super::visitor::{Event, Flow, Returned, Setback, Streamed, Visitor};
+use crate::binding::StopArrival;
+use crate::program::Program;
+use crate::target::Request;
+use crate::{Error, Interrupter};
+
+/// Some of the events of one folded call. It needs no process.
+#[derive(Clone, Copy)]
+pub(crate) struct Evaluation<'a> {
+    pub program: &'a Program,
+    pub interrupter: &'a Interrupter,
+    pub call: NodeId,
+    /// Of the machine frame that makes the call.
+    pub caller: Caller,
+    /// The path of the last event that is left out; empty for none.
+    pub after: &'a [u64],
+    /// The path at which the run ends, and whether that event is given.
+    pub until: Option<(&'a [u64], bool)>,
+}
+
+/// How far a run has come.
+pub(super) enum Reached {
+    Return,
+    /// The visitor has halted, or this is the place `until`.
+    Halt(Folded),
+    /// The interrupter has a request. If that has no place, the run counts for nothing.
+    Request(Option<Folded>),
+}
+
+impl<'a> Evaluation<'a> {
+    /// All events of the call.
+    pub fn whole(
+        program: &'a Program,
+        interrupter: &'a Interrupter,
+        call: NodeId,
+        caller: Caller,
+    ) -> Self {
+        Self {
+            program,
+            interrupter,
+            call,
+            caller,
+            after: &[],
+            until: None,
+        }
+    }
+
+    /// Gives the events to a visitor. The result is where that ended, unless the call returned.
+    pub fn run(self, visitor: &mut dyn Visitor) -> Streamed<Option<Folded>> {
+        match self.observe(visitor)?.0 {
+            Reached::Return => Ok(None),
+            Reached::Halt(folded) => Ok(Some(folded)),
+            Reached::Request(_) => {
+                let request = self.interrupter.take_request();
+                Err(Setback::Requested(request.unwrap_or(Request::Pause)))
+            }
+        }
+    }
+
+    /// The frames that there are at a path.
+    pub fn seek(self, path: &'a [u64]) -> Streamed<Folded> {
+        if path.is_empty() {
+            return Ok(Folded::before(&self.program.graph, self.call));
+        }
+        let (after, until) = (path, Some((path, false)));
+        let found = Self {
+            after,
+            until,
+            ..self
+        }
+        .run(&mut Nobody)?;
+        Ok(found.ok_or(Error::Diverged)?)
+    }
+
+    /// Also says whether the visitor has asked to be armed again.
+    pub(super) fn observe(self, visitor: &mut dyn Visitor) -> Streamed<(Reached, bool)> {
+        let graph = &self.program.graph;
+        let mut relay = Relay {
+            evaluation: self,
+            visitor,
+            is_tail_call: graph.is_tail_call(self.call),
+            path: Path::new(),
+            after: Marker::new(self.after),
+            until: self.until.map(|(path, _)| Marker::new(path)),
+            ending: None,
+            must_rearm: false,
+        };
+        let result = resid_eval::replay(graph, self.call, &mut relay);
+        let reached = match (relay.ending, result) {
+            (Some(ending), _) => ending?,
+            (None, Ok(_)) => Reached::Return,
+            (None, Err(Halt::Ended)) => Reached::Request(None),
+            (None, Err(halt)) => return Err(Error::replay(graph, self.call, halt).into()),
+        };
+        Ok((reached, relay.must_rearm))
+    }
+}
+
+struct Nobody;
+
+impl Visitor for Nobody {
+    fn visit(&mut self, _: Event, _: &Scene) -> Streamed<Flow> {
+        Ok(Flow::Skip)
+    }
+}
+
+/// Turns what the evaluator reports into events.
+struct Relay<'a, 'v> {
+    evaluation: Evaluation<'a>,
+    visitor: &'v mut dyn Visitor,
+    is_tail_call: bool,
+    path: Path,
+    after: Marker<'a>,
+    until: Option<Marker<'a>>,
+    ending: Option<Streamed<Reached>>,
+    must_rearm: bool,
+}
+
+impl Relay<'_, '_> {
+    fn advance(&mut self, change: fn(&mut Path)) {
+        change(&mut self.path);
+        self.after.follow(&self.path);
+        if let Some(until) = &mut self.until {
+            until.follow(&self.path);
+        }
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.until.as_ref().is_some_and(|until| until.is_reached)
+    }
+
+    fn holds_end(&self) -> bool {
+        let until = self.until.as_ref();
+        until.is_some_and(|until| until.is_within(&self.path))
+    }
+
+    /// Gives the event that the path has just come to, if it is new and not left out.
+    fn give(&mut self, event: Event, frames: Frames, is_new: bool) -> Flow {
+        let Evaluation { program, until, .. } = self.evaluation;
+        if !is_new || (self.is_at_end() && matches!(until, Some((_, false)))) {
+            return Flow::Skip;
+        }
+        let source = Source::Evaluator(Evaluated {
+            call: self.evaluation.call,
+            is_tail_call: self.is_tail_call,
+            caller: self.evaluation.caller,
+            frames,
+            path: &self.path,
+            holds_end: self.holds_end(),
+        });
+        let answer = self.visitor.visit(event, &Scene { program, source });
+        let flow = answer.unwrap_or_else(|setback| {
+            self.ending = Some(Err(setback));
+            Flow::Halt
+        });
+        self.must_rearm |= flow == Flow::Rearm;
+        flow
+    }
+
+    /// Gives an event at which the run can be left.
+    fn give_at_place(&mut self, event: Event, frames: Frames) -> Control {
+        let (is_new, is_stop) = (self.after.is_reached, matches!(event, Event::Stop(_)));
+        self.advance(Path::count);
+        if self.give(event, frames, is_new) == Flow::Halt || self.is_at_end() {
+            self.end(frames, is_stop, Reached::Halt)
+        } else if is_new && is_stop && self.evaluation.interrupter.is_requested() {
+            self.end(frames, is_stop, |folded| Reached::Request(Some(folded)))
+        } else if !is_new && self.interrupted() {
+            Control::End
+        } else {
+            Control::Continue
+        }
+    }
+
+    fn end(&mut self, frames: Frames, is_stop: bool, reached: fn(Folded) -> Reached) -> Control {
+        let graph = &self.evaluation.program.graph;
+        let start = Folded::before(graph, self.evaluation.call);
+        let folded = start.at(graph, self.path.counts(), frames, is_stop);
+        self.ending.get_or_insert(Ok(reached(folded)));
+        Control::End
+    }
+}
+
+impl Observer for Relay<'_, '_> {
+    fn enter(&mut self, frames: Frames, is_tail: bool) -> Control {
+        let is_new = self.after.is_reached;
+        if !is_tail {
+            self.advance(Path::count);
+            self.advance(Path::enter);
+        }
+        let Some(function) = frames.top().map(|frame| frame.function()) else {
+            return Control::Continue;
+        };
+        let flow = self.give(Event::Enter { function, is_tail }, frames, is_new);
+        if self.ending.is_some() || self.is_at_end() {
+            return self.end(frames, false, Reached::Halt);
+        }
+        let is_on_the_way = self.holds_end() || (!is_new && self.after.is_within(&self.path));
+        match flow {
+            Flow::Skip if !is_on_the_way => Control::Skip,
+            _ => Control::Continue,
+        }
+    }
+
+    fn stop(&mut self, frames: Frames, is_round: bool) -> Control {
+        frames.top().map_or(Control::Continue, |frame| {
+            self.give_at_place(Event::Stop(StopArrival::of(frame, is_round)), frames)
+        })
+    }
+
+    fn leave(&mut self, frames: Frames, _function: NodeId, result: &Value) -> Control {
+        self.path.leave();
+        self.give_at_place(Event::Leave(Returned::Evaluator(result)), frames)
+    }
+
+    fn interrupted(&mut self) -> bool {
+        self.evaluation.interrupter.is_pause_requested()
+    }
+}
