@@ -44,7 +44,10 @@ fn each_crate_uses_only_the_layers_below_it() {
         ("eval", "runtime graph"),
         ("reduce", "runtime graph eval"),
         ("lower", "runtime graph"),
-        ("driver", "runtime graph syntax check reduce lower system"),
+        (
+            "driver",
+            "runtime graph syntax check reduce lower explain system",
+        ),
         ("explain", "runtime graph system"),
         ("engine", "runtime graph syntax check eval explain system"),
         ("cli", "runtime graph explain engine system"),

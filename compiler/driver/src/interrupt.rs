@@ -1,6 +1,6 @@
-//! Lets Ctrl-C wait while a build has files half written.
+//! Lets Ctrl-C wait while a build has files half written, or can still say what it was evaluating.
 //!
-//! At any other time a signal ends the process at once, as does a second one.
+//! At any other time a signal ends the process at once, as does a second one while files are written.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
@@ -16,10 +16,11 @@ struct Signals {
     waiting: Arc<AtomicUsize>,
 }
 
-/// Set by `residc` alone. A debugger that builds a program has its own use for these signals.
+/// Set only in a process that does nothing but build. Other tools have their own use for these signals.
 static SIGNALS: OnceLock<Signals> = OnceLock::new();
 
-pub(crate) fn install() -> std::io::Result<()> {
+/// Takes over the signals that end a build, in a process that does nothing else.
+pub fn install() -> std::io::Result<()> {
     let signals = SIGNALS.get_or_init(|| Signals {
         end_at_once: Arc::new(true.into()),
         waiting: Arc::default(),
@@ -27,7 +28,6 @@ pub(crate) fn install() -> std::io::Result<()> {
     for signal in resid_system::heeded([SIGINT, SIGTERM, SIGHUP]) {
         flag::register_conditional_default(signal, signals.end_at_once.clone())?;
         flag::register_usize(signal, signals.waiting.clone(), signal as usize)?;
-        flag::register(signal, signals.end_at_once.clone())?;
     }
     Ok(())
 }
@@ -37,13 +37,39 @@ pub(crate) fn deferred<T>(work: impl FnOnce() -> T) -> T {
     let Some(signals) = SIGNALS.get() else {
         return work();
     };
-    signals.end_at_once.store(false, SeqCst);
+    let second = resid_system::heeded([SIGINT, SIGTERM, SIGHUP]);
+    let second = second.map(|signal| flag::register(signal, signals.end_at_once.clone()));
+    let hooks = Vec::from_iter(second.flatten());
+    hold();
     let result = work();
+    for hook in hooks {
+        low_level::unregister(hook);
+    }
+    obey();
+    result
+}
+
+/// Makes signals wait until `obey`.
+pub(crate) fn hold() {
+    if let Some(signals) = SIGNALS.get() {
+        signals.end_at_once.store(false, SeqCst);
+    }
+}
+
+/// Ends the process if a signal is waiting, and lets any later one end it at once.
+pub(crate) fn obey() {
+    let Some(signals) = SIGNALS.get() else { return };
     signals.end_at_once.store(true, SeqCst);
     if let signal @ 1.. = signals.waiting.load(SeqCst) {
         _ = low_level::emulate_default_handler(signal as i32);
     }
-    result
+}
+
+/// Drops a signal that has had its effect.
+pub(crate) fn forget() {
+    if let Some(signals) = SIGNALS.get() {
+        signals.waiting.store(0, SeqCst);
+    }
 }
 
 /// Fails if a signal is waiting.

@@ -15,6 +15,7 @@ mod testing;
 mod twin;
 
 pub use arguments::Residc;
+pub use interrupt::install as heed_signals;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;

@@ -12,6 +12,7 @@ use resid_lower::Lowered;
 use resid_runtime::abi::RECORD_VARIABLE;
 
 use crate::error::Error;
+use crate::interrupt;
 use crate::load::{Loaded, load};
 use crate::output;
 use crate::render::render_errors;
@@ -57,12 +58,20 @@ impl Executable {
 }
 
 impl Build {
-    /// Writes the profile's files at `output`.
+    /// Writes the profile's files at `output`. A tool also gets the graph of a build in which an
+    /// evaluation failed, so that it can open there.
     pub fn write(&self, output: &Path, with_graph: bool, report: &Report) -> Result<(), Error> {
         let mut program = self.load(report)?;
         output::check_destination(output, &program.files)?;
         let analysed = self.analyse(&mut program, report);
-        if self.profile == Profile::Check {
+        let is_opened =
+            report.is_for_tool() && analysed.is_err() && program.graph.failure_of_build().is_some();
+        if is_opened {
+            interrupt::forget();
+        } else if analysed.is_err() {
+            interrupt::obey();
+        }
+        if self.profile == Profile::Check || is_opened {
             report.phase("saving the graph");
             output::write(output, &program.graph, None, true)?;
             return analysed;
@@ -76,7 +85,8 @@ impl Build {
     pub fn executable(&self, with_graph: bool, report: &Report) -> Result<Executable, Error> {
         let with_graph = with_graph || std::env::var_os(RECORD_VARIABLE).is_some();
         let mut program = self.load(report)?;
-        self.analyse(&mut program, report)?;
+        self.analyse(&mut program, report)
+            .inspect_err(|_| interrupt::obey())?;
         let graph = &mut program.graph;
         let lowered = self.lower(graph, report)?;
         Ok(Executable {
@@ -108,17 +118,25 @@ impl Build {
             *errors = resid_check::check(graph, units, self.entry.clone());
             report.phase("reducing");
             let enabled = self.reduce.enabled && errors.is_empty();
-            let outcome = resid_reduce::reduce(
+            let outcome = resid_reduce::reduce_with(
                 graph,
                 &resid_reduce::Options {
                     enabled,
                     ..self.reduce.clone()
+                },
+                resid_reduce::Aids {
+                    supervisor: Some(report),
+                    inputs_behind: Some(resid_explain::inputs_behind),
+                    debug_command: self.debug_command().as_deref(),
                 },
             );
             outcome
                 .messages
                 .iter()
                 .for_each(|message| report.say(message));
+            if !outcome.warnings.is_empty() {
+                report.say(&render_errors(graph, &outcome.warnings));
+            }
             errors.extend(outcome.errors);
         }
         if !errors.is_empty() {
@@ -133,6 +151,13 @@ impl Build {
             _ if graph.program.entries.is_empty() => Err(Error::NoTests(self.source.clone())),
             _ => self.dump(program),
         }
+    }
+
+    /// The command that builds the same in the debugger, if one does.
+    fn debug_command(&self) -> Option<String> {
+        let source = self.source.to_string_lossy();
+        let is_alike = self.entry == Entry::Main && self.reduce.grants.is_empty();
+        is_alike.then(|| shell_words::join(["resid-debug", &source]))
     }
 
     fn dump(&self, program: &Loaded) -> Result<(), Error> {

@@ -23,8 +23,13 @@ pub(crate) fn render_errors(graph: &Graph, errors: &[Diagnostic]) -> String {
         .collect();
     if errors.len() > MAX_ERRORS {
         parts.push(format!(
-            "note: {} more errors are not shown",
-            errors.len() - MAX_ERRORS
+            "note: {} more {} are not shown",
+            errors.len() - MAX_ERRORS,
+            if errors[0].is_warning() {
+                "warnings"
+            } else {
+                "errors"
+            }
         ));
     }
     parts.join("\n\n")
@@ -37,9 +42,12 @@ pub(crate) fn render_failure(message: &str) -> String {
 }
 
 fn render(graph: &Graph, error: &Diagnostic) -> String {
-    let title = Level::ERROR
-        .primary_title(clip(&error.message))
-        .id(error.code);
+    let level = if error.is_warning() {
+        Level::WARNING
+    } else {
+        Level::ERROR
+    };
+    let title = level.primary_title(clip(&error.message)).id(error.code);
     let blamed = Mark {
         span: error.span,
         kind: AnnotationKind::Primary,
@@ -60,11 +68,9 @@ fn render(graph: &Graph, error: &Diagnostic) -> String {
             .collect();
         group = group.elements(excerpt.draw(shown));
     }
-    let notes = error
-        .notes
-        .iter()
-        .take(MAX_DETAILS)
-        .map(|note| Level::NOTE.message(clip(note)));
+    let notes = error.notes.iter().take(MAX_DETAILS).map(|note| {
+        Level::NOTE.message(Vec::from_iter(note.lines().take(MAX_DETAILS).map(clip)).join("\n"))
+    });
     let hint = error
         .hint
         .iter()

@@ -5,10 +5,18 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use resid_graph::{Graph, NodeId};
+use resid_reduce::Supervisor;
 use resid_system::Stream;
+
+use crate::interrupt;
 
 const QUIET_TIME: Duration = Duration::from_secs(2);
 const REFRESH: Duration = Duration::from_millis(250);
+/// A signal waits no longer than this for an evaluation to come to its next statement.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// Without a terminal, an evaluation is named once it has taken so many steps, and at each fourfold.
+const FIRST_NOTICE: u64 = 1 << 25;
 const ERASE_LINE: &str = "\r\x1b[K";
 
 /// Hears what a build has to say, and by default passes it to standard error.
@@ -18,11 +26,63 @@ pub(crate) struct Report(Mutex<Status>);
 #[derive(Default)]
 struct Status {
     phase: &'static str,
+    /// The long evaluation in progress, if any.
+    evaluation: Option<Evaluation>,
     is_shown: bool,
     kept: Option<String>,
 }
 
+struct Evaluation {
+    text: String,
+    next_notice: u64,
+    /// When it was last heard of, unless it has been told to end.
+    heard_at: Option<Instant>,
+}
+
+impl Supervisor for Report {
+    fn attend(&self, graph: &Graph, call: NodeId, function: NodeId, steps: u64) -> bool {
+        interrupt::hold();
+        let is_interrupted = interrupt::check().is_err();
+        let (call, place, name) = (graph.quote(call), graph.place(call), graph.title(function));
+        let text = format!("evaluating {call} at {place}: {steps} steps so far, in `{name}`");
+        let mut status = self.status();
+        let last = status.evaluation.as_ref();
+        let mut next_notice = last.map_or(FIRST_NOTICE, |it| it.next_notice);
+        if steps >= next_notice && !Stream::Error.is_terminal() {
+            Stream::complain(format_args!("note: reduce: {text}"));
+            next_notice = steps.saturating_mul(4);
+        }
+        status.evaluation = Some(Evaluation {
+            text,
+            next_notice,
+            heard_at: (!is_interrupted).then(Instant::now),
+        });
+        is_interrupted
+    }
+
+    fn rest(&self) {
+        self.status().evaluation = None;
+        interrupt::obey();
+    }
+}
+
 impl Status {
+    /// Whether a signal is waiting for an evaluation that is stuck in one long operation.
+    fn is_overdue(&self) -> bool {
+        let heard_at = self.evaluation.as_ref().and_then(|it| it.heard_at);
+        heard_at.is_some_and(|it| it.elapsed() > PATIENCE) && interrupt::check().is_err()
+    }
+
+    fn show(&mut self, seconds: u64) {
+        let text = self.evaluation.as_ref().map_or(self.phase, |it| &it.text);
+        // A line that wrapped could not be erased.
+        _ = write!(
+            Stream::Error,
+            "{ERASE_LINE}\x1b[?7l{text} ({seconds} s)\x1b[?7h"
+        );
+        self.is_shown = true;
+    }
+
     fn erase(&mut self) {
         if std::mem::take(&mut self.is_shown) {
             _ = write!(Stream::Error, "{ERASE_LINE}");
@@ -37,6 +97,10 @@ impl Report {
             kept: Some(String::new()),
             ..Status::default()
         }))
+    }
+
+    pub fn is_for_tool(&self) -> bool {
+        self.status().kept.is_some()
     }
 
     pub fn into_text(self) -> String {
@@ -60,19 +124,21 @@ impl Report {
 
     /// Runs `work`. On a terminal, once it has taken a while, one line shows its phase and time.
     pub fn with_progress<T>(&self, work: impl FnOnce() -> T) -> T {
-        if !Stream::Error.is_terminal() {
-            return work();
-        }
         let (running, ended) = channel::<()>();
         let started = Instant::now();
         std::thread::scope(|scope| {
-            scope.spawn(move || {
+            // A build that may start no thread goes on in silence.
+            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
                 let mut wait = QUIET_TIME;
                 while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     let mut status = self.status();
-                    let (phase, seconds) = (status.phase, started.elapsed().as_secs());
-                    _ = write!(Stream::Error, "{ERASE_LINE}{phase} ({seconds} s)");
-                    status.is_shown = true;
+                    if status.is_overdue() {
+                        status.erase();
+                        interrupt::obey();
+                    }
+                    if Stream::Error.is_terminal() {
+                        status.show(started.elapsed().as_secs());
+                    }
                     wait = REFRESH;
                 }
                 self.status().erase();

@@ -15,6 +15,8 @@ const BYTE_SCANNED: u64 = 8;
 pub struct Budget {
     work: u64,
     work_limit: u64,
+    /// The work beyond which a statement is to be looked at; at most the limit.
+    due: u64,
     /// What was alive at the last census, and all that was built since.
     held: u64,
     memory_limit: u64,
@@ -27,6 +29,7 @@ impl Budget {
     pub fn new(steps: u64, memory: u64, depth: usize) -> Self {
         Self {
             work: 0,
+            due: 0,
             work_limit: steps.saturating_mul(STEP).min(u64::MAX / 2),
             held: 0,
             memory_limit: memory,
@@ -45,9 +48,17 @@ impl Budget {
         self.work += INSTRUCTION;
     }
 
+    /// Counts a statement, and says whether `check` is due.
     #[inline]
-    pub(crate) fn step(&mut self) -> Result<(), Halt> {
-        self.spend(STEP)
+    pub(crate) fn step(&mut self) -> bool {
+        self.work += STEP;
+        self.work > self.due
+    }
+
+    /// Fails if the steps are spent. It is next due after so many more.
+    pub(crate) fn check(&mut self, interval: u64) -> Result<(), Halt> {
+        self.due = self.work_limit.min(self.work + interval * STEP);
+        self.spend(0)
     }
 
     /// Pays for reading so many bytes.

@@ -8,6 +8,8 @@ use resid_graph::{Graph, NodeId, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Control {
     Continue,
+    /// The same, but the call that has just begun may take a remembered result, and then leaves at once.
+    Recall,
     /// Report nothing more of the innermost frame, or of what it calls or tail-calls, but its
     /// `leave`. Only such calls use remembered results.
     Skip,
@@ -29,6 +31,9 @@ pub trait Observer {
 
     /// Asked often while a call is skipped; `true` ends the run.
     fn interrupted(&mut self) -> bool;
+
+    /// The run of a [`Fragment`](crate::Fragment) ends here, with no value and not at the observer's wish.
+    fn fail(&mut self, _frames: Frames<'_>, _halt: &Halt) {}
 }
 
 /// Runs the call that a `FoldedCall` replaced. It ended once, so it has no budget.
@@ -51,9 +56,42 @@ pub fn replay(graph: &Graph, folded: NodeId, observer: &mut dyn Observer) -> Res
 pub struct Frames<'a> {
     pub(crate) activations: &'a [Activation],
     pub(crate) slots: &'a [Value],
+    pub(crate) steps: u64,
+    /// The bytes that updates have copied.
+    pub(crate) copied: usize,
+    /// Whether a builtin has called back, so that some of the run is on the thread's own stack.
+    pub(crate) is_called_back: bool,
+}
+
+/// A stop of a fragment's run, from which another run can go on.
+pub struct Checkpoint {
+    pub(crate) activations: Vec<Activation>,
+    pub(crate) slots: Vec<Value>,
+    pub(crate) copied: usize,
+}
+
+/// Its values may nest to any depth.
+impl Drop for Checkpoint {
+    fn drop(&mut self) {
+        crate::heap::dismantle(std::mem::take(&mut self.slots));
+    }
 }
 
 impl<'a> Frames<'a> {
+    /// The steps that this run has taken.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// At a stop, a way to go on from here later; but not inside a comparator or a `Show` instance.
+    pub fn checkpoint(&self) -> Option<Checkpoint> {
+        (!self.is_called_back).then(|| Checkpoint {
+            activations: self.activations.iter().map(Activation::duplicate).collect(),
+            slots: self.slots.to_vec(),
+            copied: self.copied,
+        })
+    }
+
     /// The number of frames.
     pub fn len(&self) -> usize {
         self.activations.len()

@@ -1,11 +1,11 @@
-//! A compile error, kept as data until the driver renders it.
+//! A compile error or warning, kept as data until the driver renders it.
 
 use crate::Span;
 
 /// One fault in a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// Such as `E0001`.
+    /// Such as `E0001`. That of a warning begins with `W`.
     pub code: &'static str,
     pub message: String,
     pub span: Span,
@@ -31,6 +31,11 @@ impl Diagnostic {
             notes: Vec::new(),
             hint: None,
         }
+    }
+
+    /// Whether the build goes on.
+    pub fn is_warning(&self) -> bool {
+        self.code.starts_with('W')
     }
 
     /// What it says apart from its places: the code and the message, and then a line for each detail.

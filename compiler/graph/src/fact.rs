@@ -1,6 +1,6 @@
 //! What is certain about a run-time value, and what became of each run-time check.
 
-use crate::NodeId;
+use crate::{NodeId, Trace};
 
 /// A check that an operation makes at run time unless facts prove it needless.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
@@ -39,6 +39,8 @@ pub enum Fact {
     Kept(Check, Vec<NodeId>),
     /// The node, an update or a call that leads to one, is given a value that is still needed.
     Shared(Sharing),
+    /// The compiler ran the node, or what it needs, and got no value.
+    Failed(Box<Trace>),
 }
 
 /// Why an update cannot simply be done in place. Lowering finds these.

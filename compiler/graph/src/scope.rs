@@ -98,6 +98,15 @@ impl Graph {
         variables
     }
 
+    /// For the `Abort` of an assertion in a checked function, the condition under which it runs.
+    pub fn test_of_abort(&self, function: NodeId, abort: NodeId) -> Option<NodeId> {
+        let &[.., user, _] = &self.path(function, abort)?[..] else {
+            return None;
+        };
+        let is_own = self.op(user) == Op::If && self.span(user) == self.span(abort);
+        is_own.then(|| self.subject(user))
+    }
+
     /// Whether a variable has no name that the program could use.
     pub fn is_hidden(&self, variable: NodeId) -> bool {
         matches!(self.name_text(variable), "" | "_")

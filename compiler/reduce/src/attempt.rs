@@ -3,8 +3,9 @@
 //! Budgets count work, never time, so a build gives the same result on every machine.
 
 use crate::classify::wait;
+use crate::failure::{ATTEMPT_BYTES, DEPTH, Failures};
 use crate::options::Options;
-use resid_eval::{Budget, Evaluator, Halt};
+use resid_eval::{Budget, Evaluator, Halt, Supervisor};
 use resid_graph::{BudgetKind, Graph, Literal, NodeId, Op, Reason, Value};
 
 /// What one call may always spend while fuel lasts. It may also take an eighth of what is left.
@@ -13,30 +14,40 @@ const STEPS_PER_CALL: u64 = 65_536;
 const BRIEF_STEPS: u64 = 256;
 /// Operators on small values still fold once the fuel is spent.
 const STEPS_PER_OPERATION: u64 = 1;
-const DEPTH: usize = 100_000;
-const ATTEMPT_BYTES: u64 = 1 << 30;
 /// A known value ends up in the binary and the graph. A larger one is quicker to build at run time.
 const VALUE_BYTES: u64 = 8 << 20;
 const ALL_VALUES_BYTES: u64 = 256 << 20;
 const BYTES_PER_STEP: u64 = 256;
 
 /// The evaluator, and what is left of the program's budgets.
-pub struct Attempts {
-    evaluator: Evaluator,
+pub struct Attempts<'a> {
+    evaluator: Evaluator<'a>,
+    supervisor: Option<&'a dyn Supervisor>,
+    pub failures: Failures,
     /// `None` is unbounded.
     fuel: Option<u64>,
     kept_bytes: u64,
     pub is_brief: bool,
 }
 
-impl Attempts {
-    pub fn new(options: &Options) -> Self {
+impl<'a> Attempts<'a> {
+    pub fn new(options: &Options, supervisor: Option<&'a dyn Supervisor>) -> Self {
         Self {
-            evaluator: Evaluator::default(),
+            evaluator: Evaluator::supervised_by(supervisor),
+            supervisor,
+            failures: Failures::default(),
             fuel: options.fuel,
             kept_bytes: 0,
             is_brief: false,
         }
+    }
+
+    /// Starts again with whole budgets.
+    pub fn renew(&mut self, options: &Options) {
+        *self = Self {
+            failures: std::mem::take(&mut self.failures),
+            ..Self::new(options, self.supervisor)
+        };
     }
 
     /// The share of the fuel for one attempt.
@@ -88,7 +99,7 @@ fn own_allowance(graph: &Graph, function: NodeId) -> Option<u64> {
     }
 }
 
-impl Attempts {
+impl Attempts<'_> {
     /// Evaluates an operation that runs no user code. On failure the node says why.
     pub fn operation(
         &mut self,
@@ -152,9 +163,13 @@ impl Attempts {
         inputs: &[Value],
         mut budget: Budget,
     ) -> (Result<Value, Reason>, u64) {
-        let result = self
-            .evaluator
-            .apply(graph, node, inputs.to_vec(), &mut budget);
+        let result = match self.failures.interrupted {
+            Some(_) => Err(Halt::Ended),
+            None => (self.evaluator).apply(graph, node, inputs.to_vec(), &mut budget),
+        };
+        if let Some(outline) = self.evaluator.take_outline() {
+            self.failures.add(graph, outline);
+        }
         let result = result.map_err(reason_for);
         if let Err(reason) = result {
             wait(graph, node, reason);
@@ -171,7 +186,9 @@ fn reason_for(halt: Halt) -> Reason {
         Halt::Spawn => Reason::Spawn,
         Halt::Budget(kind) => Reason::Budget(kind),
         Halt::Loop => Reason::Loop,
-        Halt::Ended | Halt::Unreadable(_) | Halt::Invalid(_) => {
+        // The build is over, and nothing more is tried for a call that loops.
+        Halt::Ended => Reason::Loop,
+        Halt::Unreadable(_) | Halt::Invalid(_) => {
             debug_assert!(false, "checked code on known values cannot give {halt:?}");
             Reason::Unknown(None)
         }

@@ -4,24 +4,29 @@
 //! applies all the rules. Then `bounds` finds the ranges of what is left, and judges its checks.
 //! Reduction only appends to the graph, and never changes what a program does.
 
+mod aborts;
 mod attempt;
 mod bounds;
 mod classify;
 mod data_loop;
 mod facts;
+mod failure;
 mod interval;
 mod notes;
 mod options;
 mod provider;
 mod residual;
+mod routes;
 mod scope;
 mod sequence;
 mod specialize;
+mod unmet;
 mod walk;
 
-pub use options::{DEFAULT_FUEL, Options, Outcome};
+pub use options::{Aids, DEFAULT_FUEL, Options, Outcome};
+pub use resid_eval::Supervisor;
 
-use attempt::Attempts;
+use failure::Failures;
 use resid_graph::{Graph, NodeId, Op, Rule, State};
 use residual::Reach;
 use rustc_hash::FxHashSet;
@@ -30,15 +35,20 @@ use walk::Reducer;
 
 /// Reduces a checked graph, and gives it its residual root unless it has errors.
 pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
+    reduce_with(graph, options, Aids::default())
+}
+
+/// The same, for a tool that follows its progress and shows its errors.
+pub fn reduce_with(graph: &mut Graph, options: &Options, aids: Aids) -> Outcome {
     let checked_nodes = graph.ids();
     let is_valid = graph.ids().all(|node| graph.state(node) != State::Invalid);
     let functions = graph.program.functions.clone();
     for &function in &functions {
         classify::classify_function(graph, function);
     }
-    let mut outcome = Outcome::default();
+    let (mut outcome, mut failures) = (Outcome::default(), Failures::default());
     if is_valid && options.enabled {
-        outcome = reduce_functions(graph, options, &functions);
+        (outcome, failures) = reduce_functions(graph, options, aids, &functions);
     }
     classify::classify_inert(graph, checked_nodes);
     for &function in &functions {
@@ -48,6 +58,8 @@ pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
         let residual = add_residual_root(graph);
         if options.enabled {
             judge_checks(graph, options, &residual);
+            outcome.warnings = aborts::warnings(graph, &mut failures, &residual, aids);
+            failures.keep_costs(graph, &residual);
         }
         outcome.messages.extend(notes::notes(graph, &residual));
         data_loop::mark(graph, &residual);
@@ -57,13 +69,18 @@ pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
 
 /// What will run comes first, and so gets the budgets first. What no entry names comes last, and
 /// neither uses nor enlarges any budget of the rest.
-fn reduce_functions(graph: &mut Graph, options: &Options, functions: &[NodeId]) -> Outcome {
+fn reduce_functions(
+    graph: &mut Graph,
+    options: &Options,
+    aids: Aids,
+    functions: &[NodeId],
+) -> (Outcome, Failures) {
     let named = residual::reached(graph, &graph.program.entries);
     let copies = Copies::new(graph, &named);
     let named = FxHashSet::from_iter(named);
     let mut waiting = FxHashSet::from_iter(functions.iter().copied());
     let mut reach = Reach::new(&graph.program.entries);
-    let mut reducer = Reducer::new(graph, options, copies);
+    let mut reducer = Reducer::new(graph, options, aids, copies);
     while let Some(function) = reach.next_function() {
         if waiting.remove(&function) {
             reducer.reduce_general_body(function);
@@ -76,7 +93,7 @@ fn reduce_functions(graph: &mut Graph, options: &Options, functions: &[NodeId]) 
     for function in folded_away {
         reducer.reduce_general_body(function);
     }
-    reducer.attempts = Attempts::new(options);
+    reducer.attempts.renew(options);
     for function in unused {
         reducer.reduce_general_body(function);
     }

@@ -4,8 +4,6 @@ use resid_graph::{BudgetKind, Graph, NodeId, Op, Reason};
 
 /// More notes than this are only counted.
 const NOTES_SHOWN: usize = 20;
-/// A note quotes at most this many characters of source.
-const QUOTED_CHARS: usize = 40;
 
 /// A line for each place in the residual program where evaluation gave up.
 pub fn notes(graph: &Graph, functions: &[NodeId]) -> Vec<String> {
@@ -37,22 +35,14 @@ fn note(graph: &Graph, node: NodeId) -> String {
     let path = &graph.source(graph.span(node).file).path;
     let position = graph.position(node);
     let (_, why) = explanation(graph, node);
-    let text = quote(graph, node);
+    let text = graph.quote(node);
+    let shares = graph.trace(node).and_then(|trace| trace.shares(graph));
+    let costs = shares.map(|shares| format!("\n  its steps went {shares}"));
+    let costs = costs.unwrap_or_default();
     format!(
-        "note: reduce: {path}:{}:{}: {text} is left for run time: {why}",
+        "note: reduce: {path}:{}:{}: {text} is left for run time: {why}{costs}",
         position.line, position.column
     )
-}
-
-fn quote(graph: &Graph, node: NodeId) -> String {
-    let text = graph.source_text(node);
-    let start: String = text
-        .chars()
-        .take_while(|&c| c != '\n')
-        .take(QUOTED_CHARS)
-        .collect();
-    let cut = if start.len() < text.len() { "..." } else { "" };
-    format!("`{start}{cut}`")
 }
 
 /// The node at the end of a chain of `unknown` reasons, and why that one waits.
@@ -81,7 +71,7 @@ pub fn explanation(graph: &Graph, node: NodeId) -> (NodeId, String) {
     (cause, why)
 }
 
-fn out_of(kind: BudgetKind) -> &'static str {
+pub fn out_of(kind: BudgetKind) -> &'static str {
     match kind {
         BudgetKind::Fuel => "the program's fuel budget is spent; raise it with `--reduce-budget`",
         BudgetKind::Steps => {

@@ -1,6 +1,7 @@
 //! What reduction is asked to do, and what it has to say.
 
-use resid_graph::{Diagnostic, Family};
+use resid_eval::Supervisor;
+use resid_graph::{Diagnostic, Family, Graph, NodeId};
 
 /// The steps that a whole program may spend, unless `--reduce-budget` says otherwise.
 pub const DEFAULT_FUEL: u64 = 16_000_000;
@@ -29,10 +30,24 @@ impl Default for Options {
     }
 }
 
+/// What the tool that runs reduction adds to it.
+#[derive(Clone, Copy, Default)]
+pub struct Aids<'a> {
+    /// Hears of long evaluations, and may end the build in one.
+    pub supervisor: Option<&'a dyn Supervisor>,
+    pub inputs_behind: Option<InputsBehind>,
+    /// The command that opens the debugger at a failure of this build.
+    pub debug_command: Option<&'a str>,
+}
+
+/// Finds the inputs that a node waits for, also in other functions, each with the words for it.
+pub type InputsBehind = fn(&Graph, NodeId) -> Vec<(NodeId, String)>;
+
 /// What reduction has to say.
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
     /// Whole lines for standard error: `[comptime_print] ..` and `note: reduce: ..`.
     pub messages: Vec<String>,
 }

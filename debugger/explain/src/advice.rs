@@ -1,13 +1,25 @@
 //! The words for a root cause: why it waits, and what would make it fold.
 
-use resid_graph::{BudgetKind, Builtin, Family, Graph, NodeId, Op, Reason, State};
+use resid_graph::{BudgetKind, Builtin, Ending, Family, Graph, NodeId, Op, Reason, State};
 
-use crate::describe::counted;
+use crate::describe::{counted, escaped};
 use crate::waiting::{is_input, is_looping, name_or_excerpt};
 
 /// Why a root cause waits, and what would make it fold.
 pub(crate) fn explanation(graph: &Graph, root: NodeId) -> (String, String) {
     let text = name_or_excerpt(graph, root);
+    let trace = graph.trace(root);
+    if let Some(trace) = trace
+        .as_ref()
+        .filter(|_| graph.state(root) != State::Invalid)
+        && let Ending::Abort(message) = &trace.ending
+    {
+        let (why, advice) = fixed_explanation(Some(Reason::Abort), graph.op(root));
+        return (
+            format!("`{text}` {why}: {}", escaped(message)),
+            advice.to_owned(),
+        );
+    }
     let (why, advice) = match graph.reason(root) {
         _ if graph.state(root) == State::Invalid => {
             ("has an error".to_owned(), "correct that error".to_owned())
@@ -17,7 +29,12 @@ pub(crate) fn explanation(graph: &Graph, root: NodeId) -> (String, String) {
             "could be answered while compiling, but the build has no grant for it".to_owned(),
             format!("build with `--grant {}`", family.name()),
         ),
-        Some(Reason::Budget(kind)) => budget_explanation(kind, graph.steps_spent(root)),
+        Some(Reason::Budget(kind)) => {
+            let (why, advice) = budget_explanation(kind, graph.steps_spent(root));
+            let shares = trace.and_then(|trace| trace.shares(graph));
+            let shares = shares.map(|shares| format!("; the steps went {shares}"));
+            (why + &shares.unwrap_or_default(), advice)
+        }
         Some(Reason::Unknown(_)) if graph.program.residual.is_none() => (
             "was not reduced, because the build failed".to_owned(),
             "correct the program's errors".to_owned(),

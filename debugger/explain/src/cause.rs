@@ -179,6 +179,23 @@ impl CauseFinder {
     }
 }
 
+/// The inputs and marked values among a node's root causes, each with the words for it.
+pub fn inputs_behind(graph: &Graph, node: NodeId) -> Vec<(NodeId, String)> {
+    const MOST_INPUTS: usize = 3;
+    let mut bodies = Bodies::new(graph);
+    let start = bodies.current(node);
+    let (causes, _) = CauseFinder::new(MOST_INPUTS).causes(&mut bodies, start, 1);
+    let input = |cause: Cause| {
+        let root = cause.chain.last()?.node;
+        let is_outside = matches!(
+            graph.reason(root)?,
+            Reason::Effect(_) | Reason::Capability(_) | Reason::Annotated
+        );
+        is_outside.then(|| (root, format!("{}; {}", cause.why, cause.advice)))
+    };
+    causes.into_iter().filter_map(input).collect()
+}
+
 /// Whether a node would wait even if all that it waits for were known.
 fn is_root(graph: &Graph, node: NodeId, awaited: &[NodeId]) -> bool {
     match (reason(graph, node), graph.op(node)) {

@@ -141,6 +141,7 @@ pub(crate) fn fact_text(graph: &Graph, node: NodeId, fact: &Fact) -> String {
     };
     match fact {
         Fact::Range { low, high } => format!("range [{low}, {high}]"),
+        Fact::Failed(trace) => format!("failed at {}", trace.place),
         Fact::Nonzero => "nonzero".to_owned(),
         Fact::Length { low, high } => format!("length [{low}, {high}]"),
         Fact::Tag(index) => {

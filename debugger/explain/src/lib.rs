@@ -27,6 +27,7 @@ mod target;
 mod waiting;
 mod why_tool;
 
+pub use cause::inputs_behind;
 pub use describe::{Place, escaped, node_line};
 pub use graph_tool::{GraphTool, profile_page};
 pub use here::{Input, Subject, WhyHere, why_here, why_in_folded_call};

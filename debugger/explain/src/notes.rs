@@ -3,11 +3,11 @@
 
 use std::path::Path;
 
-use resid_graph::{BudgetKind, Flags, Graph, NodeId, Op, Reason, Source, State};
+use resid_graph::{BudgetKind, Ending, Flags, Graph, NodeId, Op, Reason, Source, State};
 use serde_json::{Value, json};
 
 use crate::advice::explanation;
-use crate::describe::{Place, counted, excerpt};
+use crate::describe::{Place, counted, escaped, excerpt};
 use crate::forms::{all_nodes, is_copy, program_functions};
 use crate::sharing::{self, Shared};
 use crate::waiting::is_input;
@@ -24,6 +24,8 @@ pub(crate) enum NoteKind {
     ProviderCall,
     /// Evaluation ran out of a budget
     Budget,
+    /// The compiler ran it, and saw it abort
+    Abort,
     /// Evaluation came back to the same call
     Loop,
     /// Specialisation was cut short
@@ -34,7 +36,16 @@ pub(crate) enum NoteKind {
 
 impl NoteKind {
     fn of(graph: &Graph, node: NodeId) -> Option<Self> {
-        match (graph.op(node), graph.reason(node)?) {
+        let reason = graph.reason(node)?;
+        let may_abort = matches!(reason, Reason::Abort | Reason::Effect(_))
+            || graph.op(node) == Op::Builtin(resid_graph::Builtin::Abort);
+        let aborts = || {
+            graph
+                .trace(node)
+                .is_some_and(|it| matches!(it.ending, Ending::Abort(_)))
+        };
+        match (graph.op(node), reason) {
+            _ if may_abort && graph.state(node) != State::Invalid && aborts() => Some(Self::Abort),
             (Op::Runtime, _) => Some(Self::RtBinding),
             (Op::Builtin(verb), _) if verb.family().is_some() => Some(Self::ProviderCall),
             (_, Reason::Budget(kind)) if kind != BudgetKind::Specs => Some(Self::Budget),
@@ -51,6 +62,7 @@ impl NoteKind {
             Self::RtBinding => "rt-binding",
             Self::ProviderCall => "provider-call",
             Self::Budget => "budget",
+            Self::Abort => "abort",
             Self::Loop => "loop",
             Self::Whistle => "whistle",
             Self::Copy => "copy",
@@ -107,7 +119,7 @@ impl Note {
     fn remedy(self, graph: &Graph) -> Remedy {
         match (graph.op(self.node), graph.reason(self.node)) {
             _ if self.shared.is_some() => Remedy::AvoidCopy,
-            (_, Some(Reason::Loop)) => Remedy::MendFault,
+            _ if matches!(self.kind, NoteKind::Abort | NoteKind::Loop) => Remedy::MendFault,
             (
                 _,
                 Some(Reason::Capability(_) | Reason::Budget(BudgetKind::Fuel | BudgetKind::Steps)),
@@ -134,7 +146,12 @@ impl Note {
         let (why, advice) = explanation(graph, self.node);
         let subject = format!("`{}` ", excerpt(graph, self.node));
         let why = why.strip_prefix(&subject).unwrap_or(&why);
-        (why.to_owned(), format!("to fold it: {advice}"))
+        let aim = if self.kind == NoteKind::Abort {
+            "avoid"
+        } else {
+            "fold"
+        };
+        (why.to_owned(), format!("to {aim} it: {advice}"))
     }
 
     /// Its place, kind, source text and advice, as whole lines.
@@ -142,7 +159,19 @@ impl Note {
         let (why, advice) = self.explanation(graph);
         let (place, text) = (Place::of(graph, self.node), excerpt(graph, self.node));
         let kind = self.kind.name();
-        format!("{place}: {kind}: {text}\n  it {why}\n  {advice}\n")
+        let mut details = String::new();
+        if let Some(trace) = graph
+            .trace(self.node)
+            .filter(|_| self.kind == NoteKind::Abort)
+        {
+            details += &format!("  {}\n", escaped(&trace.failure(graph)));
+            let stack = trace
+                .stack(graph)
+                .into_iter()
+                .filter(|_| !trace.calls.is_empty());
+            details.extend(stack.map(|frame| format!("    {}\n", escaped(&frame))));
+        }
+        format!("{place}: {kind}: {text}\n  it {why}\n{details}  {advice}\n")
     }
 
     /// The note as a diagnostic of the Language Server Protocol, with the `uri` of its file.

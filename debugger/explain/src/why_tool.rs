@@ -26,6 +26,7 @@ Examples:
   resid-why app --node 40 --json    one node, as data
   resid-why app --pc 0x11d4         what the code at an address relies on
   resid-why app --kind copy         the updates in loops that cannot be done in place
+  resid-why app --kind abort        what the compiler ran and saw abort
   resid-why app --summary           count the notes of each kind";
 
 /// Says what the Resid compiler folded, by which rule and from what, and why the rest waits

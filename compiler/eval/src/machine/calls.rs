@@ -1,10 +1,10 @@
 //! Begins and ends calls. A tail call replaces its caller's frame.
 
 use super::{Machine, slots};
-use crate::Halt;
 use crate::heap;
 use crate::memo::{Key, Recall};
 use crate::prepare::{self, Instruction, PlaceId, Routine};
+use crate::{Checkpoint, Control, Halt};
 use resid_graph::{NodeId, Value};
 use std::ops::Range;
 use std::sync::Arc;
@@ -24,6 +24,19 @@ pub struct Activation {
     /// to that one sooner or later (Brent's algorithm).
     tail_calls: u64,
     landmark: Option<Box<Key>>,
+}
+
+impl Activation {
+    /// The same call for another run, whose memo knows nothing of it.
+    pub fn duplicate(&self) -> Self {
+        Self {
+            routine: self.routine.clone(),
+            moved: self.moved.clone(),
+            key: None,
+            landmark: self.landmark.clone(),
+            ..*self
+        }
+    }
 }
 
 /// Why the machine stopped running a routine.
@@ -53,6 +66,26 @@ impl Machine<'_> {
     pub fn run_expression(&mut self, routine: Arc<Routine>) -> Result<Value, Halt> {
         self.push(routine, 0)?;
         self.run()
+    }
+
+    /// Runs the routine of a fragment, whose variables have these values.
+    pub fn run_fragment(
+        &mut self,
+        routine: Arc<Routine>,
+        values: Vec<Value>,
+    ) -> Result<Value, Halt> {
+        (self.slots, self.ignores_rt) = (values, true);
+        self.push(routine, 0)?;
+        self.report_entry(false)?;
+        self.run()
+    }
+
+    /// Runs the rest of a fragment.
+    pub fn resume(&mut self, checkpoint: &Checkpoint) -> Result<Value, Halt> {
+        let activations = checkpoint.activations.iter().map(Activation::duplicate);
+        (self.activations, self.slots) = (activations.collect(), checkpoint.slots.clone());
+        (self.copied, self.ignores_rt) = (checkpoint.copied, true);
+        self.run_down_to(1)
     }
 
     /// Puts the arguments of a call into new slots, and gives its function.
@@ -123,8 +156,8 @@ impl Machine<'_> {
         let formals = base..self.slots.len();
         let routine = self.routine(function)?;
         self.push(routine, base)?;
-        self.report_entry(false)?;
-        if self.is_watched() {
+        let control = self.report_entry(false)?;
+        if self.is_watched() && control != Control::Recall {
             return Ok(Flow::Entered);
         }
         match self.session.memo.recall(function, &self.slots[formals]) {
@@ -184,7 +217,7 @@ impl Machine<'_> {
         frame.moved.clear();
         let slot_count = frame.routine.slot_count;
         self.make_room(slot_count, base, depth)?;
-        self.report_entry(true)
+        self.report_entry(true).map(drop)
     }
 
     /// Removes the innermost frame, which has this result.

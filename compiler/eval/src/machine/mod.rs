@@ -12,7 +12,8 @@ use crate::heap::Census;
 use crate::memo::Memo;
 use crate::ops::{self, Operation};
 use crate::prepare::{Action, Instruction, Routine};
-use crate::{Budget, Halt, Handle, Observer, Selection, Variables};
+use crate::profile::Profile;
+use crate::{Budget, Halt, Handle, Observer, Selection, Supervisor, Variables};
 use calls::Flow;
 use resid_graph::{BinaryOp, Graph, NodeId, Op, TypeId, Value};
 use resid_runtime::abort::Abort;
@@ -42,6 +43,12 @@ pub struct Machine<'a> {
     variables: Option<&'a mut dyn Variables>,
     /// The bytes that updates have copied because their value was shared.
     copied: usize,
+    /// How deeply `run` is nested.
+    runs: usize,
+    ignores_rt: bool,
+    profile: Profile,
+    /// With the node that is being applied.
+    supervisor: Option<(&'a dyn Supervisor, NodeId)>,
 }
 
 impl<'a> Machine<'a> {
@@ -57,6 +64,10 @@ impl<'a> Machine<'a> {
             watch: None,
             variables: None,
             copied: 0,
+            runs: 0,
+            ignores_rt: false,
+            profile: Profile::default(),
+            supervisor: None,
         }
     }
 
@@ -66,7 +77,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn reading(mut self, variables: &'a mut dyn Variables) -> Self {
-        self.variables = Some(variables);
+        (self.variables, self.ignores_rt) = (Some(variables), true);
         self
     }
 
@@ -90,13 +101,60 @@ impl<'a> Machine<'a> {
         })
     }
 
+    /// The same, in view of a supervisor if it takes long.
+    pub fn apply_supervised(
+        &mut self,
+        node: NodeId,
+        inputs: Vec<Value>,
+        supervisor: Option<&'a dyn Supervisor>,
+    ) -> Result<Value, Halt> {
+        self.supervisor = supervisor.map(|supervisor| (supervisor, node));
+        let result = self.apply(node, inputs);
+        if let Some(supervisor) = supervisor
+            && self.profile.has_reported()
+            && !matches!(result, Err(Halt::Ended))
+        {
+            supervisor.rest();
+        }
+        result
+    }
+
+    /// The steps that each function has taken, up to the halt.
+    pub fn costs(&mut self) -> Vec<(NodeId, u64)> {
+        if let Some(frame) = self.activations.last() {
+            self.profile
+                .sample(frame.routine.function, self.budget.spent());
+        }
+        self.profile.costs()
+    }
+
+    /// Checks the budget at a statement of this function, and takes a sample.
+    #[cold]
+    fn sample(&mut self, function: NodeId) -> Result<(), Halt> {
+        let steps = self.budget.spent();
+        self.budget.check(self.profile.sample(function, steps))?;
+        if let Some((supervisor, call)) = self.supervisor
+            && self.profile.take_report()
+            && supervisor.attend(self.graph, call, function, steps)
+        {
+            return Err(Halt::Ended);
+        }
+        Ok(())
+    }
+
     /// Runs the innermost frame until it returns.
     fn run(&mut self) -> Result<Value, Halt> {
-        let floor = self.activations.len();
+        self.run_down_to(self.activations.len())
+    }
+
+    /// Runs until there are fewer frames than this.
+    fn run_down_to(&mut self, floor: usize) -> Result<Value, Halt> {
+        self.runs += 1;
         loop {
             if let Flow::Return(result) = self.run_routine()? {
                 self.leave(&result)?;
                 if self.activations.len() < floor {
+                    self.runs -= 1;
                     return Ok(result);
                 }
                 self.resume_with(result);
@@ -128,7 +186,10 @@ impl<'a> Machine<'a> {
             let jump = |taken: bool| if taken { target as usize } else { next };
             let result = match action {
                 Action::Stop | Action::Round => {
-                    self.budget.step()?;
+                    if self.budget.step() {
+                        self.activations[depth].next = next;
+                        self.sample(routine.function)?;
+                    }
                     if self.watch.is_some() {
                         self.activations[depth].next = next;
                         self.report_stop(action == Action::Round)?;
@@ -167,7 +228,10 @@ impl<'a> Machine<'a> {
                             continue;
                         }
                         Some(result) => result,
-                        None => self.run_binary(op, &routine, base, instruction)?,
+                        None => {
+                            self.activations[depth].next = next;
+                            self.run_binary(op, &routine, base, instruction)?
+                        }
                     }
                 }
                 Action::Copy => self.take(&routine, base, &sources[0], node),
@@ -186,7 +250,7 @@ impl<'a> Machine<'a> {
                     next = 0;
                     continue;
                 }
-                Action::Runtime if self.variables.is_some() => continue,
+                Action::Runtime if self.ignores_rt => continue,
                 _ => {
                     self.activations[depth].next = next;
                     self.run_general(&routine, base, instruction)?

@@ -53,12 +53,13 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn report_entry(&mut self, is_tail: bool) -> Result<(), Halt> {
+    pub(super) fn report_entry(&mut self, is_tail: bool) -> Result<Control, Halt> {
         self.report(|observer, frames| observer.enter(frames, is_tail))
     }
 
     pub(super) fn report_stop(&mut self, is_round: bool) -> Result<(), Halt> {
         self.report(|observer, frames| observer.stop(frames, is_round))
+            .map(drop)
     }
 
     #[inline]
@@ -69,32 +70,53 @@ impl Machine<'_> {
                 .take_if(|depth| *depth > self.activations.len());
         }
         self.report(|observer, frames| observer.leave(frames, function, result))
+            .map(drop)
+    }
+
+    pub fn report_failure(&mut self, halt: &Halt) {
+        if let Some(watch) = self.watch.take().filter(|_| *halt != Halt::Ended) {
+            watch.observer.fail(self.frames(), halt);
+        }
+    }
+
+    pub fn frames(&self) -> Frames<'_> {
+        Frames {
+            activations: &self.activations,
+            slots: &self.slots,
+            steps: self.budget.spent(),
+            copied: self.copied,
+            is_called_back: self.runs > 1,
+        }
     }
 
     #[inline]
     fn report(
         &mut self,
         tell: impl FnOnce(&mut dyn Observer, Frames) -> Control,
-    ) -> Result<(), Halt> {
+    ) -> Result<Control, Halt> {
         let Some(watch) = &mut self.watch else {
-            return Ok(());
+            return Ok(Control::Continue);
         };
         if watch.skipped_from.is_some() {
             return if watch.observer.interrupted() {
                 Err(Halt::Ended)
             } else {
-                Ok(())
+                Ok(Control::Skip)
             };
         }
         let frames = Frames {
             activations: &self.activations,
             slots: &self.slots,
+            steps: self.budget.spent(),
+            copied: self.copied,
+            is_called_back: self.runs > 1,
         };
-        match tell(watch.observer, frames) {
+        let control = tell(watch.observer, frames);
+        match control {
             Control::End => return Err(Halt::Ended),
             Control::Skip if !frames.is_empty() => watch.skipped_from = Some(frames.len()),
-            Control::Skip | Control::Continue => {}
+            Control::Skip | Control::Continue | Control::Recall => {}
         }
-        Ok(())
+        Ok(control)
     }
 }

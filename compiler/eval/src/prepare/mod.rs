@@ -46,6 +46,31 @@ pub fn expression(graph: &Graph, function: NodeId) -> (Routine, bool) {
     (builder.finish(result), gives_handle)
 }
 
+/// Prepares one expression of a function, which begins with a stop at `statement`. Its frame starts
+/// with these variables, and no call takes its place.
+pub fn fragment(
+    graph: &Graph,
+    function: NodeId,
+    variables: &[NodeId],
+    statement: NodeId,
+    root: NodeId,
+) -> Routine {
+    let mut builder = Builder::new(graph, function);
+    builder.is_fragment = true;
+    for &variable in variables {
+        builder.declare(variable);
+    }
+    if !graph.is_stop(root) {
+        builder.emit(Action::Stop, smallvec![], 0, statement);
+    }
+    let result = builder.source(root);
+    let mut routine = builder.finish(result);
+    for instruction in &mut routine.instructions {
+        instruction.node = graph.checked(instruction.node);
+    }
+    routine
+}
+
 struct Builder<'g> {
     graph: &'g Graph,
     routine: Routine,
@@ -56,6 +81,7 @@ struct Builder<'g> {
     loops: Vec<Loop>,
     /// The variables that only the debugger can read.
     remote: &'g [NodeId],
+    is_fragment: bool,
 }
 
 impl<'g> Builder<'g> {
@@ -76,6 +102,7 @@ impl<'g> Builder<'g> {
             parts,
             loops: Vec::new(),
             remote: &[],
+            is_fragment: false,
         }
     }
 
@@ -214,6 +241,9 @@ impl<'g> Builder<'g> {
         if self.is_remote(node) {
             return None;
         }
+        if self.is_fragment && self.is_given(node) {
+            return self.graph.value(node).cloned().map(Source::Constant);
+        }
         Some(match self.graph.op(node) {
             Op::Const | Op::FoldedCall => Source::Constant(self.graph.value(node)?.clone()),
             Op::Local => {
@@ -242,6 +272,24 @@ impl<'g> Builder<'g> {
         })
     }
 
+    /// Whether reduction knew the value of an expression by other means than running it.
+    fn is_given(&self, node: NodeId) -> bool {
+        let graph = self.graph;
+        if graph.value(node).is_none() || graph.op(node).is_variable() {
+            return false;
+        }
+        let parts = Vec::from_iter(graph.descendants(node));
+        parts
+            .iter()
+            .any(|&part| match (graph.op(part), graph.def(part)) {
+                (Op::Local, Some(variable)) => {
+                    !self.routine.variables.contains_key(&variable) && !parts.contains(&variable)
+                }
+                (Op::Builtin(builtin), _) => builtin.effect().is_some(),
+                _ => false,
+            })
+    }
+
     fn read_part(&mut self, whole: PlaceId, index: u32) -> Source {
         let part = self.part_place(whole, index);
         self.read(part)
@@ -259,14 +307,14 @@ impl<'g> Builder<'g> {
         }
         let (graph, op) = (self.graph, self.graph.op(node));
         let inputs = graph.inputs(node);
-        let tail = graph.is_tail_call(node);
+        let tail = graph.is_tail_call(node) && !self.is_fragment;
         let action = match op {
             Op::Binary(op) if graph.ty(graph.sides(node).left) == TypeId::INT => Action::Int(op),
             Op::Binary(op) if graph.ty(graph.sides(node).left) == TypeId::FLOAT => {
                 Action::Float(op)
             }
             Op::Call if graph.def(node).is_some() => Action::Call {
-                function: graph.def(node),
+                function: graph.def(node).map(|callee| graph.checked(callee)),
                 tail,
             },
             Op::CallClosure => Action::Call {

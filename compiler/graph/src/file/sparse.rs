@@ -11,6 +11,7 @@ use super::column::{Column, ColumnBuilder};
 use super::form::builtin_named;
 use super::record::{Fields, Record, Table, TableBuilder};
 use crate::{Check, Fact, Keeper, NodeId, Provenance, Sharing, Value};
+use crate::{Ending, Trace, TracedCall};
 
 /// Something that is stored as a record.
 pub(super) trait Packed: Sized {
@@ -144,6 +145,7 @@ mod fact {
     pub const DISCHARGED: u8 = 5;
     pub const KEPT: u8 = 6;
     pub const SHARED: u8 = 7;
+    pub const FAILED: u8 = 8;
 }
 
 impl Packed for Fact {
@@ -182,6 +184,10 @@ impl Packed for Fact {
                 record.number(fact::SHARED);
                 sharing.pack(record);
             }
+            Fact::Failed(trace) => {
+                record.number(fact::FAILED);
+                trace.pack(record);
+            }
         }
     }
 
@@ -200,6 +206,7 @@ impl Packed for Fact {
             fact::FIELDS => Fact::Fields(fields.nodes()?),
             fact::DISCHARGED => Fact::Discharged(Check::unpack(fields)?, fields.nodes()?),
             fact::KEPT => Fact::Kept(Check::unpack(fields)?, fields.nodes()?),
+            fact::FAILED => Fact::Failed(Box::new(Trace::unpack(fields)?)),
             fact::SHARED => Fact::Shared(Sharing::unpack(fields)?),
             _ => return None,
         })
@@ -249,5 +256,73 @@ impl Packed for Check {
             2 => Some(Check::Bounds),
             _ => None,
         }
+    }
+}
+
+impl<A: Packed, B: Packed> Packed for (A, B) {
+    fn pack(&self, record: &mut Record) {
+        self.0.pack(record);
+        self.1.pack(record);
+    }
+
+    fn unpack(fields: &mut Fields) -> Option<Self> {
+        Some((A::unpack(fields)?, B::unpack(fields)?))
+    }
+}
+
+impl Packed for Trace {
+    fn pack(&self, record: &mut Record) {
+        let (ending, detail) = match &self.ending {
+            Ending::Abort(message) => ("abort", message.as_str()),
+            Ending::Loop => ("loop", ""),
+            Ending::Budget(kind) => ("budget", kind.into()),
+            Ending::Interrupt => ("interrupt", ""),
+        };
+        record.bytes(ending.as_bytes());
+        record.bytes(detail.as_bytes());
+        for node in [self.root, self.host, self.place] {
+            node.pack(record);
+        }
+        self.operands.pack(record);
+        self.calls.pack(record);
+        self.steps.pack(record);
+        self.costs.pack(record);
+    }
+
+    fn unpack(fields: &mut Fields) -> Option<Self> {
+        Some(Self {
+            ending: match (fields.text()?, fields.text()?) {
+                ("abort", message) => Ending::Abort(message.to_owned()),
+                ("loop", _) => Ending::Loop,
+                ("budget", kind) => Ending::Budget(kind.parse().ok()?),
+                ("interrupt", _) => Ending::Interrupt,
+                _ => return None,
+            },
+            root: fields.node()?,
+            host: fields.node()?,
+            place: fields.node()?,
+            operands: Vec::unpack(fields)?,
+            calls: Vec::unpack(fields)?,
+            steps: fields.number()?,
+            costs: Vec::unpack(fields)?,
+        })
+    }
+}
+
+impl Packed for TracedCall {
+    fn pack(&self, record: &mut Record) {
+        self.index.pack(record);
+        self.function.pack(record);
+        self.node.pack(record);
+        self.arguments.pack(record);
+    }
+
+    fn unpack(fields: &mut Fields) -> Option<Self> {
+        Some(Self {
+            index: fields.number()?,
+            function: fields.node()?,
+            node: fields.node()?,
+            arguments: String::unpack(fields)?,
+        })
     }
 }

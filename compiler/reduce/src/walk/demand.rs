@@ -4,7 +4,7 @@
 
 use super::{Reduced, Reducer};
 use crate::classify::wait;
-use crate::notes::explanation;
+use crate::unmet::Unmet;
 use resid_graph::{Diagnostic, NodeId, Op, Reason, Rule, Value};
 
 /// `comptime_print` cuts a longer value short.
@@ -68,7 +68,7 @@ impl Reducer<'_> {
                 )
                 .label("this value is known, and breaks the constraint")
                 .hint("bind a value that meets the condition, or use the plain number type");
-                self.fail(node, error);
+                self.report(node, error, node);
             }
             None => self.assume(condition.node, true),
         }
@@ -94,31 +94,12 @@ impl Reducer<'_> {
         self.report(self.graph.checked(call), error, call);
     }
 
-    /// Reports an error, with the root cause for which `residual` has to wait.
-    fn report(&mut self, faulty: NodeId, error: Diagnostic, residual: NodeId) {
-        let (cause, why) = explanation(self.graph, residual);
-        let span = self.graph.span(cause);
-        let error = if span == error.span {
-            error.note(why)
-        } else {
-            error.related(span, why)
-        };
-        self.fail(faulty, error);
-    }
-
-    fn fail(&mut self, faulty: NodeId, error: Diagnostic) {
-        self.faulty.push(faulty);
-        self.graph.add_error(faulty, &error);
-        // Each instance of a generic function would say the same.
-        if self
-            .outcome
-            .errors
-            .iter()
-            .rev()
-            .take(64)
-            .all(|known| known.span != error.span)
-        {
-            self.outcome.errors.push(error);
-        }
+    /// Notes an error, whose cause is to be sought from `subject`.
+    fn report(&mut self, faulty: NodeId, error: Diagnostic, subject: NodeId) {
+        self.unmet.push(Unmet {
+            faulty,
+            error,
+            subject,
+        });
     }
 }

@@ -22,9 +22,11 @@ mod variable;
 use crate::attempt::Attempts;
 use crate::classify::{classify, inherit_effects};
 use crate::facts::Facts;
-use crate::options::{Options, Outcome};
+use crate::failure::Failures;
+use crate::options::{Aids, Options, Outcome};
 use crate::scope::Scope;
 use crate::specialize::copies::Copies;
+use crate::unmet::{self, Unmet};
 use resid_graph::{Builtin, Flags, Graph, Kind, NodeId, Op, Reason, Rule, Span, State, Value};
 
 /// What became of a node.
@@ -57,44 +59,41 @@ pub fn nodes_of(results: &[Reduced]) -> Vec<NodeId> {
 pub struct Reducer<'a> {
     pub graph: &'a mut Graph,
     pub options: &'a Options,
-    pub outcome: Outcome,
+    aids: Aids<'a>,
     pub scope: Scope,
-    pub attempts: Attempts,
+    pub attempts: Attempts<'a>,
     pub copies: Copies,
     /// Whether the general body at hand gets machine code. Copies for any other would be wasted.
     pub is_reachable: bool,
     /// What each `comptime_print` has to say.
     pub printed: Vec<(Span, String)>,
-    /// The checked nodes that `outcome` blames.
-    pub faulty: Vec<NodeId>,
+    pub unmet: Vec<Unmet>,
 }
 
 impl<'a> Reducer<'a> {
-    pub fn new(graph: &'a mut Graph, options: &'a Options, copies: Copies) -> Self {
+    pub fn new(graph: &'a mut Graph, options: &'a Options, aids: Aids<'a>, copies: Copies) -> Self {
         Self {
-            attempts: Attempts::new(options),
+            attempts: Attempts::new(options, aids.supervisor),
             copies,
             is_reachable: true,
-            outcome: Outcome::default(),
+            aids,
             scope: Scope::default(),
             printed: Vec::new(),
-            faulty: Vec::new(),
+            unmet: Vec::new(),
             graph,
             options,
         }
     }
 
-    pub fn finish(mut self) -> Outcome {
-        for node in self.faulty {
-            self.graph.set_state(node, State::Invalid);
-            self.graph.set_reason(node, None);
-        }
+    pub fn finish(mut self) -> (Outcome, Failures) {
+        let mut failures = self.attempts.failures;
         self.printed.sort_by_key(|(span, _)| *span);
-        self.outcome
-            .messages
-            .extend(self.printed.into_iter().map(|(_, line)| line));
-        self.outcome.errors.sort_by_key(|error| error.span);
-        self.outcome
+        let outcome = Outcome {
+            errors: unmet::errors(self.graph, self.unmet, &mut failures, self.aids),
+            warnings: Vec::new(),
+            messages: self.printed.into_iter().map(|(_, line)| line).collect(),
+        };
+        (outcome, failures)
     }
 
     /// Reduces a function with every parameter unknown.

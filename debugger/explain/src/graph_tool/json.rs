@@ -214,6 +214,9 @@ fn fact(graph: &Graph, id: NodeId, fact: &Fact) -> Json {
             json!({ "kind": "range", "lo": bound(*low), "hi": bound(*high) })
         }
         Fact::Length { low, high } => json!({ "kind": "length", "lo": low, "hi": high }),
+        Fact::Failed(trace) => {
+            json!({ "kind": "failed", "nodes": numbers(&[trace.place]), "stack": trace.stack(graph) })
+        }
         Fact::Nonzero => json!({ "kind": "nonzero" }),
         Fact::Tag(tag) => {
             let variant = graph.types.variants(graph.ty(id)).get(*tag as usize);
