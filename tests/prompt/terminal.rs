@@ -145,13 +145,13 @@ fn ctrl_c_or_a_signal_ends_a_build_that_would_never_end() {
     let endless = "@fold Int spin(Int n) { return spin(n + 1); } Int main() { return spin(0); }";
     build.write("app.resid", endless);
     terminal.press("run\r");
-    terminal.expect("reducing (");
+    terminal.expect("evaluating `spin(0)` at app.resid:1: ");
     terminal.press(CTRL_C);
     assert_has(&terminal.expect(PROMPT), "the build was interrupted");
     assert_has(&enter(&mut terminal, "p square(3)"), "square(3) = 9");
 
     terminal.press("run\r");
-    terminal.expect("reducing (");
+    terminal.expect("evaluating `spin(0)` at app.resid:1: ");
     kill(Pid::from_raw(terminal.process_id() as i32), Signal::SIGTERM).unwrap();
     assert_eq!(terminal.status(), 128 + Signal::SIGTERM as i32);
 }

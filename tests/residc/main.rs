@@ -1,5 +1,6 @@
 //! The `residc` command: its options, files, imports and messages.
 
+mod evaluation;
 mod faults;
 mod surroundings;
 mod testing;

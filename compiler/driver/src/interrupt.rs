@@ -3,17 +3,23 @@
 //! At any other time a signal ends the process at once, as does a second one while files are written.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
+use std::time::Duration;
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
 use crate::error::Error;
 
+/// A signal waits about this long for an evaluation that is stuck in one long operation.
+const PATIENCE: Duration = Duration::from_secs(3);
+
 struct Signals {
     end_at_once: Arc<AtomicBool>,
     /// The number of a signal that is waiting, or zero.
     waiting: Arc<AtomicUsize>,
+    /// Whether an evaluation is to notice the next signal.
+    is_polled: AtomicBool,
 }
 
 /// Set only in a process that does nothing but build. Other tools have their own use for these signals.
@@ -24,6 +30,7 @@ pub fn install() -> std::io::Result<()> {
     let signals = SIGNALS.get_or_init(|| Signals {
         end_at_once: Arc::new(true.into()),
         waiting: Arc::default(),
+        is_polled: false.into(),
     });
     for signal in resid_system::heeded([SIGINT, SIGTERM, SIGHUP]) {
         flag::register_conditional_default(signal, signals.end_at_once.clone())?;
@@ -40,7 +47,7 @@ pub(crate) fn deferred<T>(work: impl FnOnce() -> T) -> T {
     let second = resid_system::heeded([SIGINT, SIGTERM, SIGHUP]);
     let second = second.map(|signal| flag::register(signal, signals.end_at_once.clone()));
     let hooks = Vec::from_iter(second.flatten());
-    hold();
+    signals.end_at_once.store(false, SeqCst);
     let result = work();
     for hook in hooks {
         low_level::unregister(hook);
@@ -49,16 +56,34 @@ pub(crate) fn deferred<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Makes signals wait until `obey`.
-pub(crate) fn hold() {
-    if let Some(signals) = SIGNALS.get() {
-        signals.end_at_once.store(false, SeqCst);
+/// Whether a signal is waiting. From now on they wait for the next call of this, or of `obey`.
+pub(crate) fn poll() -> bool {
+    static WATCHER: Once = Once::new();
+    let Some(signals) = SIGNALS.get() else {
+        return false;
+    };
+    // Without the thread, a signal only waits longer.
+    WATCHER.call_once(|| _ = std::thread::Builder::new().spawn(|| watch(signals)));
+    signals.end_at_once.store(false, SeqCst);
+    let is_waiting = check().is_err();
+    signals.is_polled.store(!is_waiting, SeqCst);
+    is_waiting
+}
+
+fn watch(signals: &Signals) {
+    loop {
+        let was_waiting = check().is_err();
+        std::thread::sleep(PATIENCE);
+        if was_waiting && signals.is_polled.load(SeqCst) {
+            obey();
+        }
     }
 }
 
 /// Ends the process if a signal is waiting, and lets any later one end it at once.
 pub(crate) fn obey() {
     let Some(signals) = SIGNALS.get() else { return };
+    signals.is_polled.store(false, SeqCst);
     signals.end_at_once.store(true, SeqCst);
     if let signal @ 1.. = signals.waiting.load(SeqCst) {
         _ = low_level::emulate_default_handler(signal as i32);

@@ -13,8 +13,6 @@ use crate::interrupt;
 
 const QUIET_TIME: Duration = Duration::from_secs(2);
 const REFRESH: Duration = Duration::from_millis(250);
-/// A signal waits no longer than this for an evaluation to come to its next statement.
-const PATIENCE: Duration = Duration::from_secs(3);
 /// Without a terminal, an evaluation is named once it has taken so many steps, and at each fourfold.
 const FIRST_NOTICE: u64 = 1 << 25;
 const ERASE_LINE: &str = "\r\x1b[K";
@@ -35,14 +33,11 @@ struct Status {
 struct Evaluation {
     text: String,
     next_notice: u64,
-    /// When it was last heard of, unless it has been told to end.
-    heard_at: Option<Instant>,
 }
 
 impl Supervisor for Report {
     fn attend(&self, graph: &Graph, call: NodeId, function: NodeId, steps: u64) -> bool {
-        interrupt::hold();
-        let is_interrupted = interrupt::check().is_err();
+        let is_interrupted = interrupt::poll();
         let (call, place, name) = (graph.quote(call), graph.place(call), graph.title(function));
         let text = format!("evaluating {call} at {place}: {steps} steps so far, in `{name}`");
         let mut status = self.status();
@@ -52,11 +47,7 @@ impl Supervisor for Report {
             Stream::complain(format_args!("note: reduce: {text}"));
             next_notice = steps.saturating_mul(4);
         }
-        status.evaluation = Some(Evaluation {
-            text,
-            next_notice,
-            heard_at: (!is_interrupted).then(Instant::now),
-        });
+        status.evaluation = Some(Evaluation { text, next_notice });
         is_interrupted
     }
 
@@ -67,12 +58,6 @@ impl Supervisor for Report {
 }
 
 impl Status {
-    /// Whether a signal is waiting for an evaluation that is stuck in one long operation.
-    fn is_overdue(&self) -> bool {
-        let heard_at = self.evaluation.as_ref().and_then(|it| it.heard_at);
-        heard_at.is_some_and(|it| it.elapsed() > PATIENCE) && interrupt::check().is_err()
-    }
-
     fn show(&mut self, seconds: u64) {
         let text = self.evaluation.as_ref().map_or(self.phase, |it| &it.text);
         // A line that wrapped could not be erased.
@@ -124,21 +109,17 @@ impl Report {
 
     /// Runs `work`. On a terminal, once it has taken a while, one line shows its phase and time.
     pub fn with_progress<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !Stream::Error.is_terminal() {
+            return work();
+        }
         let (running, ended) = channel::<()>();
         let started = Instant::now();
         std::thread::scope(|scope| {
-            // A build that may start no thread goes on in silence.
-            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+            scope.spawn(move || {
                 let mut wait = QUIET_TIME;
                 while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     let mut status = self.status();
-                    if status.is_overdue() {
-                        status.erase();
-                        interrupt::obey();
-                    }
-                    if Stream::Error.is_terminal() {
-                        status.show(started.elapsed().as_secs());
-                    }
+                    status.show(started.elapsed().as_secs());
                     wait = REFRESH;
                 }
                 self.status().erase();

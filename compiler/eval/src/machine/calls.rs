@@ -201,6 +201,8 @@ impl Machine<'_> {
             self.activations[depth].routine = self.routine(function)?;
         }
         let (frame, arguments) = (&mut self.activations[depth], &self.slots[formals]);
+        frame.next = 0;
+        frame.moved.clear();
         if frame
             .landmark
             .as_ref()
@@ -213,8 +215,6 @@ impl Machine<'_> {
         if frame.tail_calls >= 16 && frame.tail_calls.is_power_of_two() {
             frame.landmark = Some(Box::new(Key::new(function, arguments)));
         }
-        frame.next = 0;
-        frame.moved.clear();
         let slot_count = frame.routine.slot_count;
         self.make_room(slot_count, base, depth)?;
         self.report_entry(true).map(drop)

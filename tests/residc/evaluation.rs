@@ -1,0 +1,41 @@
+//! A long evaluation can be seen into.
+
+use resid_test_support::{Scratch, Terminal, assert_holds};
+
+const FUNCTIONS: &str = "
+    Int wander(Int at, Int steps) { return at == 0 ? steps : wander((at + 2) % 1000, steps + 1); }
+    Int distance(Int start) { return 1 + wander(start, 0); }";
+
+#[test]
+fn ctrl_c_prints_the_stack_of_the_call_that_progress_names() {
+    let scratch = Scratch::default();
+    let main = "@fold Int far() { return 1 + distance(7); } Int main() { return far(); }";
+    scratch.write("app.resid", format!("{FUNCTIONS}\n{main}"));
+    let mut terminal =
+        Terminal::start(&scratch, "residc", |it| it.args(["app.resid", "-o", "app"]));
+    terminal.expect("evaluating `far()` at app.resid:4: ");
+    terminal.expect("steps so far, in `wander`");
+    terminal.press("\x03");
+    let frames = [
+        "E0905",
+        "#0 wander(at = ",
+        "#1 distance(start = 7)",
+        "#2 far()",
+    ];
+    assert_holds(&terminal.expect("#3 main"), &frames);
+    assert_eq!(terminal.status(), 130);
+    assert!(!scratch.join("app").exists());
+}
+
+#[test]
+fn a_call_that_is_over_its_budget_says_what_took_the_steps() {
+    let scratch = Scratch::default();
+    let main = "Int main() { return distance(7); }";
+    let built = scratch.compile(&format!("{FUNCTIONS}\n{main}"), &[]);
+    assert_holds(
+        &built.stderr,
+        &["`distance(7)`", "steps went to `wander` (100%)"],
+    );
+    let notes = scratch.shell("resid-why app --kind budget").success();
+    assert_holds(&notes, &["distance(7)", "steps went to `wander` (100%)"]);
+}
