@@ -10,9 +10,6 @@ use crate::stack::{Activation, FoldedFrame};
 use crate::stream::Position;
 use crate::{Datum, Debugger, Error, HistoryStatus, Motion, Result, Rounds, State};
 
-/// How many bytes history may take, until [`Debugger::set_history_limit`] says otherwise.
-pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
-
 /// Where a variable's value comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ValueOrigin {

@@ -20,7 +20,7 @@ use std::path::Path;
 
 use resid_graph::{Entry, Graph};
 
-pub use backwards::{DEFAULT_HISTORY_LIMIT, ValueOrigin};
+pub use backwards::ValueOrigin;
 
 use crate::breakpoints::Breakpoints;
 use crate::program::{Binary, Origin, Program};
@@ -33,6 +33,9 @@ use crate::target::{CoreFile, Process, Target, executable_of};
 use crate::{
     AbortFilter, Build, Error, Event, Interrupter, Launch, Motion, Result, Role, Stop, StopReason,
 };
+
+/// How many bytes history may take, until [`Debugger::set_history_limit`] says otherwise.
+pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
 
 /// One program under the debugger. Dropping it kills a launched process and frees an attached one.
 pub struct Debugger {
