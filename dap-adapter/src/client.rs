@@ -74,10 +74,11 @@ impl Client {
 }
 
 /// The protocol leaves an optional field out, where many of the `dap` crate's types write `null`.
+/// Only a `dataId` is required, and may be `null`.
 fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|_, field| !field.is_null());
+            fields.retain(|name, field| !field.is_null() || name == "dataId");
             fields.values_mut().for_each(drop_nulls);
         }
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),

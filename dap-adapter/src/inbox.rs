@@ -131,7 +131,9 @@ impl Inbox {
     pub fn begin(&self, seq: i64, command: &str) -> Result<()> {
         match self.pending.lock().get_mut(&seq) {
             Some(Progress::Cancelled) => return Err(Failure::Cancelled),
-            Some(progress) if command == "evaluate" => *progress = Progress::Evaluating,
+            Some(progress) if matches!(command, "evaluate" | "resid/origin") => {
+                *progress = Progress::Evaluating
+            }
             _ => {}
         }
         Ok(())

@@ -81,7 +81,7 @@ pub fn amount(name: &'static str, value: Option<i64>, most: usize) -> Result<usi
         .ok_or(Failure::OutOfRange { name, most })
 }
 
-/// The most frames or variables in one response. Beyond it a client must ask by page.
+/// The most frames or instructions in one response. Beyond it a client must ask by page.
 pub const LARGEST_PAGE: usize = 200_000;
 
 /// The entries that a client asks for by start and count, where a count of 0 means all.

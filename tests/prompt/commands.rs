@@ -167,7 +167,7 @@ fn mistakes_are_explained_and_change_nothing() {
         x 0
         p $xyz
         list 900
-        watch sum
+        watch 1 + 1
         set var sum = 3
         print sum",
     );

@@ -21,7 +21,9 @@ fn script(commands: &str) -> String {
 #[test]
 fn a_silent_list_that_continues_runs_at_every_hit() {
     let text = script("b @round\ncommands\n  silent\n\n  p i\n  c\n  echo never\nend\nrun");
-    let printed: String = (0..3000).map(|i| format!("i = {i}\n")).collect();
+    let printed: String = (0..3000)
+        .map(|i| format!("${} = i = {i}\n", i + 1))
+        .collect();
     let (_, after_announcement) = text.split_once('\n').unwrap();
     assert_eq!(after_announcement, printed + "Program exited with code 0\n");
 }

@@ -45,7 +45,7 @@ fn a_second_pass_sees_the_same_world_and_leaves_it_alone() {
     let printed = program.debug(&[&first[..], &again, &stepwise, &["continue"]].concat());
     let seen: Vec<_> = printed
         .lines()
-        .filter(|it| it.starts_with("seen ="))
+        .filter_map(|it| Some(it.split_once(" = seen = ")?.1))
         .collect();
     assert_eq!(seen, [seen[0]; 3], "{printed}");
     assert!(

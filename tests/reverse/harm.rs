@@ -399,14 +399,14 @@ fn going_back_uses_the_checkpoints_that_were_not_killed() {
         debugger.obey(&program, &["continue 5"]);
     }
     let now = debugger.obey(&program, &["continue 2", "print round"]);
-    let round = regex::Regex::new(r"(?m)^round = (\d+)").unwrap();
+    let round = regex::Regex::new(r"= round = (\d+)").unwrap();
     let now: u64 = round.captures(&now).unwrap()[1].parse().unwrap();
     checkpoints()[1..]
         .iter()
         .for_each(|&pid| send(pid, Signal::SIGKILL));
     let answers = debugger.obey(&program, &["reverse-continue", "print round"]);
     assert!(
-        answers.contains(&format!("\nround = {}\n", now - 1)),
+        answers.contains(&format!("= round = {}\n", now - 1)),
         "{answers}"
     );
 }

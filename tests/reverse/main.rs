@@ -1,6 +1,7 @@
 //! Going backwards: at the prompt as a user would, and at random through the engine.
 
 mod effects;
+mod following;
 mod harm;
 mod limits;
 mod motions;

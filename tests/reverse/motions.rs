@@ -291,7 +291,9 @@ fn what_cannot_go_back_says_why() {
     for (commands, expected) in [
         (&["reverse-step"][..], "the program is not running"),
         (&["start", "reverse-finish"], "no caller to go back to"),
-        (&["start", "origin nothing"], "no variable `nothing`"),
+        (&["start", "origin nothing"], "unknown name `nothing`"),
+        (&["start", "origin 1 + 2"], "is not held by a variable"),
+        (&["start", "origin"], "no value is being followed"),
         (
             &["set history-limit off", "start", "rc"],
             "recording is off",

@@ -59,7 +59,13 @@ pub struct Inspection {
 impl Inspection {
     /// Prepares a `Function` whose parameters stand for variables.
     pub fn new(graph: &Graph, function: NodeId) -> Self {
-        let (routine, gives_handle) = prepare::expression(graph, function);
+        let (variables, body) = (graph.formals(function), graph.body(function));
+        Self::of_part(graph, function, variables, body)
+    }
+
+    /// Prepares a node of a checked function, given the variables that it reads and does not declare.
+    pub fn of_part(graph: &Graph, function: NodeId, variables: &[NodeId], node: NodeId) -> Self {
+        let (routine, gives_handle) = prepare::expression(graph, function, variables, node);
         Self {
             session: Session::default(),
             routine: Arc::new(routine),

@@ -60,6 +60,10 @@ pub(super) enum Place {
         reference: String,
         offset: Option<i64>,
     },
+    Data {
+        frame: usize,
+        expression: String,
+    },
 }
 
 impl Table {
@@ -82,6 +86,7 @@ impl Table {
         let reason = match hit().next().map(|entry| &entry.place) {
             Some(Place::Function(_)) => "function breakpoint",
             Some(Place::Instruction { .. }) => "instruction breakpoint",
+            Some(Place::Data { .. }) => "data breakpoint",
             _ => "breakpoint",
         };
         (hit().map(|entry| entry.told.id).collect(), reason)
@@ -182,9 +187,12 @@ impl Session {
             let Ok(told) = self.describe_breakpoint(id, &made, None) else {
                 continue;
             };
+            let Some(place) = place_of(made.spec.clone(), &told) else {
+                continue;
+            };
             let entry = Entry {
                 binding: Some(Binding::of(&made)),
-                place: place_of(made.spec, &told),
+                place,
                 options: made.options,
                 told,
             };
@@ -241,9 +249,12 @@ impl Session {
     }
 
     fn try_to_bind(&mut self, entry: &mut Entry) -> Result<Breakpoint> {
-        let actual = match &entry.binding {
-            Some(binding) => self.debugger_mut()?.breakpoint(binding.id)?,
-            None => {
+        let actual = match (&entry.binding, &entry.place) {
+            (Some(binding), _) => self.debugger_mut()?.breakpoint(binding.id)?,
+            (None, Place::Data { frame, expression }) => {
+                (self.debugger_mut()?).add_watch(*frame, expression, entry.options.clone())?
+            }
+            (None, _) => {
                 let spec = self.spec_of(&entry.place)?;
                 self.debugger_mut()?
                     .add_breakpoint(spec, entry.options.clone())?
@@ -288,6 +299,7 @@ impl Session {
                 }
             }
             Place::Function(name) => Spec::Function(name.trim().to_owned()),
+            Place::Data { expression, .. } => Spec::Watch(expression.clone()),
             Place::Instruction { reference, offset } => {
                 Spec::Address(address_of(reference, *offset)?)
             }
@@ -360,14 +372,17 @@ impl std::fmt::Display for Place {
         match self {
             Self::Line { line, .. } => write!(formatter, "on line {line}"),
             Self::Function(name) => write!(formatter, "in `{name}`"),
+            Self::Data { expression, .. } => write!(formatter, "on `{expression}`"),
             Self::Instruction { reference, .. } => write!(formatter, "at {reference}"),
         }
     }
 }
 
-/// Files a breakpoint of the console under the set in which the client will send it back.
-fn place_of(spec: Spec, told: &Breakpoint) -> Place {
-    match spec {
+/// Files a breakpoint of the console under the set in which the client will send it back. A
+/// client cannot be given a data breakpoint, so a watchpoint stays the console's own.
+fn place_of(spec: Spec, told: &Breakpoint) -> Option<Place> {
+    Some(match spec {
+        Spec::Watch(_) => return None,
         Spec::Line { .. } => Place::Line {
             source: told.source.clone().unwrap_or_default(),
             line: told.line.unwrap_or_default(),
@@ -378,5 +393,5 @@ fn place_of(spec: Spec, told: &Breakpoint) -> Place {
             reference: reference_to(address),
             offset: None,
         },
-    }
+    })
 }

@@ -42,7 +42,7 @@ pub(super) fn exception_filters() -> Vec<ExceptionBreakpointsFilter> {
 }
 
 /// Editors send a field that the user has cleared as empty text.
-fn options(
+pub(super) fn options(
     condition: Option<String>,
     hit_condition: Option<String>,
     log_message: Option<String>,

@@ -312,6 +312,7 @@ fn capabilities() -> Capabilities {
         supports_conditional_breakpoints: YES,
         supports_hit_conditional_breakpoints: YES,
         supports_log_points: YES,
+        supports_data_breakpoints: YES,
         supports_breakpoint_locations_request: YES,
         exception_breakpoint_filters: Some(breakpoints::exception_filters()),
         supports_exception_info_request: YES,

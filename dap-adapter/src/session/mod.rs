@@ -6,6 +6,7 @@
 mod breakpoint_table;
 mod breakpoints;
 mod console;
+mod follow;
 mod hover;
 mod lifecycle;
 mod machine;
@@ -62,6 +63,7 @@ pub struct Session {
     sources: sources::Sources,
     containers: Handles<variables::Container>,
     locations: Handles<Location>,
+    ways: follow::Ways,
 }
 
 /// How far the program has come, as the client knows it.
@@ -103,6 +105,7 @@ impl Session {
             sources: sources::Sources::default(),
             containers: Handles::new("variables reference"),
             locations: Handles::new("location reference"),
+            ways: follow::Ways::new(),
         })
     }
 
@@ -183,6 +186,8 @@ impl Session {
             "setFunctionBreakpoints" => self.call(Self::set_function_breakpoints, arguments),
             "setInstructionBreakpoints" => self.call(Self::set_instruction_breakpoints, arguments),
             "setExceptionBreakpoints" => self.call(Self::set_exception_breakpoints, arguments),
+            "dataBreakpointInfo" => self.call(Self::data_breakpoint_info, arguments),
+            "setDataBreakpoints" => self.call(Self::set_data_breakpoints, arguments),
             "breakpointLocations" => self.call(Self::breakpoint_locations, arguments),
 
             "continue" => self.call(Self::continue_, arguments),
@@ -209,6 +214,7 @@ impl Session {
             "disassemble" => self.call(Self::disassemble, arguments),
             "readMemory" => self.call(Self::read_memory, arguments),
             "resid/foldedValues" => self.call(Self::folded_values, arguments),
+            "resid/origin" => self.call(Self::go_to_origin, arguments),
             _ => Err(Failure::Unsupported(command.to_owned())),
         }
     }
@@ -248,6 +254,7 @@ impl Session {
     fn lapse_handles(&mut self) {
         self.containers.lapse();
         self.locations.lapse();
+        self.ways.clear();
     }
 }
 

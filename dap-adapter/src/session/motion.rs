@@ -133,6 +133,21 @@ impl Session {
             StopReason::Step | StopReason::Returned(_) => stopped("step", None),
             StopReason::Paused => stopped("pause", None),
             StopReason::Breakpoint(bindings) => self.stopped_at_breakpoints(&bindings),
+            StopReason::Changed(change) => {
+                let (old, new) = (change.old, change.new);
+                let text = format!("{} was {old}, and is {new}", change.expression);
+                self.client.say(&text);
+                StoppedEventBody {
+                    text: Some(text),
+                    hit_breakpoint_ids: Some(self.breakpoints.describe_hit(&[change.id]).0),
+                    ..stopped("data breakpoint", None)
+                }
+            }
+            StopReason::WatchEnded(_) => {
+                let note = "a data breakpoint is deleted, as the program has left its loop";
+                self.client.say(note);
+                stopped("step", Some("Paused outside the watched loop"))
+            }
             StopReason::ConditionFailed(binding, cause) => {
                 let text = format!("the breakpoint's condition could not be evaluated: {cause}");
                 self.client.say(&text);

@@ -11,11 +11,16 @@ use dap::types::{
 use resid_engine::{Children, Role, StopReason, Style};
 use serde_json::{Value, json};
 
+use super::follow::Way;
 use super::stack::frame_index;
 use super::{Session, why};
 use crate::failure::Result;
 use crate::protocol::Variable;
-use crate::units::{LARGEST_PAGE, page, reference_to};
+use crate::units::{page, reference_to};
+
+/// The most parts in one response, which is soon written. More are listed in stretches.
+const MOST_PARTS: usize = 5000;
+const MOST_STRETCHES: usize = 1000;
 
 /// What a variables reference stands for.
 #[derive(Clone)]
@@ -28,6 +33,8 @@ pub(super) enum Container {
     },
     Registers,
     Parts(Box<Found>),
+    /// Those at these positions.
+    Stretch(Box<Found>, Range<usize>),
     /// A value that was handed on to be updated. Opening it goes back in time to fetch it.
     Moved {
         frame: usize,
@@ -40,47 +47,50 @@ pub(super) enum Container {
 #[derive(Clone)]
 pub(super) struct Found {
     pub variable: resid_engine::Variable,
-    pub frame: usize,
-    /// An expression that gives it in that frame, if there is one.
-    pub path: Option<String>,
+    /// Absent for the result of a call.
+    pub way: Option<Way>,
 }
 
 impl Found {
     pub fn by_name(variable: resid_engine::Variable, frame: usize) -> Self {
         Self {
-            path: Some(variable.name.clone()),
+            way: Some(Way::named(frame, variable.name.clone())),
             variable,
-            frame,
         }
     }
 
+    /// An expression that gives it in its frame, if there is one.
+    fn path(&self) -> Option<&Way> {
+        self.way.as_ref().filter(|way| way.children.is_empty())
+    }
+
     /// Resid can name a field or a list's element, but not a payload or a map's entry.
-    fn part(&self, variable: resid_engine::Variable) -> Self {
-        let step = match variable.name.chars().next() {
-            Some('[') if self.variable.type_name.starts_with("List(") => {
-                Some(variable.name.clone())
-            }
-            Some('[' | '0'..='9') => None,
-            _ if self.variable.type_name.contains(" closure(") => None,
-            _ => Some(format!(".{}", variable.name)),
-        };
-        let is_simple = |path: &str| {
-            path.chars()
-                .all(|letter| letter.is_alphanumeric() || "_.[]".contains(letter))
-        };
-        let path = self
-            .path
-            .as_ref()
-            .zip(step)
-            .map(|(path, step)| match is_simple(path) {
-                true => format!("{path}{step}"),
-                false => format!("({path}){step}"),
+    fn part(&self, position: usize, variable: resid_engine::Variable) -> Self {
+        let (name, whole_type) = (&variable.name, &self.variable.type_name);
+        let is_simple = |letter: char| letter.is_alphanumeric() || "_.[]".contains(letter);
+        let whole = self
+            .path()
+            .map(|way| match way.expression.chars().all(is_simple) {
+                true => way.expression.clone(),
+                false => format!("({})", way.expression),
             });
-        Self {
-            variable,
-            frame: self.frame,
-            path,
-        }
+        let step = match name.chars().next() {
+            Some('[') if whole_type.starts_with("List(") => Some(name.clone()),
+            Some('[' | '0'..='9') => None,
+            _ if whole_type.contains(" closure(") => None,
+            _ => Some(format!(".{name}")),
+        };
+        let key = name.strip_prefix('[').and_then(|key| key.strip_suffix(']'));
+        let key = key.filter(|key| whole_type.starts_with("Map(") && !key.contains("..."));
+        let way = self.way.as_ref().map(|way| match (whole, step) {
+            (Some(whole), Some(step)) => Way::named(way.frame, whole + &step),
+            (whole, _) => Way {
+                children: [&way.children[..], &[position]].concat(),
+                watched: whole.zip(key).map(|(map, key)| format!("{map}.get({key})")),
+                ..way.clone()
+            },
+        });
+        Self { variable, way }
     }
 }
 
@@ -135,91 +145,115 @@ impl Session {
     }
 
     pub(super) fn variables(&mut self, arguments: VariablesArguments) -> Result<Value> {
-        let container = self.containers.get(arguments.variables_reference)?.clone();
-        let page = page(arguments.start, arguments.count)?;
+        let reference = arguments.variables_reference;
+        let container = self.containers.get(reference)?.clone();
+        let mut page = page(arguments.start, arguments.count)?;
+        if arguments.count.unwrap_or(0) == 0 {
+            page.end = usize::MAX;
+        }
         let style = style_of(arguments.format);
         let is_indexed = matches!(&container, Container::Parts(whole) if matches!(whole.variable.children, Children::Indexed(_)));
         let variables = match arguments.filter {
             Some(Filter::Indexed) if !is_indexed => Vec::new(),
             Some(Filter::Named) if is_indexed => Vec::new(),
-            _ => self.contents(container, page, style)?,
+            _ => self.contents(reference, container, page, style)?,
         };
         Ok(json!({ "variables": variables }))
     }
 
     fn contents(
         &mut self,
+        reference: i64,
         container: Container,
         page: Range<usize>,
         style: Style,
     ) -> Result<Vec<Variable>> {
-        let all = match container {
-            Container::Parts(whole) => return self.parts(&whole, page, style),
+        let on_page = |all: Vec<Variable>| all.into_iter().skip(page.start).take(page.len());
+        let mut found = match container {
+            Container::Parts(whole) => return self.parts(reference, &whole, page, style),
+            Container::Stretch(whole, stretch) => {
+                let end = stretch.end.min(stretch.start.saturating_add(page.end));
+                let positions = stretch.start.saturating_add(page.start)..end;
+                return self.parts(reference, &whole, positions, style);
+            }
+            Container::Registers => return Ok(on_page(self.registers()?).collect()),
+            Container::Why(branch) => return Ok(on_page(self.open_why(branch)?).collect()),
             Container::Arguments { frame } => {
-                self.frame_variables(frame, |role| role == Role::Argument, style)?
+                self.frame_variables(frame, |role| role == Role::Argument)?
             }
             Container::Locals { frame } => {
-                let mut locals = Vec::from_iter(self.returned_value(frame, style)?);
-                locals.extend(self.frame_variables(frame, |role| role != Role::Argument, style)?);
+                let mut locals = Vec::from_iter(self.returned_value(frame)?);
+                locals.extend(self.frame_variables(frame, |role| role != Role::Argument)?);
                 locals
             }
-            Container::Registers => self.registers()?,
             Container::Moved { frame, path } => {
                 let recovered = self.debugger_mut()?.evaluate(frame, &path)?;
-                vec![self.describe_variable(Found::by_name(recovered, frame), style)?]
+                vec![Found::by_name(recovered, frame)]
             }
-            Container::Why(branch) => self.open_why(branch)?,
         };
-        Ok(all.into_iter().skip(page.start).take(page.len()).collect())
+        found.truncate(page.end);
+        found.drain(..page.start.min(found.len()));
+        self.hand_out(reference, found, style)
     }
 
-    fn frame_variables(
+    /// Describes the entries of a container, and remembers the way to each.
+    fn hand_out(
         &mut self,
-        frame: usize,
-        is_wanted: fn(Role) -> bool,
+        reference: i64,
+        found: Vec<Found>,
         style: Style,
     ) -> Result<Vec<Variable>> {
+        let describe = |found: Found| {
+            let key = (reference, found.variable.name.clone());
+            self.ways.extend(found.way.clone().map(|way| (key, way)));
+            self.describe_variable(found, style)
+        };
+        found.into_iter().map(describe).collect()
+    }
+
+    fn frame_variables(&self, frame: usize, is_wanted: fn(Role) -> bool) -> Result<Vec<Found>> {
         let variables = self.debugger()?.variables(frame)?.into_iter();
         let wanted = variables.filter(|variable| is_wanted(variable.role));
-        wanted
-            .map(|variable| self.describe_variable(Found::by_name(variable, frame), style))
-            .collect()
+        Ok(wanted.map(|it| Found::by_name(it, frame)).collect())
     }
 
     /// The result of the call that was just stepped out of.
-    fn returned_value(&mut self, frame: usize, style: Style) -> Result<Option<Variable>> {
+    fn returned_value(&self, frame: usize) -> Result<Option<Found>> {
         let reason = self.debugger()?.last_stop().map(|stop| &stop.reason);
         let (0, Some(StopReason::Returned(Some(result)))) = (frame, reason) else {
             return Ok(None);
         };
         let mut variable = result.clone();
         variable.name = "(returned)".to_owned();
-        self.describe_variable(
-            Found {
-                variable,
-                frame,
-                path: None,
-            },
-            style,
-        )
-        .map(Some)
+        let way = None;
+        Ok(Some(Found { variable, way }))
     }
 
-    fn parts(&mut self, whole: &Found, page: Range<usize>, style: Style) -> Result<Vec<Variable>> {
-        let parts = self
-            .debugger()?
-            .children(&whole.variable.datum, page.clone())
-            .into_iter();
-        let mut parts = parts
-            .map(|part| self.describe_variable(whole.part(part), style))
-            .collect::<Result<Vec<_>>>()?;
-        if let Children::Indexed(count) = whole.variable.children
-            && parts.len() == LARGEST_PAGE
-            && count > page.end
-        {
-            parts.push(plain("...", format!("{} more", count - page.end)));
+    /// The parts at these positions; or if they are too many for one response, stretches of them.
+    fn parts(
+        &mut self,
+        reference: i64,
+        whole: &Found,
+        mut positions: Range<usize>,
+        style: Style,
+    ) -> Result<Vec<Variable>> {
+        if let Children::Indexed(count) | Children::Named(count) = whole.variable.children {
+            positions.end = positions.end.min(count);
         }
-        Ok(parts)
+        if positions.len() > MOST_PARTS {
+            let size = 10_usize.pow(positions.len().div_ceil(MOST_STRETCHES).ilog10() + 1);
+            let stretch = |start: usize| {
+                let stretch = start..positions.end.min(start + size);
+                let mut entry = plain(&format!("[{stretch:?}]"), String::new());
+                let container = Container::Stretch(Box::new(whole.clone()), stretch);
+                entry.variable.variables_reference = self.containers.add(container);
+                entry
+            };
+            return Ok(positions.clone().step_by(size).map(stretch).collect());
+        }
+        let parts = (self.debugger()?).children(&whole.variable.datum, positions.clone());
+        let found = positions.zip(parts).map(|(at, part)| whole.part(at, part));
+        self.hand_out(reference, found.collect(), style)
     }
 
     fn registers(&self) -> Result<Vec<Variable>> {
@@ -238,11 +272,7 @@ impl Session {
 
     pub(super) fn describe_variable(&mut self, found: Found, style: Style) -> Result<Variable> {
         let debugger = self.debugger()?;
-        let Found {
-            variable,
-            frame,
-            path,
-        } = &found;
+        let (variable, path) = (&found.variable, found.path().cloned());
         let value = match style == Style::default() {
             true => variable.text.clone(),
             false => debugger.render(&variable.datum, style),
@@ -259,7 +289,7 @@ impl Session {
                 lazy: moved.is_some().then_some(true),
                 ..VariablePresentationHint::default()
             }),
-            evaluate_name: path.clone(),
+            evaluate_name: path.map(|way| way.expression),
             memory_reference: variable.address.map(reference_to),
             ..types::Variable::default()
         };
@@ -275,9 +305,9 @@ impl Session {
             Children::Indexed(count) => described.indexed_variables = counted(count),
         }
         described.variables_reference = match (moved, variable.children) {
-            (Some(path), _) => self.containers.add(Container::Moved {
-                frame: *frame,
-                path,
+            (Some(way), _) => self.containers.add(Container::Moved {
+                frame: way.frame,
+                path: way.expression,
             }),
             (None, Children::None | Children::Named(0) | Children::Indexed(0)) => 0,
             (None, _) => self.containers.add(Container::Parts(Box::new(found))),

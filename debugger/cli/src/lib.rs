@@ -15,5 +15,6 @@ mod screen;
 mod show;
 
 pub use arguments::{Arguments, Script, Step, with_gdb_spellings};
+pub use commands::describe_hop;
 pub use error::Error;
 pub use interpreter::{Interpreter, Reply, complete, doubtful_command, is_command};

@@ -27,6 +27,9 @@ pub enum Spec {
     Function(String),
     /// An instruction of the binary.
     Address(u64),
+    /// The rounds of a loop in which this expression changes. Only
+    /// [`Debugger::add_watch`](crate::Debugger::add_watch) makes one.
+    Watch(String),
 }
 
 impl Spec {
@@ -164,6 +167,7 @@ impl Binding {
                 Ok(Self::new(program, stops, BindingKind::NoRounds))
             }
             Spec::Address(address) => Self::of_address(program, *address),
+            Spec::Watch(text) => Err(Error::BadLocation(text.clone())),
         }
     }
 

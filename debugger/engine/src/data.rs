@@ -277,8 +277,68 @@ pub struct Rounds {
 pub struct Round {
     /// The name in the source.
     pub function: String,
-    /// The name and the text of each argument.
-    pub arguments: Vec<(String, String)>,
+    /// The name and the text of each argument, or of each expression that was asked for.
+    pub values: Vec<(String, String)>,
+}
+
+/// The statements that a value has passed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Trail {
+    /// Newest first.
+    pub hops: Vec<Hop>,
+    /// Why it ends before the value was made, if it does.
+    pub cut: Option<String>,
+}
+
+/// A statement that a value has passed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hop {
+    /// How the statement handed it on.
+    pub link: Link,
+    /// The source text that gave it, or gave what held it.
+    pub expression: String,
+    /// The way from that into the value, such as `.lines[3]`.
+    pub part: String,
+    /// The function of the statement.
+    pub function: String,
+    /// Where the statement is.
+    pub location: Location,
+    /// Whether it ran while compiling.
+    pub is_compile_time: bool,
+    /// What the expression is, if the trail ends with it.
+    pub maker: Option<Maker>,
+}
+
+/// How a statement handed a value on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// By a binding, a pattern or a loop.
+    Bound,
+    /// As an argument.
+    Passed,
+    /// As a result.
+    Returned,
+    /// In a closure.
+    Captured,
+    /// As an arm or the result of a block, within a larger statement.
+    Chosen,
+}
+
+/// What ends a trail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maker {
+    /// An operation at run time.
+    Computation,
+    /// A value that is written out in the source.
+    Literal,
+    /// A builtin that read it from outside.
+    Effect,
+    /// An operation that the compiler ran.
+    Fold,
+    /// An operation that passed on one of several values, and it cannot be told which.
+    Unknown,
 }
 
 /// How much of the run is kept.

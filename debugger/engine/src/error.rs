@@ -86,9 +86,25 @@ pub enum Error {
     )]
     BeforeHistory,
     #[error(
-        "there is no variable `{0}` here\nhelp: `origin` takes a name that `info locals` or `info args` lists"
+        "`{0}` is not held by a variable\nhelp: `origin` takes a variable, or a field, an element or an entry of one"
     )]
     NoOrigin(String),
+    #[error("no value is being followed here\nhelp: name one, as in `origin order.total`")]
+    NoTrail,
+    #[error("the trail of that value ends here\nhelp: `origin EXPR` follows one of its inputs")]
+    EndOfTrail,
+    #[error("the value's trail cannot be found in the recorded run")]
+    TrailLost,
+    #[error(
+        "it has more than {0} hops\nhelp: `watch` and `reverse-continue` find where it last changed"
+    )]
+    LongTrail(usize),
+    #[error("`{0}` reads no variable, so it never changes")]
+    NothingToWatch(String),
+    #[error("no statement has all of those variables in scope, so no round can show them")]
+    NoRounds,
+    #[error("there is no value `${0}`\nhelp: `print` numbers the values that it shows")]
+    NoNumberedValue(String),
     #[error(
         "the history limit cannot be lowered while in the past\nhelp: go forwards to the newest moment first"
     )]

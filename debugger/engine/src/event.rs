@@ -40,16 +40,16 @@ pub enum Motion {
     ReverseNext,
     /// Backwards to the statement that called the frame with this index.
     ReverseFinish(usize),
-    /// Backwards to where this frame's variable got its value, past any breakpoints. See
-    /// [`Debugger::origin`](crate::Debugger::origin).
-    Origin(usize, NodeId),
+    /// Backwards to the hop that [`Debugger::origin`](crate::Debugger::origin) has just found, past
+    /// any breakpoints.
+    Origin,
 }
 
 impl Motion {
     /// The frame from which a motion backwards looks back.
     pub(crate) fn frame(&self) -> usize {
         match *self {
-            Self::ReverseFinish(index) | Self::Origin(index, _) => index,
+            Self::ReverseFinish(index) => index,
             _ => 0,
         }
     }
@@ -62,7 +62,7 @@ impl Motion {
                 | Self::ReverseStep
                 | Self::ReverseNext
                 | Self::ReverseFinish(_)
-                | Self::Origin(..)
+                | Self::Origin
         )
     }
 }
@@ -107,6 +107,10 @@ pub enum StopReason {
     Returned(Option<Variable>),
     /// At the breakpoints with these ids. Temporary ones among them are now gone.
     Breakpoint(Vec<u32>),
+    /// In a round in which the expression of a watchpoint has another value.
+    Changed(Change),
+    /// At the first statement outside the loop of the watchpoint with this id, which is now gone.
+    WatchEnded(u32),
     /// The condition of this breakpoint could not be evaluated, for this reason.
     ConditionFailed(u32, String),
     /// It is about to abort, in frame 0.
@@ -122,6 +126,20 @@ pub enum StopReason {
         /// Whether older history was dropped, to keep within the memory limit.
         is_cut: bool,
     },
+}
+
+/// What a watchpoint has seen.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// Its id among the breakpoints.
+    pub id: u32,
+    /// As it was typed.
+    pub expression: String,
+    /// The value where the motion began, which for one backwards is the later.
+    pub old: String,
+    /// The value here.
+    pub new: String,
 }
 
 /// An operation that failed.

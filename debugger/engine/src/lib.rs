@@ -25,7 +25,7 @@
 //! them, and a `probe` tests them inside the process. `stream` gives the events of a run, from the
 //! machine and the evaluator alike. Its visitors are in `replay`, which records the run and goes back
 //! in it, and in `run`, which moves the program until its goal or one of the `breakpoints` says stop.
-//! A `recording` is a run in a file.
+//! A `recording` is a run in a file. `follow` traces a value through the expressions of a function.
 #![warn(missing_docs)]
 
 mod binding;
@@ -35,6 +35,7 @@ mod debugger;
 mod error;
 mod event;
 mod expression;
+mod follow;
 mod formula;
 mod probe;
 mod profile;
@@ -54,9 +55,10 @@ pub use data::{
     Children, Completion, CompletionKind, Datum, FoldedValue, Frame, Freshness, HistoryStatus,
     Instruction, Location, Role, Round, Rounds, SourceFile, StepTarget, Style, Summary, Variable,
 };
+pub use data::{Hop, Link, Maker, Trail};
 pub use debugger::{DEFAULT_HISTORY_LIMIT, Debugger, State, ValueOrigin};
 pub use error::{Error, Result, Unreadable};
-pub use event::{Abort, AbortFilter, Event, Motion, Stop, StopReason};
+pub use event::{Abort, AbortFilter, Change, Event, Motion, Stop, StopReason};
 pub use program::{Build, read_source};
 pub use resid_graph::{Entry, FileId, NodeId};
 pub use target::{Console, Exit, Interrupter, Launch, OutputSink, OutputStream, Signal};

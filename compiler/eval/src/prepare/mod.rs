@@ -32,11 +32,16 @@ pub fn function(graph: &Graph, function: NodeId) -> Routine {
     builder.finish(result)
 }
 
-/// Prepares a function whose parameters stay with the debugger, and says whether it gives a handle.
-pub fn expression(graph: &Graph, function: NodeId) -> (Routine, bool) {
+/// Prepares a node of a function, whose `remote` variables stay with the debugger, and says whether
+/// it gives a handle.
+pub fn expression(
+    graph: &Graph,
+    function: NodeId,
+    remote: &[NodeId],
+    body: NodeId,
+) -> (Routine, bool) {
     let mut builder = Builder::new(graph, function);
-    builder.remote = graph.formals(function);
-    let body = graph.body(function);
+    builder.remote = remote;
     let gives_handle = builder.is_remote(body);
     let result = if gives_handle {
         builder.handle(body)

@@ -1,53 +1,15 @@
 //! Going backwards: the commands that need more than a plain motion.
 
-use resid_engine::{DEFAULT_HISTORY_LIMIT, Debugger, Motion, ValueOrigin};
+use resid_engine::{DEFAULT_HISTORY_LIMIT, Debugger, Motion};
 
 use resid_runtime::size::{UNITS, parse_size};
 
 use super::{Context, words};
 use crate::error::Result;
-use crate::screen::{FAINT, FUNCTION, counted, paint};
-use crate::show;
-
-const USUAL_ROUNDS: usize = 10;
+use crate::screen::counted;
 
 pub(super) fn finish(context: &mut Context, _: &str) -> Result<Option<Motion>> {
     Ok(Some(Motion::ReverseFinish(context.view.frame)))
-}
-
-pub(super) fn origin(context: &mut Context, arguments: &str) -> Result<Option<Motion>> {
-    let name = words::required("a variable", arguments)?;
-    match context.debugger.origin(context.view.frame, name)? {
-        ValueOrigin::Earlier(motion) => Ok(Some(motion)),
-        ValueOrigin::Folded(_) => super::graph::why(context, name).map(|()| None),
-    }
-}
-
-pub(super) fn rounds(context: &mut Context, arguments: &str) -> Result {
-    let count = match arguments {
-        "" => USUAL_ROUNDS,
-        _ => words::count(arguments)?,
-    };
-    let found = context.debugger.rounds(context.view.frame, count)?;
-    if !found.is_complete {
-        context.screen.line(paint(FAINT, "  ..."))?;
-    }
-    for (age, round) in found.rounds.iter().enumerate().rev() {
-        let named = |(name, value): &(String, String)| show::named(name, &words::shortened(value));
-        let arguments: Vec<_> = round.arguments.iter().map(named).collect();
-        let when = match age {
-            0 => "now".to_owned(),
-            _ => format!("-{age}"),
-        };
-        let (when, function) = (
-            paint(FAINT, format!("{when:>5}")),
-            paint(FUNCTION, &round.function),
-        );
-        context
-            .screen
-            .line(format!("{when}  {function}({})", arguments.join(", ")))?;
-    }
-    Ok(())
 }
 
 pub(super) fn set_limit(context: &mut Context, arguments: &str) -> Result {

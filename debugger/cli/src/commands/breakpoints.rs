@@ -56,6 +56,12 @@ pub(crate) fn announce(screen: &mut Screen, breakpoint: &Breakpoint) -> Result {
 fn heading(breakpoint: &Breakpoint) -> String {
     let title = paint(HEADING, format!("{} {}", kind(breakpoint), breakpoint.id));
     match &breakpoint.bound {
+        Ok(bound) if let Spec::Watch(text) = &breakpoint.spec => {
+            format!(
+                "{title} on {text}, in this loop of {}",
+                paint(FUNCTION, &bound.function)
+            )
+        }
         Ok(bound) => format!("{title} at {}", place(breakpoint, bound)),
         Err(cause) => format!("{title} no longer has a place: {cause}"),
     }
@@ -63,6 +69,7 @@ fn heading(breakpoint: &Breakpoint) -> String {
 
 fn kind(breakpoint: &Breakpoint) -> &'static str {
     match &breakpoint.options {
+        _ if matches!(breakpoint.spec, Spec::Watch(_)) => "Watchpoint",
         options if options.log_message.is_some() => "Logpoint",
         options if options.is_temporary => "Temporary breakpoint",
         _ => "Breakpoint",
@@ -217,12 +224,6 @@ fn leading_breakpoint<'a>(context: &Context, arguments: &'a str) -> Result<(Brea
         .into_iter()
         .find(|found| found.id == id);
     Ok((found.ok_or(resid_engine::Error::NoBreakpoint(id))?, rest))
-}
-
-pub(super) fn watch(_: &mut Screen, _: &str) -> Result {
-    let reason = "a Resid variable never changes, so there is nothing to watch\n\
-        help: `break LOCATION if CONDITION` waits for a value, and `origin NAME` finds its source";
-    Err(Error::Refused(reason.to_owned()))
 }
 
 impl Context<'_> {

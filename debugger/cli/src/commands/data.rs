@@ -1,6 +1,6 @@
 //! Showing variables, expressions and types.
 
-use resid_engine::{Debugger, Role, State, Style, Variable};
+use resid_engine::{Datum, Debugger, Role, State, Style, Variable};
 
 use super::{Context, machine, words};
 use crate::error::{Error, Result};
@@ -19,24 +19,31 @@ pub(super) struct Displays {
 }
 
 pub(super) fn print(context: &mut Context, arguments: &str) -> Result {
-    let text = evaluated(context, arguments)?;
-    context.screen.line(text)
+    let (text, datum) = evaluate(context, arguments)?;
+    let number = datum.map(|datum| format!("${} = ", context.debugger.number_value(&datum)));
+    let number = number.map(|number| paint(FAINT, number));
+    context.screen.line(number.unwrap_or_default() + &text)
 }
 
-/// `EXPRESSION = VALUE` for `[/FORMAT] EXPRESSION`.
 fn evaluated(context: &mut Context, arguments: &str) -> Result<String> {
+    Ok(evaluate(context, arguments)?.0)
+}
+
+/// `EXPRESSION = VALUE` for `[/FORMAT] EXPRESSION`, and that value unless it is a register's.
+fn evaluate(context: &mut Context, arguments: &str) -> Result<(String, Option<Datum>)> {
     let (format, text) = words::split_format(arguments);
     let style = style_of(format)?;
     let text = words::required("an expression", text)?;
-    if let Some(name) = text.strip_prefix('$') {
+    let register = text.strip_prefix('$');
+    if let Some(name) = register.filter(|name| name.starts_with(char::is_alphabetic)) {
         let value = machine::register(context.debugger, name)?;
-        return Ok(show::named(text, &format!("{value:#x}")));
+        return Ok((show::named(text, &format!("{value:#x}")), None));
     }
     let mut result = context.debugger.evaluate(context.view.frame, text)?;
     if style != Style::default() {
         result.text = context.debugger.render(&result.datum, style);
     }
-    Ok(show::variable(&result))
+    Ok((show::variable(&result), Some(result.datum)))
 }
 
 fn style_of(format: &str) -> Result<Style> {

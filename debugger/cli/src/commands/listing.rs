@@ -95,6 +95,7 @@ fn line_of(context: &mut Context, text: &str) -> Result<(FileId, u32)> {
     match location {
         Spec::Line { file, line, .. } => Ok((debugger.find_source(&file)?, line)),
         Spec::Function(name) => Ok(start_of(&debugger.function_location(&name)?)),
+        Spec::Watch(text) => Err(words::expected("a location", &text)),
         Spec::Address(address) => {
             let node = debugger.node_at(address);
             let node = node.ok_or(resid_engine::Error::NotAnInstruction(address))?;

@@ -6,6 +6,7 @@
 mod backwards;
 mod breakpoints;
 mod data;
+mod follow;
 mod graph;
 mod help;
 mod listing;
@@ -27,6 +28,7 @@ use crate::screen::Screen;
 pub(crate) use backwards::history_limit;
 pub(crate) use breakpoints::{announce as announce_breakpoint, chosen as chosen_breakpoints};
 pub(crate) use data::show_displays;
+pub use follow::describe_hop;
 pub(crate) use settings::abort_choice;
 
 /// How alike a mistyped word and a command must be for the command to be suggested.
@@ -231,6 +233,7 @@ fn advice(first: &str, word: &str) -> String {
         ("", "thread") | ("info", "threads") => "a Resid program has one thread; `bt` shows it",
         ("", "unset") => "`set environment NAME` removes a variable, and `set args` the arguments",
         ("", "printf" | "output") => "`print` takes an f-string, as in `print f\"{n:hex}\"`",
+        ("", "rwatch" | "awatch") => "`watch` stops where a value changes",
         ("", "catch") => "aborts stop the program by themselves; see `help set stop-on-abort`",
         ("", "jump" | "return") => "a program cannot be changed, but `reverse-next` goes back",
         _ => return nearest_name(first, word),

@@ -6,7 +6,9 @@ use super::Action::{Inspect, Move, Own, Say, Step};
 use super::Repeat::{Onward, Same};
 use super::Takes::{Expression, Location, Path};
 use super::{Action, Command, Repeat, Takes};
-use super::{backwards, breakpoints, data, graph, help, listing, machine, motion, settings, stack};
+use super::{
+    backwards, breakpoints, data, follow, graph, help, listing, machine, motion, settings, stack,
+};
 use crate::prompt::Prompt;
 
 pub(super) struct Group {
@@ -114,12 +116,13 @@ static BACKWARDS: [Command; 10] = [
         .says("go back to the call of this frame")
         .short(&["rf"])
         .repeats(Same),
-    command("origin", "NAME", Move(backwards::origin))
-        .says("go back to where a variable got its value")
+    command("origin", "[--all] [EXPR]", Move(follow::origin))
+        .says("go back a hop towards where a value was made, or list all hops")
         .completes(Expression)
-        .repeats(Same),
-    command("history", "[N]", Inspect(backwards::rounds))
-        .says("list this tail loop's last rounds and their arguments"),
+        .repeats(Onward),
+    command("history", "[N] [EXPR, ...]", Inspect(follow::history))
+        .says("list this loop's last rounds, with their arguments or these values")
+        .completes(Expression),
     command("info history", "", Inspect(backwards::status))
         .says("show how much memory history takes"),
     command(
@@ -187,9 +190,9 @@ static BREAKPOINTS: [Command; 12] = [
     command("info breakpoints", "", Inspect(breakpoints::list))
         .says("list them, with their conditions and hits")
         .short(&["b"]),
-    command("watch", "EXPR", Say(breakpoints::watch))
-        .says("refused, as a variable never changes")
-        .short(&["rwatch", "awatch"]),
+    command("watch", "EXPR [if EXPR]", Inspect(follow::watch))
+        .says("stop in the round of this loop in which a value changes")
+        .completes(Expression),
 ];
 
 static FRAMES: [Command; 9] = [

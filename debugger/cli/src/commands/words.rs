@@ -84,6 +84,24 @@ pub(crate) fn split_condition(text: &str) -> (&str, Option<&str>) {
     }
 }
 
+/// Splits expressions at the commas that lie outside all brackets and quotes.
+pub(crate) fn split_list(text: &str) -> Vec<&str> {
+    let (mut depth, mut quote, mut is_escaped) = (0, None, false);
+    let pieces = text.split(|letter| {
+        match (quote, letter) {
+            _ if std::mem::take(&mut is_escaped) => {}
+            (Some(_), '\\') => is_escaped = true,
+            (Some(open), _) if letter == open => quote = None,
+            (None, '"' | '\'') => quote = Some(letter),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth -= 1,
+            _ => {}
+        }
+        letter == ',' && depth == 0 && quote.is_none()
+    });
+    pieces.map(str::trim).filter(|_| !text.is_empty()).collect()
+}
+
 /// Splits `/FORMAT REST`.
 pub(crate) fn split_format(text: &str) -> (&str, &str) {
     text.strip_prefix('/').map_or(("", text), split_first)

@@ -29,8 +29,10 @@ pub(super) struct Due {
 impl Due {
     /// Nothing is due after Ctrl-C, or a list that ends in `continue` could not be stopped.
     pub fn at(view: &View, stop: &Stop) -> Self {
-        let (StopReason::Breakpoint(ids), false) = (&stop.reason, stop.follows_pause) else {
-            return Self::default();
+        let ids = match (&stop.reason, stop.follows_pause) {
+            (StopReason::Breakpoint(ids), false) => &ids[..],
+            (StopReason::Changed(change), false) => std::slice::from_ref(&change.id),
+            _ => return Self::default(),
         };
         let mut due = Self {
             is_silent: true,

@@ -261,7 +261,7 @@ impl Prompt {
         }
         Ok(match stop.reason {
             StopReason::Step => true,
-            StopReason::Breakpoint(_) => ends_at_breakpoint,
+            StopReason::Breakpoint(_) | StopReason::Changed(_) => ends_at_breakpoint,
             _ => false,
         })
     }

@@ -56,6 +56,20 @@ fn explain(screen: &mut Screen, reason: &StopReason) -> Result<String> {
             let ids: Vec<_> = ids.iter().map(u32::to_string).collect();
             format!("Breakpoint {}", ids.join(" and "))
         }
+        StopReason::Changed(change) => {
+            let title = paint(HEADING, format!("Watchpoint {}", change.id));
+            screen.line(format!("{title}: {}", change.expression))?;
+            screen.line(format!("  {}", show::named("old", &change.old)))?;
+            screen.line(format!("  {}", show::named("new", &change.new)))?;
+            return Ok(String::new());
+        }
+        StopReason::WatchEnded(id) => {
+            let title = paint(HEADING, format!("Watchpoint {id}"));
+            screen.line(format!(
+                "{title} is deleted, as the program has left its loop."
+            ))?;
+            return Ok(String::new());
+        }
         StopReason::ConditionFailed(id, cause) => {
             let problem = format!("The condition of breakpoint {id} failed");
             screen.line(format!("{}: {cause}", paint(ERROR, problem)))?;

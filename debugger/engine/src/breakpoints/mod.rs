@@ -4,15 +4,20 @@
 
 mod hit_rule;
 mod script;
+mod watch;
 
 use hit_rule::HitRule;
 use script::Script;
+pub(crate) use watch::Watch;
 
-use crate::binding::{Arrival, Binding, Bound, Spec};
+use crate::binding::{Arrival, Binding, Bound, Spec, StopArrival};
 use crate::expression::Surroundings;
 use crate::formula::Step;
 use crate::probe::{Probe, Site};
 use crate::program::Program;
+use crate::stack::Stack;
+use crate::stream::Scene;
+use crate::values::Reader;
 use crate::{Error, Result, StopReason};
 
 /// What a breakpoint does when the program comes to it.
@@ -56,6 +61,7 @@ pub(crate) struct Entry {
     pub count: Count,
     rule: HitRule,
     resolved: Result<Resolved, String>,
+    watch: Option<Watch>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -66,14 +72,23 @@ pub(crate) struct Count {
 
 struct Resolved {
     binding: Binding,
-    /// One for each of the binding's stops, and at least one.
+    /// One for each of the binding's stops, and at least one. A watchpoint has just one.
     scripts: Vec<Script>,
 }
 
 impl Resolved {
-    fn new(program: &mut Program, spec: &Spec, options: &Options) -> Result<Self> {
-        let binding = Binding::resolve(program, spec)?;
-        let stops = (0..binding.stops.len().max(1)).map(|index| binding.stops.get(index).copied());
+    fn new(
+        program: &mut Program,
+        spec: &Spec,
+        options: &Options,
+        watch: Option<&Watch>,
+    ) -> Result<Self> {
+        let binding = match watch {
+            Some(watch) => Binding::of_stops(program, watch.stops.clone()),
+            None => Binding::resolve(program, spec)?,
+        };
+        let count = watch.map_or(binding.stops.len().max(1), |_| 1);
+        let stops = (0..count).map(|index| binding.stops.get(index).copied());
         let (condition, message) = (options.condition.as_deref(), options.log_message.as_deref());
         let scripts = stops.map(|stop| Script::compile(program, stop, condition, message));
         Ok(Self {
@@ -84,14 +99,20 @@ impl Resolved {
 }
 
 impl Entry {
-    fn new(program: &mut Program, id: u32, spec: Spec, options: Options) -> Result<Self> {
+    fn new(
+        program: &mut Program,
+        id: u32,
+        spec: Spec,
+        options: Options,
+        watch: Option<Watch>,
+    ) -> Result<Self> {
         let rule = options
             .hit_condition
             .as_deref()
             .map(HitRule::parse)
             .transpose()?
             .unwrap_or_default();
-        let resolved = Ok(Resolved::new(program, &spec, &options)?);
+        let resolved = Ok(Resolved::new(program, &spec, &options, watch.as_ref())?);
         Ok(Self {
             id,
             spec,
@@ -100,6 +121,7 @@ impl Entry {
             count: Count::default(),
             rule,
             resolved,
+            watch,
         })
     }
 
@@ -129,6 +151,12 @@ impl Entry {
         let steps = |address| {
             let site = Site::at(program, program.loaded(address))?;
             let (address, stop) = (Some(address), Some(site.stop));
+            if let Some(watch) = &self.watch {
+                // A change that does not stop would leave a stub with a stale value.
+                let always_stops = self.options == Options::default() && !self.counts_hits();
+                let is_at_site = binding.hit(program, Arrival { address, stop }) == Some(0);
+                return watch.steps(&site).filter(|_| always_stops && is_at_site);
+            }
             let script = self.script_at(program, Arrival { address, stop })?;
             let on_hit = vec![on_hit.clone()];
             Some(match &script.condition {
@@ -144,8 +172,14 @@ impl Entry {
     }
 
     fn script_at(&self, program: &Program, arrival: Arrival) -> Option<&Script> {
-        let resolved = self.in_force()?;
+        let resolved = self.in_force().filter(|_| self.watch.is_none())?;
         Some(&resolved.scripts[resolved.binding.hit(program, arrival)?])
+    }
+
+    /// Whether the condition of a watchpoint holds where it is compared.
+    fn admits(&self, scene: &Scene) -> Result<bool> {
+        let script = self.in_force().map(|resolved| &resolved.scripts[0]);
+        script.map_or(Ok(false), |script| scene.inspect(|at| script.holds(at)))
     }
 
     /// How many of the coming hits will neither stop nor log.
@@ -184,10 +218,26 @@ pub(crate) struct Breakpoints {
 
 impl Breakpoints {
     pub fn add(&mut self, program: &mut Program, spec: Spec, options: Options) -> Result<u32> {
-        self.entries
-            .push(Entry::new(program, self.last_id + 1, spec, options)?);
+        let entry = Entry::new(program, self.last_id + 1, spec, options, None)?;
+        Ok(self.push(entry))
+    }
+
+    pub fn add_watch(
+        &mut self,
+        program: &mut Program,
+        text: &str,
+        watch: Watch,
+        options: Options,
+    ) -> Result<u32> {
+        let spec = Spec::Watch(text.to_owned());
+        let entry = Entry::new(program, self.last_id + 1, spec, options, Some(watch))?;
+        Ok(self.push(entry))
+    }
+
+    fn push(&mut self, entry: Entry) -> u32 {
+        self.entries.push(entry);
         self.last_id += 1;
-        Ok(self.last_id)
+        self.last_id
     }
 
     pub fn get(&mut self, id: u32) -> Result<&mut Entry> {
@@ -206,7 +256,7 @@ impl Breakpoints {
     /// Leaves the breakpoint as it was if the options are refused.
     pub fn change(&mut self, program: &mut Program, id: u32, options: Options) -> Result<()> {
         let old = self.get(id)?;
-        let new = Entry::new(program, id, old.spec.clone(), options)?;
+        let new = Entry::new(program, id, old.spec.clone(), options, old.watch.clone())?;
         *old = Entry {
             is_enabled: old.is_enabled,
             count: old.count,
@@ -220,14 +270,16 @@ impl Breakpoints {
         for entry in &mut self.entries {
             let resolved = match entry.spec {
                 Spec::Address(_) => Err("its address belongs to another build".to_owned()),
-                _ => Resolved::new(program, &entry.spec, &entry.options)
+                _ => Resolved::new(program, &entry.spec, &entry.options, None)
                     .map_err(|error| error.to_string()),
             };
             entry.resolved = resolved;
         }
     }
 
+    /// Begins another run, in which no loop is watched.
     pub fn forget_hits(&mut self) {
+        self.entries.retain(|entry| entry.watch.is_none());
         self.entries
             .iter_mut()
             .for_each(|entry| entry.count.hits = 0);
@@ -253,7 +305,7 @@ impl Breakpoints {
         let mut stopping = Vec::new();
         let mut failure = None;
         for entry in &mut self.entries {
-            let Some(resolved) = entry.in_force() else {
+            let Some(resolved) = entry.in_force().filter(|_| entry.watch.is_none()) else {
                 continue;
             };
             let Some(position) = resolved.binding.hit(program, arrival) else {
@@ -308,6 +360,69 @@ impl Breakpoints {
         }
     }
 
+    /// Gives each watchpoint its value at the user's position. Deletes and names those whose frame
+    /// has gone.
+    pub fn refresh_watches(&mut self, stack: &Stack, path: &[u64]) -> Vec<u32> {
+        let reader = &Reader::new(stack.program, Some(stack.target));
+        let at = Surroundings {
+            reader,
+            frame: None,
+        };
+        let has_left = |entry: &mut Entry| {
+            (entry.watch.as_mut()).is_some_and(|watch| !watch.refresh(stack, path, at))
+        };
+        self.entries
+            .extract_if(.., has_left)
+            .map(|entry| entry.id)
+            .collect()
+    }
+
+    /// Lets the watchpoints see a stop, and says whether to stay there.
+    pub fn judge_watches(
+        &mut self,
+        stop: Option<StopArrival>,
+        scene: &Scene,
+    ) -> Option<StopReason> {
+        for entry in self.entries.iter_mut().filter(|entry| entry.is_enabled) {
+            let look = |watch: &Watch| watch.look(entry.id, stop?, scene);
+            let Some((reason, reading)) = entry.watch.as_ref().and_then(look) else {
+                continue;
+            };
+            let (Some(reading), Some(watch)) = (reading, &mut entry.watch) else {
+                self.spend_temporary(&reason);
+                return Some(reason);
+            };
+            watch.note(reading);
+            match entry.admits(scene) {
+                Ok(true) => {
+                    let is_silent = entry.silent_hits() > 0;
+                    entry.add_hits(1);
+                    if !is_silent {
+                        return Some(reason);
+                    }
+                }
+                Ok(false) => {}
+                Err(error) => {
+                    return Some(StopReason::ConditionFailed(entry.id, error.to_string()));
+                }
+            }
+        }
+        None
+    }
+
+    /// The same when going backwards, where each compares with the value at the motion's start.
+    pub fn judge_watches_in_reverse(
+        &self,
+        stop: Option<StopArrival>,
+        scene: &Scene,
+    ) -> Option<StopReason> {
+        let mut in_force = self.entries.iter().filter(|entry| entry.is_enabled);
+        in_force.find_map(|entry| {
+            let (reason, reading) = entry.watch.as_ref()?.look(entry.id, stop?, scene)?;
+            (reading.is_none() || entry.admits(scene).unwrap_or(true)).then_some(reason)
+        })
+    }
+
     /// Whether one of the breakpoints that have stopped the program lets some hits pass.
     pub fn any_counts_hits(&self, reason: &StopReason) -> bool {
         let StopReason::Breakpoint(ids) = reason else {
@@ -317,8 +432,12 @@ impl Breakpoints {
         stopping.any(Entry::counts_hits)
     }
 
-    /// Deletes the temporary breakpoints among those that have stopped the program.
+    /// Deletes the temporary breakpoints among those that have stopped the program, and a
+    /// watchpoint that has ended.
     pub fn spend_temporary(&mut self, reason: &StopReason) {
+        if let StopReason::WatchEnded(id) = reason {
+            self.entries.retain(|entry| entry.id != *id);
+        }
         if let StopReason::Breakpoint(ids) = reason {
             self.entries
                 .retain(|entry| !(entry.options.is_temporary && ids.contains(&entry.id)));

@@ -1,23 +1,12 @@
 //! The facade's view of history. The motions that go backwards begin with `resume`, like any other.
 
-use resid_graph::{NodeId, Op};
-
 use super::{Session, Subject};
 
 use crate::expression::Expression;
 use crate::replay::{Retrospect, Running};
-use crate::stack::{Activation, FoldedFrame};
+use crate::stack::FoldedFrame;
 use crate::stream::Position;
-use crate::{Datum, Debugger, Error, HistoryStatus, Motion, Result, Rounds, State};
-
-/// Where a variable's value comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ValueOrigin {
-    /// From an earlier statement, to which this motion leads.
-    Earlier(Motion),
-    /// From the compiler. This node holds the value, and its derivation explains it.
-    Folded(NodeId),
-}
+use crate::{Datum, Debugger, Error, HistoryStatus, Motion, Result, State};
 
 impl Debugger {
     /// Whether there is history to go back in, perhaps of a program that has ended.
@@ -50,27 +39,6 @@ impl Debugger {
         Ok(())
     }
 
-    /// Where the value of a variable in a frame comes from.
-    pub fn origin(&self, frame: usize, name: &str) -> Result<ValueOrigin> {
-        let (graph, name) = (self.graph(), name.trim());
-        let activation = self.activation(frame)?;
-        let variables = activation.variables(&self.program);
-        let variable = variables
-            .into_iter()
-            .rfind(|&variable| graph.name_text(variable) == name);
-        let variable = variable.ok_or_else(|| Error::NoOrigin(name.to_owned()))?;
-        Ok(match (activation, graph.value(variable)) {
-            (Activation::Machine(_), Some(_)) => ValueOrigin::Folded(variable),
-            _ => ValueOrigin::Earlier(Motion::Origin(frame, variable)),
-        })
-    }
-
-    /// The last `count` rounds of a frame's tail loop, with their arguments. The program stays put.
-    pub fn rounds(&mut self, frame: usize, count: usize) -> Result<Rounds> {
-        self.activation(frame)?;
-        self.retrospect(frame)?.rounds(count)
-    }
-
     /// Whether a value, or a part of it, reads `<moved at line N>`. Evaluating its variable recovers it.
     pub fn is_moved(&self, datum: &Datum) -> bool {
         self.reader().moved_at(datum).is_some()
@@ -86,9 +54,7 @@ impl Debugger {
         let Some(activation) = self.scope(frame)?.filter(|_| self.can_go_back()) else {
             return Ok(None);
         };
-        let nodes = graph.descendants(graph.body(expression.function));
-        let locals = nodes.filter(|&node| graph.op(node) == Op::Local);
-        let read = locals.filter_map(|local| graph.def(local));
+        let read = expression.variables(graph).into_iter();
         let read: Vec<_> = read.map(|variable| graph.name(variable)).collect();
         let (function, node) = (activation.function(program), activation.node(program));
         let (mut values, mut moved) = (Vec::new(), Vec::new());
@@ -155,9 +121,7 @@ impl Debugger {
             {
                 return Err(Error::NoCaller);
             }
-            Motion::ReverseFinish(frame) | Motion::Origin(frame, _) => {
-                _ = self.activation(frame)?
-            }
+            Motion::ReverseFinish(frame) => _ = self.activation(frame)?,
             _ => {}
         }
         self.retrospect(0)?.running.require_history()
@@ -170,7 +134,7 @@ impl Debugger {
         }
     }
 
-    fn retrospect(&mut self, frame: usize) -> Result<Retrospect<'_>> {
+    pub(super) fn retrospect(&mut self, frame: usize) -> Result<Retrospect<'_>> {
         self.require_history_in_code()?;
         let Session {
             subject, position, ..

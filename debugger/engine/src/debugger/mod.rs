@@ -8,6 +8,7 @@ mod backwards;
 mod breakpoints;
 mod complete;
 mod explain;
+mod follow;
 mod inspect;
 mod machine;
 mod optimised;
@@ -20,7 +21,7 @@ use std::path::Path;
 
 use resid_graph::{Entry, Graph};
 
-pub use backwards::ValueOrigin;
+pub use follow::ValueOrigin;
 
 use crate::breakpoints::Breakpoints;
 use crate::program::{Binary, Origin, Program};
@@ -312,6 +313,7 @@ impl Debugger {
 
     fn end_session(&mut self) {
         self.session = None;
+        self.leave_stop();
         self.ended = None;
         self.events.clear();
     }
@@ -362,6 +364,7 @@ impl Debugger {
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
         (session.goal, session.stop) = (Some(goal), None);
         session.position.stop_passing();
+        self.leave_stop();
         self.interrupter.forget_pause();
         self.warn_of_idle_breakpoints();
         Ok(())

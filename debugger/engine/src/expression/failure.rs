@@ -3,6 +3,7 @@
 use resid_eval::Halt;
 use resid_graph::{BudgetKind, Diagnostic, Graph};
 
+use super::numbered::as_typed;
 use crate::{Error, Location};
 
 pub(super) const MAX_STEPS: u64 = 16_000_000;
@@ -18,10 +19,8 @@ pub(super) fn of_checking(diagnostics: &[Diagnostic]) -> Error {
     let Some(Diagnostic { message, hint, .. }) = diagnostics.first() else {
         return Error::Expression("the expression is not valid".to_owned());
     };
-    Error::Expression(hint.as_ref().map_or_else(
-        || message.clone(),
-        |hint| format!("{message}\nhelp: {hint}"),
-    ))
+    let hint = hint.as_ref().map(|hint| format!("\nhelp: {hint}"));
+    Error::Expression(as_typed(&(message.clone() + &hint.unwrap_or_default())))
 }
 
 pub(super) fn of_evaluation(graph: &Graph, halt: Halt) -> Error {

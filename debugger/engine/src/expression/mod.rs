@@ -2,11 +2,12 @@
 //! and run by the evaluator under a budget. Invariant: nothing here runs or changes the program.
 
 mod failure;
+mod numbered;
 
 use std::cell::RefCell;
 
 use resid_eval::{Budget, Halt, Handle, Inspected, Inspection, Selection, Variables};
-use resid_graph::{Graph, NodeId, TypeId, Value};
+use resid_graph::{Derive, Graph, Kind, NodeId, Op, Rule, TypeId, Value};
 
 use failure::{MAX_DEPTH, MAX_MEMORY, MAX_STEPS, SOURCE_NAME};
 
@@ -26,6 +27,10 @@ pub(crate) struct Surroundings<'a> {
 pub(crate) struct Expression {
     /// A `Function` whose body is the expression. Its formals are the variables in scope.
     pub function: NodeId,
+    /// What gives the value.
+    body: NodeId,
+    /// The variables that stand for printed values, and the numbers of those.
+    numbered: Vec<(NodeId, usize)>,
     inspection: RefCell<Inspection>,
 }
 
@@ -47,12 +52,22 @@ impl Expression {
                 Vec::new(),
             ),
         };
-        let variables: Vec<_> = variables
+        let mut variables: Vec<_> = variables
             .into_iter()
             .map(|variable| graph.checked(variable))
             .collect();
+        let (text, numbers) = numbered::rewrite(text, program.numbered.len())?;
+        let declare = |number: usize| {
+            let (from, rule, ty) = (scope, Rule::Elaborate, program.numbered[number - 1].ty);
+            let variable = graph.add_helper(Derive { from, rule }, Kind::Param, Op::Param, ty, &[]);
+            let name = graph.intern(&numbered::variable_name(number));
+            graph.set_name(variable, Some(name));
+            (variable, number)
+        };
+        let numbered = Vec::from_iter(numbers.into_iter().map(declare));
+        variables.extend(numbered.iter().map(|&(variable, _)| variable));
         let type_count = graph.types.ids().len();
-        let file = graph.add_source(SOURCE_NAME, text);
+        let file = graph.add_source(SOURCE_NAME, &text);
         let checked = resid_syntax::parse_expression(graph, file).and_then(|parsed| {
             resid_check::check_expression(graph, parsed, graph.checked(scope), &variables)
         });
@@ -62,19 +77,57 @@ impl Expression {
         let function = checked.map_err(|diagnostics| failure::of_checking(&diagnostics))?;
         Ok(Self {
             function,
+            body: graph.body(function),
+            numbered,
             inspection: RefCell::new(Inspection::new(graph, function)),
         })
     }
 
+    /// A node of the program, which stays in its own checked `function`.
+    pub fn of_part(graph: &Graph, function: NodeId, node: NodeId) -> Self {
+        let inspection = Inspection::of_part(graph, function, &free_variables(graph, node), node);
+        Self {
+            function,
+            body: node,
+            numbered: Vec::new(),
+            inspection: RefCell::new(inspection),
+        }
+    }
+
     pub fn ty(&self, graph: &Graph) -> TypeId {
-        graph.ty(self.function)
+        graph.ty(self.body)
+    }
+
+    /// The checked variables of the frame that a typed expression reads.
+    pub fn variables(&self, graph: &Graph) -> Vec<NodeId> {
+        let mut variables = free_variables(graph, self.body);
+        variables.retain(|&variable| self.numbered.iter().all(|&(it, _)| it != variable));
+        variables
+    }
+
+    /// The variables that stand for printed values, with those.
+    pub fn numbered_values(&self, program: &Program) -> impl Iterator<Item = (NodeId, Datum)> {
+        let value = |number: usize| program.numbered[number - 1].clone();
+        (self.numbered.iter()).map(move |&(variable, number)| (variable, value(number)))
     }
 
     /// The value in a frame. What only selects from a variable is not read yet.
     pub fn evaluate(&self, reader: &Reader, frame: Option<Activation>) -> Result<Datum> {
-        let graph = reader.graph();
         let lookup = frame.as_ref().map(|frame| frame.lookup(reader.program()));
-        let variable = &|wanted| Some(lookup.as_ref()?(wanted));
+        self.evaluate_with(reader, &|wanted| {
+            let mut numbered = self.numbered_values(reader.program());
+            let printed = numbered.find(|&(variable, _)| variable == wanted);
+            printed.map_or_else(|| Some(lookup.as_ref()?(wanted)), |(_, datum)| Some(datum))
+        })
+    }
+
+    /// The value, given those of its variables.
+    pub fn evaluate_with(
+        &self,
+        reader: &Reader,
+        variable: &dyn Fn(NodeId) -> Option<Datum>,
+    ) -> Result<Datum> {
+        let graph = reader.graph();
         let mut scope = Scope {
             reader,
             variable,
@@ -94,6 +147,21 @@ impl Expression {
             Err(halt) => Err(failure::of_evaluation(graph, halt)),
         }
     }
+}
+
+/// The variables that a node reads and does not declare.
+fn free_variables(graph: &Graph, root: NodeId) -> Vec<NodeId> {
+    let (mut declared, mut read) = (Vec::new(), Vec::new());
+    for node in graph.descendants(root) {
+        match (graph.op(node), graph.def(node)) {
+            (Op::Local, Some(it)) if !declared.contains(&it) && !read.contains(&it) => {
+                read.push(it)
+            }
+            (op, _) if op.is_variable() => declared.push(node),
+            _ => {}
+        }
+    }
+    read
 }
 
 impl Reader<'_> {

@@ -27,7 +27,7 @@ pub use sources::read_source;
 pub(crate) use stops::SourceStop;
 pub(crate) use twin::open_twin;
 
-use crate::{Error, Result};
+use crate::{Datum, Error, Result};
 use binary::real_path;
 
 pub(crate) struct Program {
@@ -45,6 +45,8 @@ pub(crate) struct Program {
     pub saved_nodes: usize,
     /// The same for sources.
     saved_files: usize,
+    /// The values that expressions name as `$1`, `$2` and so on.
+    pub numbered: Vec<Datum>,
     /// Emptied when an expression adds a type.
     pub layouts: OnceCell<Layouts>,
     /// For each function symbol, by position, its index in `Graph::code`.
@@ -137,6 +139,7 @@ impl Program {
             _lease: None,
             notes: String::new(),
             bias: 0,
+            numbered: Vec::new(),
             anchors: OnceCell::new(),
             places: Vec::new(),
             call_graph: OnceCell::new(),

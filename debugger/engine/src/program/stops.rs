@@ -33,6 +33,25 @@ impl Program {
         first.is_some_and(|first| self.graph.origin(first.node) == self.graph.origin(stop))
     }
 
+    /// The first stop of a checked function at which all of these variables are in scope.
+    pub fn first_stop_with(&self, function: NodeId, variables: &[NodeId]) -> Option<SourceStop> {
+        self.stops_of(function).find(|stop| {
+            let in_scope = self.graph.variables_in_scope(function, stop.node);
+            variables.iter().all(|variable| in_scope.contains(variable))
+        })
+    }
+
+    /// The tail calls under a checked node that may run this checked function.
+    pub fn tail_calls_to(&self, root: NodeId, function: NodeId) -> Vec<NodeId> {
+        let graph = &self.graph;
+        let may_run_it = |&node: &NodeId| match graph.op(node) {
+            _ if !graph.is_tail_call(node) => false,
+            Op::Call => graph.checked(graph.call(node).callee) == function,
+            _ => graph.op(function) == Op::ClosureCode,
+        };
+        graph.descendants(root).filter(may_run_it).collect()
+    }
+
     /// The checked functions whose text overlaps these lines, and all the closures in them.
     pub fn functions_on(&self, file: FileId, lines: &RangeInclusive<u32>) -> Vec<NodeId> {
         let graph = &self.graph;

@@ -1,23 +1,44 @@
 //! The place from which the user looks back: a spot, and one frame there with its caller.
 
-use resid_graph::{AnchorKind, Op};
+use resid_graph::{AnchorKind, NodeId, Op};
 
-use super::moment::Spot;
-use super::running::Running;
+use super::moment::{Moment, Spot};
 use super::wanted::{Found, Start, Stops, Wanted};
-use crate::Result;
 use crate::binding::StopArrival;
+use crate::follow::Reached;
 use crate::program::Program;
-use crate::stack::Activation;
-use crate::stream::{Caller, FrameId, Position};
+use crate::stack::{Activation, Stack};
+use crate::stream::{Caller, FrameId};
+
+/// A stop that a value has passed, and where it had it from.
+#[derive(Clone)]
+pub(super) struct Lead {
+    pub here: Here,
+    /// The checked function there.
+    pub function: NodeId,
+    pub reached: Reached,
+}
+
+impl Lead {
+    pub fn new(here: Here, (function, reached): (NodeId, Reached)) -> Self {
+        Self {
+            here,
+            function,
+            reached,
+        }
+    }
+}
 
 /// Where the user is, as seen from one frame.
+#[derive(Clone)]
 pub(super) struct Here {
     pub start: Start,
     /// That frame; the outermost, if the program has none.
     pub frame: FrameId,
     /// Its caller, and the statement there that makes the call.
     pub caller: Option<(FrameId, Stops)>,
+    /// That call.
+    pub call: Option<NodeId>,
     /// Whether the runtime made the call, as of a comparator. It makes many from one place, which
     /// have one id but are no rounds of a loop.
     pub is_called_back: bool,
@@ -26,15 +47,15 @@ pub(super) struct Here {
 }
 
 impl Here {
-    pub fn new(
+    /// `path` is the place in the folded call, if any.
+    pub fn at(
         program: &Program,
-        running: &mut Running,
-        position: &Position,
+        moment: Moment,
+        stack: &Stack,
+        path: &[u64],
         index: usize,
-    ) -> Result<Self> {
-        let (moment, path) = (running.moment(program)?, position.folded_path());
-        let stack = position.stack(program, &running.instance.process);
-        let id = |index| moment.point.and_then(|_| FrameId::of(&stack, path, index));
+    ) -> Self {
+        let id = |index| moment.point.and_then(|_| FrameId::of(stack, path, index));
         let outermost = FrameId {
             caller: Caller::NONE,
             within: Vec::new(),
@@ -42,7 +63,7 @@ impl Here {
         let statement = stack
             .get(index + 1)
             .map(|caller| calling_statement(program, caller));
-        Ok(Self {
+        Self {
             start: Start {
                 spot: Spot {
                     moment,
@@ -53,6 +74,7 @@ impl Here {
             },
             frame: id(index).unwrap_or(outermost),
             caller: id(index + 1).zip(statement),
+            call: stack.get(index + 1).map(|caller| caller.node(program)),
             is_called_back: stack.get(index + 1).is_some_and(|caller| {
                 !matches!(
                     program.graph.op(caller.node(program)),
@@ -68,7 +90,7 @@ impl Here {
                 }
                 _ => false,
             },
-        })
+        }
     }
 
     /// These stops of the frame, and the statement that called it.

@@ -37,7 +37,7 @@ fn point_of(program: &Program, process: &Process) -> Option<ReturnPoint> {
 }
 
 /// A moment, and if it is at a folded call, a place in that call's run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Spot {
     pub moment: Moment,
     /// Empty outside a folded call.

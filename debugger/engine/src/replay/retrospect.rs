@@ -19,7 +19,10 @@ pub(crate) struct Retrospect<'a> {
 
 impl Retrospect<'_> {
     pub(super) fn here(&mut self) -> Result<Here> {
-        Here::new(self.program, self.running, self.position, self.frame)
+        let (program, moment) = (self.program, self.running.moment(self.program)?);
+        let stack = (self.position).stack(program, &self.running.instance.process);
+        let path = self.position.folded_path();
+        Ok(Here::at(program, moment, &stack, path, self.frame))
     }
 
     pub(super) fn traveller(&mut self) -> Result<Traveller<'_>> {

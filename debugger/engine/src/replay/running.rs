@@ -6,6 +6,7 @@
 use std::mem;
 
 use super::control::ControlBlock;
+use super::here::Lead;
 use super::moment::{Approach, Moment};
 use super::record::Recording;
 use crate::probe::Instance;
@@ -26,6 +27,8 @@ pub(crate) struct Running {
     pub(super) history: History,
     /// Whether an abort has begun that will end the program, so that its SIGABRT is no news.
     pub is_aborting: bool,
+    /// The last hop of the value that is being followed.
+    pub(super) lead: Option<Lead>,
 }
 
 /// The course of the process that the user sees.
@@ -122,6 +125,7 @@ impl Running {
             instance: Instance::new(process),
             history: History::default(),
             is_aborting: false,
+            lead: None,
         }
     }
 

@@ -7,6 +7,8 @@ use super::retrospect::Retrospect;
 use super::travel::Traveller;
 use super::wanted::{Found, Start, Stops, Wanted};
 use crate::data::Place;
+use crate::expression::Expression;
+use crate::program::SourceStop;
 use crate::stack::Activation;
 use crate::stream::Streamed;
 use crate::values::Reader;
@@ -21,10 +23,18 @@ const ARGUMENT_STYLE: Style = Style {
 };
 
 impl Retrospect<'_> {
-    /// The last `count` activations that tail calls have given the frame, newest first.
-    pub fn rounds(&mut self, count: usize) -> Result<Rounds> {
+    /// The last `count` activations that tail calls have given the frame, newest first. With a
+    /// `site`, the frame's last passes there, with the values of these named expressions.
+    pub fn rounds(
+        &mut self,
+        count: usize,
+        site: Option<SourceStop>,
+        columns: &[(String, Expression)],
+    ) -> Result<Rounds> {
+        let graph = &self.program.graph;
+        let passes = site.map(|site| Stops::Entry(site.function, graph.origin(site.node)));
         self.replay(|traveller, here| {
-            let wanted = here.or_in_caller(Stops::First);
+            let wanted = here.or_in_caller(passes.unwrap_or(Stops::First));
             let mut start = Start {
                 is_included: true,
                 ..here.start.clone()
@@ -41,7 +51,9 @@ impl Retrospect<'_> {
                 if rounds.len() == count {
                     break false;
                 }
-                rounds.push(traveller.read_at(&found, describe_round)?);
+                let describe =
+                    |reader: &Reader, at: Activation| describe_round(reader, at, columns);
+                rounds.push(traveller.read_at(&found, describe)?);
                 start = Start::before(&found);
             };
             Ok(Rounds {
@@ -94,7 +106,7 @@ impl Traveller<'_> {
     }
 }
 
-fn describe_round(reader: &Reader, frame: Activation) -> Round {
+fn describe_round(reader: &Reader, frame: Activation, columns: &[(String, Expression)]) -> Round {
     let (program, graph) = (reader.program(), reader.graph());
     let function = frame.function(program);
     let params = graph
@@ -105,9 +117,19 @@ fn describe_round(reader: &Reader, frame: Activation) -> Round {
         let text = reader.text(&frame.datum(program, param), ARGUMENT_STYLE);
         (graph.name_text(param).to_owned(), text)
     };
+    let cell = |(name, expression): &(String, Expression)| {
+        let text = match expression.evaluate(reader, Some(frame)) {
+            Ok(datum) => reader.text(&datum, ARGUMENT_STYLE),
+            Err(error) => format!("<{}>", error.to_string().lines().next().unwrap_or_default()),
+        };
+        (name.clone(), text)
+    };
     Round {
         function: program.function_name(function),
-        arguments: params.map(argument).collect(),
+        values: match columns {
+            [] => params.map(argument).collect(),
+            _ => columns.iter().map(cell).collect(),
+        },
     }
 }
 

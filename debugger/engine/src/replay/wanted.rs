@@ -8,7 +8,6 @@ use super::moment::Spot;
 use crate::StopReason;
 use crate::binding::StopArrival;
 use crate::breakpoints::{Breakpoints, Entry};
-use crate::expression::Surroundings;
 use crate::program::Program;
 use crate::stack::Depth;
 use crate::stream::{Caller, FrameId, Scene};
@@ -49,6 +48,10 @@ pub(super) enum Stops {
     Of(NodeId),
     /// Those of this checked function that this parsed statement makes.
     Statement(NodeId, NodeId),
+    /// The same, but not the ends of a loop's rounds.
+    Entry(NodeId, NodeId),
+    /// Those of other functions that hold a tail call of this checked one.
+    Leading(NodeId),
     /// Those of this checked function whose statement includes this line.
     Covering(NodeId, u32),
 }
@@ -56,10 +59,11 @@ pub(super) enum Stops {
 impl Stops {
     fn function(self) -> Option<NodeId> {
         match self {
-            Self::All | Self::First => None,
-            Self::Of(function) | Self::Statement(function, _) | Self::Covering(function, _) => {
-                Some(function)
-            }
+            Self::All | Self::First | Self::Leading(_) => None,
+            Self::Of(function)
+            | Self::Statement(function, _)
+            | Self::Entry(function, _)
+            | Self::Covering(function, _) => Some(function),
         }
     }
 
@@ -75,6 +79,11 @@ impl Stops {
             Self::All | Self::Of(_) => true,
             Self::First => stop.is_first(program),
             Self::Statement(_, statement) => graph.origin(stop.node) == statement,
+            Self::Entry(_, statement) => !stop.is_round && graph.origin(stop.node) == statement,
+            Self::Leading(callee) => {
+                graph.checked(stop.function) != callee
+                    && !(program.tail_calls_to(graph.checked(stop.node), callee)).is_empty()
+            }
             Self::Covering(_, line) => {
                 let location = crate::Location::of(graph, stop.node);
                 (location.line..=location.end_line).contains(&line)
@@ -83,12 +92,14 @@ impl Stops {
     }
 }
 
+pub(super) type Test<'a> = &'a dyn Fn(&Scene) -> bool;
+
 #[derive(Clone, Default)]
 pub(super) struct Wanted<'a> {
     pub clauses: Vec<Clause>,
     pub breakpoints: Option<&'a Breakpoints>,
     /// A further test of the frame at a stop that a clause includes.
-    pub test: Option<&'a dyn Fn(Surroundings) -> bool>,
+    pub test: Option<Test<'a>>,
 }
 
 /// What a search has found.
@@ -137,11 +148,13 @@ impl Wanted<'_> {
                 && frame.as_ref().is_none_or(|frame| scene.is_in(frame))
         };
         let breakpoints = self.breakpoints.filter(|all| all.any_at(program, arrival));
-        let judge =
-            |all: &Breakpoints| scene.inspect(|at| all.judge_in_reverse(program, arrival, at));
+        let judge = |all: &Breakpoints| {
+            let others = || scene.inspect(|at| all.judge_in_reverse(program, arrival, at));
+            all.judge_watches_in_reverse(stop, scene).or_else(others)
+        };
         let reason = breakpoints.and_then(judge);
         let is_wanted = reason.is_some()
-            || (self.clauses.iter().any(includes) && self.test.is_none_or(|it| scene.inspect(it)));
+            || (self.clauses.iter().any(includes) && self.test.is_none_or(|test| test(scene)));
         is_wanted.then_some(reason)
     }
 

@@ -95,7 +95,7 @@ impl Goal {
             | Motion::ReverseStep
             | Motion::ReverseNext
             | Motion::ReverseFinish(_)
-            | Motion::Origin(..) => {
+            | Motion::Origin => {
                 return Ok(Self::without_home(Aim::Back(motion.clone())));
             }
             Motion::Continue => return Ok(Self::without_home(Aim::Nothing)),

@@ -184,11 +184,11 @@ impl Stepper<'_> {
 
     fn arrive(&mut self, stop: Option<StopArrival>, scene: &Scene) -> Flow {
         let (program, arrival) = (self.program, scene.arrival(stop));
-        if self.breakpoints.any_at(program, arrival)
-            && let Some(reason) =
-                scene.inspect(|at| self.breakpoints.judge(program, arrival, at, self.logs))
-        {
-            return self.halt(Outcome::Stopped(reason));
+        if self.breakpoints.any_at(program, arrival) {
+            let hit = scene.inspect(|at| self.breakpoints.judge(program, arrival, at, self.logs));
+            if let Some(reason) = self.breakpoints.judge_watches(stop, scene).or(hit) {
+                return self.halt(Outcome::Stopped(reason));
+            }
         }
         self.goal.note_call(program, |at| scene.call_made_at(at));
         if self.goal.is_reached(arrival, scene) {

@@ -10,8 +10,9 @@ use super::{Contents, Read, Reader, Run};
 use crate::Datum;
 use crate::data::Place;
 
-/// The most that is loaded of one value, and of a map's keys to put them in order.
+/// The most that is loaded of one value, of one that is only kept for later, and of a map's keys to put them in order.
 const VALUE_LIMIT: usize = 256 << 20;
+const SMALL_LIMIT: usize = 4 << 20;
 const KEYS_LIMIT: usize = 16 << 20;
 /// Canonical order needs every key, so a larger map in memory is listed as it is stored.
 const MAX_ORDERED_ENTRIES: usize = 20_000;
@@ -53,6 +54,12 @@ impl Reader<'_> {
     /// The whole of a value.
     pub fn load_whole(&self, datum: &Datum) -> Read<Value> {
         self.load_within(datum, &mut { VALUE_LIMIT }, Descent::default())
+    }
+
+    /// The same, if that takes no time to speak of.
+    pub fn load_if_small(&self, datum: &Datum) -> Option<Value> {
+        let loaded = self.load_within(datum, &mut { SMALL_LIMIT }, Descent::default());
+        loaded.ok()
     }
 
     /// The value of `node`, which selects from `whole`. Nothing else of `whole` is read.

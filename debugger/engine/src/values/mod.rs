@@ -7,6 +7,7 @@ mod decode;
 mod load;
 mod moved;
 mod shared;
+mod shares;
 mod text;
 
 use std::cell::RefCell;
@@ -59,6 +60,15 @@ enum Contents {
     Members(u32, Vec<Datum>),
     /// The checked code of a closure, and its captures.
     Closure(NodeId, Vec<Datum>),
+}
+
+/// What a child is to the value that holds it.
+pub(crate) enum Part {
+    /// A field, a capture, or a payload of this variant.
+    Member(u32),
+    Element,
+    /// What lies under this key.
+    Entry(Value),
 }
 
 /// Items that lie one after another in memory, unless their source says otherwise.
@@ -200,6 +210,41 @@ impl<'a> Reader<'a> {
             Some((name, contents.part(self, datum.ty, index)?))
         };
         indices.filter_map(named).collect()
+    }
+
+    /// The part at a position among `parts`.
+    pub fn child(&self, datum: &Datum, position: usize) -> Option<(Part, Datum)> {
+        let (_, child) = self
+            .parts(datum, position..position.checked_add(1)?)
+            .pop()?;
+        let part = match self.open(datum).ok()? {
+            Contents::Members(variant, _) => Part::Member(variant),
+            Contents::Closure(..) => Part::Member(0),
+            map if map.is_map() => {
+                let [key, _] = self.entries(&map, datum.ty, position..position + 1).pop()?;
+                Part::Entry(self.load_whole(&key).ok()?)
+            }
+            _ => Part::Element,
+        };
+        Some((part, child))
+    }
+
+    /// The number of elements, entries or members.
+    pub fn length(&self, datum: &Datum) -> Option<usize> {
+        Some(self.open(datum).ok()?.len())
+    }
+
+    /// The variant of a sum; zero for a record.
+    pub fn variant(&self, datum: &Datum) -> Option<u32> {
+        match self.open(datum) {
+            Ok(Contents::Members(variant, _)) => Some(variant),
+            _ => None,
+        }
+    }
+
+    /// A field or a payload.
+    pub fn member(&self, datum: &Datum, index: usize) -> Option<Datum> {
+        self.open(datum).ok()?.part(self, datum.ty, index)
     }
 
     /// The name of a field or a capture.

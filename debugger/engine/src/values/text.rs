@@ -15,8 +15,8 @@ use crate::{Datum, Location, Style};
 const MAX_LIMIT: usize = 64 << 20;
 
 impl Reader<'_> {
-    /// A value as an f-string would nest it, without `Show` instances, and cut short if it is long.
-    pub fn text(&self, datum: &Datum, style: Style) -> String {
+    /// The start of a value, as far as it fits.
+    pub(super) fn preview(&self, datum: &Datum, style: Style) -> String {
         let style = Style {
             limit: style.limit.min(MAX_LIMIT),
             ..style
