@@ -29,7 +29,7 @@ pub struct LaunchArguments {
     pub test: Option<String>,
     pub console: Option<ConsoleKind>,
     stop_on_entry: Option<bool>,
-    no_debug: Option<bool>,
+    pub no_debug: Option<bool>,
     configure_on_restart: Option<bool>,
 }
 

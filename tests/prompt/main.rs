@@ -1,6 +1,7 @@
 //! The `resid-debug` prompt, as a user meets it.
 
 mod commands;
+mod compile_time;
 mod files;
 mod manual;
 mod moved;

@@ -138,7 +138,7 @@ fn ctrl_c_cuts_a_long_command_short() {
 }
 
 #[test]
-fn ctrl_c_or_a_signal_ends_a_build_that_would_never_end() {
+fn ctrl_c_stops_inside_a_build_that_would_never_end_and_a_signal_ends_it() {
     let build = Scratch::default();
     build.write("app.resid", SHOP);
     let mut terminal = open(&build, &["app.resid"]);
@@ -147,9 +147,15 @@ fn ctrl_c_or_a_signal_ends_a_build_that_would_never_end() {
     terminal.press("run\r");
     terminal.expect("evaluating `spin(0)` at app.resid:1: ");
     terminal.press(CTRL_C);
-    assert_has(&terminal.expect(PROMPT), "the build was interrupted");
-    assert_has(&enter(&mut terminal, "p square(3)"), "square(3) = 9");
+    assert_has(
+        &terminal.expect("Paused, spin(n = "),
+        "the build was interrupted",
+    );
+    terminal.expect(PROMPT);
+    assert_has(&enter(&mut terminal, "next"), "spin(n = ");
+    assert_has(&enter(&mut terminal, "p n > 1000"), "n > 1000 = true");
 
+    build.write("app.resid", format!("{endless}\n"));
     terminal.press("run\r");
     terminal.expect("evaluating `spin(0)` at app.resid:1: ");
     kill(Pid::from_raw(terminal.process_id() as i32), Signal::SIGTERM).unwrap();

@@ -20,6 +20,7 @@ struct Signals {
     waiting: Arc<AtomicUsize>,
     /// Whether an evaluation is to notice the next signal.
     is_polled: AtomicBool,
+    is_ignored: AtomicBool,
 }
 
 /// Set only in a process that does nothing but build. Other tools have their own use for these signals.
@@ -31,6 +32,7 @@ pub fn install() -> std::io::Result<()> {
         end_at_once: Arc::new(true.into()),
         waiting: Arc::default(),
         is_polled: false.into(),
+        is_ignored: false.into(),
     });
     for signal in resid_system::heeded([SIGINT, SIGTERM, SIGHUP]) {
         flag::register_conditional_default(signal, signals.end_at_once.clone())?;
@@ -41,7 +43,7 @@ pub fn install() -> std::io::Result<()> {
 
 /// Runs `work`, which cleans up after itself, and only then obeys a signal.
 pub(crate) fn deferred<T>(work: impl FnOnce() -> T) -> T {
-    let Some(signals) = SIGNALS.get() else {
+    let Some(signals) = heeded() else {
         return work();
     };
     let second = resid_system::heeded([SIGINT, SIGTERM, SIGHUP]);
@@ -59,7 +61,7 @@ pub(crate) fn deferred<T>(work: impl FnOnce() -> T) -> T {
 /// Whether a signal is waiting. From now on they wait for the next call of this, or of `obey`.
 pub(crate) fn poll() -> bool {
     static WATCHER: Once = Once::new();
-    let Some(signals) = SIGNALS.get() else {
+    let Some(signals) = heeded() else {
         return false;
     };
     // Without the thread, a signal only waits longer.
@@ -82,7 +84,7 @@ fn watch(signals: &Signals) {
 
 /// Ends the process if a signal is waiting, and lets any later one end it at once.
 pub(crate) fn obey() {
-    let Some(signals) = SIGNALS.get() else { return };
+    let Some(signals) = heeded() else { return };
     signals.is_polled.store(false, SeqCst);
     signals.end_at_once.store(true, SeqCst);
     if let signal @ 1.. = signals.waiting.load(SeqCst) {
@@ -90,16 +92,22 @@ pub(crate) fn obey() {
     }
 }
 
-/// Drops a signal that has had its effect.
-pub(crate) fn forget() {
+/// Lets a build that has failed save its graph, whatever signals have come or will.
+pub(crate) fn ignore() {
     if let Some(signals) = SIGNALS.get() {
-        signals.waiting.store(0, SeqCst);
+        signals.is_ignored.store(true, SeqCst);
+        signals.end_at_once.store(false, SeqCst);
     }
+}
+
+/// The signals, if they are ours to heed.
+fn heeded() -> Option<&'static Signals> {
+    SIGNALS.get().filter(|it| !it.is_ignored.load(SeqCst))
 }
 
 /// Fails if a signal is waiting.
 pub(crate) fn check() -> Result<(), Error> {
-    match SIGNALS.get().map(|signals| signals.waiting.load(SeqCst)) {
+    match heeded().map(|signals| signals.waiting.load(SeqCst)) {
         Some(1..) => Err(Error::Interrupted),
         _ => Ok(()),
     }

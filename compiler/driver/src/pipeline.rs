@@ -67,7 +67,7 @@ impl Build {
         let is_opened =
             report.is_for_tool() && analysed.is_err() && program.graph.failure_of_build().is_some();
         if is_opened {
-            interrupt::forget();
+            interrupt::ignore();
         } else if analysed.is_err() {
             interrupt::obey();
         }

@@ -42,6 +42,11 @@ impl Budget {
         self.work.min(self.work_limit) / STEP
     }
 
+    /// Counts the steps that an earlier run took to come here.
+    pub(crate) fn resume_at(&mut self, steps: u64) {
+        self.work = steps * STEP;
+    }
+
     /// Counts an instruction. The next other charge notices if that was too much.
     #[inline]
     pub(crate) fn instruction(&mut self) {

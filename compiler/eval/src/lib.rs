@@ -35,6 +35,10 @@ use heap::Census;
 use machine::{Machine, Session};
 use resid_graph::{BudgetKind, Graph, NodeId, Trace, Value};
 
+/// The limits of one evaluation at compile time: nested calls, and bytes held at once.
+pub const COMPILE_TIME_DEPTH: usize = 100_000;
+pub const COMPILE_TIME_BYTES: u64 = 1 << 30;
+
 /// Later passes recurse over known values, so a result that nests deeper is left for run time.
 const MAX_NESTING: usize = 500_000;
 

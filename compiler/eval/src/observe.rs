@@ -67,6 +67,7 @@ pub struct Frames<'a> {
 pub struct Checkpoint {
     pub(crate) activations: Vec<Activation>,
     pub(crate) slots: Vec<Value>,
+    pub(crate) steps: u64,
     pub(crate) copied: usize,
 }
 
@@ -88,6 +89,7 @@ impl<'a> Frames<'a> {
         (!self.is_called_back).then(|| Checkpoint {
             activations: self.activations.iter().map(Activation::duplicate).collect(),
             slots: self.slots.to_vec(),
+            steps: self.steps,
             copied: self.copied,
         })
     }

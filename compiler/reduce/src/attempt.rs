@@ -3,9 +3,9 @@
 //! Budgets count work, never time, so a build gives the same result on every machine.
 
 use crate::classify::wait;
-use crate::failure::{ATTEMPT_BYTES, DEPTH, Failures};
+use crate::failure::Failures;
 use crate::options::Options;
-use resid_eval::{Budget, Evaluator, Halt, Supervisor};
+use resid_eval::{Budget, COMPILE_TIME_BYTES, COMPILE_TIME_DEPTH, Evaluator, Halt, Supervisor};
 use resid_graph::{BudgetKind, Graph, Literal, NodeId, Op, Reason, Value};
 
 /// What one call may always spend while fuel lasts. It may also take an eighth of what is left.
@@ -124,9 +124,9 @@ impl Attempts<'_> {
                 graph,
                 node,
                 inputs,
-                Budget::new(steps, ATTEMPT_BYTES, DEPTH),
+                Budget::new(steps, COMPILE_TIME_BYTES, COMPILE_TIME_DEPTH),
             ),
-            None => self.run_on_fuel(graph, node, inputs, self.steps(), ATTEMPT_BYTES),
+            None => self.run_on_fuel(graph, node, inputs, self.steps(), COMPILE_TIME_BYTES),
         };
         graph.set_steps_spent(node, spent);
         result
@@ -140,7 +140,12 @@ impl Attempts<'_> {
         steps: u64,
         bytes: u64,
     ) -> (Result<Value, Reason>, u64) {
-        let (mut result, spent) = self.run(graph, node, inputs, Budget::new(steps, bytes, DEPTH));
+        let (mut result, spent) = self.run(
+            graph,
+            node,
+            inputs,
+            Budget::new(steps, bytes, COMPILE_TIME_DEPTH),
+        );
         self.fuel = self.fuel.map(|fuel| fuel.saturating_sub(spent));
         let failure = match result {
             Ok(ref value) if !self.keep(value, spent) => Some(BudgetKind::Memory),

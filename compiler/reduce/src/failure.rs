@@ -3,12 +3,9 @@
 //! An attempt leaves only an outline. Those few that users will read of are run again for the rest.
 
 use crate::notes::out_of;
-use resid_eval::{Budget, Evaluator, Fragment};
+use resid_eval::{Budget, COMPILE_TIME_BYTES, COMPILE_TIME_DEPTH, Evaluator, Fragment};
 use resid_graph::{BudgetKind, Diagnostic, Ending, Fact, Graph, NodeId, Op, Trace};
 use rustc_hash::FxHashMap;
-
-pub const DEPTH: usize = 100_000;
-pub const ATTEMPT_BYTES: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct Failures {
@@ -54,7 +51,7 @@ impl Failures {
             // One that would only go on has no end to come to again.
             Some(Ending::Interrupt | Ending::Budget(BudgetKind::Steps)) => return outline,
             Some(Ending::Budget(BudgetKind::Memory)) => return outline,
-            Some(Ending::Budget(_)) => DEPTH + 1,
+            Some(Ending::Budget(_)) => COMPILE_TIME_DEPTH + 1,
             // Remembered results may have spared the first run some depth.
             _ => usize::MAX,
         };
@@ -63,7 +60,7 @@ impl Failures {
             statement: root,
             root,
             variables: Vec::new(),
-            budget: Budget::new(u64::MAX, ATTEMPT_BYTES, depth),
+            budget: Budget::new(u64::MAX, COMPILE_TIME_BYTES, depth),
         };
         match (self.evaluator.trace(graph, &fragment), outline) {
             (Some(trace), Some(outline)) if trace.ending != outline.ending => Some(outline),

@@ -75,7 +75,7 @@ fn debug_hint(aids: Aids, trace: &Trace, is_first: bool) -> Option<String> {
     let command = aids.debug_command?;
     Some(match is_first {
         _ if trace.ending == Ending::Interrupt => {
-            format!("run `{command}`, and Ctrl-C there stops inside this call")
+            format!("in `{command}`, Ctrl-C stops inside this call, ready to step")
         }
         true => format!("`{command}` opens the debugger there"),
         false => format!("`{command}` opens the debugger there, once the errors above are mended"),

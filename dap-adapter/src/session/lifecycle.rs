@@ -150,7 +150,9 @@ impl Session {
             }
         };
         let mut debugger = opened.map_err(|failure| self.show_compile_errors(failure))?;
-        if !debugger.build_notes().is_empty() {
+        if debugger.has_failed_build() {
+            self.show_compile_errors(failure_of_build(&debugger));
+        } else if !debugger.build_notes().is_empty() {
             self.client.say(debugger.build_notes());
         }
         self.sources.load(&debugger, &self.client);
@@ -195,6 +197,9 @@ impl Session {
             (None, Some(target)) => Debugger::open(&target, launch.entry(), build, interrupter)?,
             (None, None) => return Err(Failure::LaunchTarget),
         };
+        if debugger.has_failed_build() && launch.no_debug == Some(true) {
+            return Err(failure_of_build(&debugger));
+        }
         let kind = launch.console.unwrap_or(ConsoleKind::DebugConsole);
         let mut launch =
             launch.to_launch(self.streams.open(kind, &self.client, &mut self.inbox)?);
@@ -296,6 +301,10 @@ impl Session {
             _ => self.resume(Motion::Step),
         }
     }
+}
+
+fn failure_of_build(debugger: &Debugger) -> Failure {
+    resid_engine::Error::Build(debugger.build_notes().to_owned()).into()
 }
 
 fn capabilities() -> Capabilities {

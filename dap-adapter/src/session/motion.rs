@@ -164,6 +164,20 @@ impl Session {
                 text: Some(signal.name.to_owned()),
                 ..stopped("exception", Some("Paused on signal"))
             },
+            StopReason::Stuck(text) => StoppedEventBody {
+                text: Some(text),
+                ..stopped("exception", Some("Paused where the evaluation is stuck"))
+            },
+            StopReason::Evaluated(result) => {
+                if let Some(result) = result {
+                    self.client
+                        .say(&format!("{} = {}", result.name, result.text));
+                }
+                if self.state() == State::Idle {
+                    return self.report_end(None);
+                }
+                stopped("step", None)
+            }
             StopReason::RecordingEnd(text) => {
                 self.client.say(&text);
                 StoppedEventBody {

@@ -104,6 +104,12 @@ impl Session {
         check_thread(arguments.thread_id)?;
         match self.debugger()?.last_stop().map(|stop| &stop.reason) {
             Some(StopReason::Abort(abort)) => Ok(describe_abort(abort)),
+            Some(StopReason::Stuck(cause)) => Ok(ExceptionInfoResponse {
+                exception_id: "stuck".to_owned(),
+                description: Some(cause.clone()),
+                break_mode: ExceptionBreakMode::Always,
+                details: None,
+            }),
             Some(StopReason::Signal(signal)) => Ok(ExceptionInfoResponse {
                 exception_id: signal.name.to_owned(),
                 description: Some(format!("the program received signal {}", signal.number)),

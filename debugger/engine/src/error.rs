@@ -106,6 +106,12 @@ pub enum Error {
     #[error("there is no value `${0}`\nhelp: `print` numbers the values that it shows")]
     NoNumberedValue(String),
     #[error(
+        "only the evaluator is running, so there is no machine code\nhelp: `step` and `next` go by statements"
+    )]
+    NoMachine,
+    #[error("no expression is being stepped into\nhelp: name one, as in `debug price(3)`")]
+    NoTrial,
+    #[error(
         "the history limit cannot be lowered while in the past\nhelp: go forwards to the newest moment first"
     )]
     LimitInPast,

@@ -121,6 +121,11 @@ pub enum StopReason {
     Paused,
     /// A replay has come to the end of what was recorded, or differs from it. The text says which.
     RecordingEnd(String),
+    /// An evaluation can go no further, for this reason, which is not an abort.
+    Stuck(String),
+    /// An evaluation is over, with this value unless it was given up. The program is back at the stop
+    /// from which it began; with none, the debugger is idle.
+    Evaluated(Option<Variable>),
     /// A motion backwards has come to the oldest statement that is recorded.
     HistoryStart {
         /// Whether older history was dropped, to keep within the memory limit.

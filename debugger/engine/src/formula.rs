@@ -95,3 +95,13 @@ impl Step {
         Self::Set(cell, Formula::from(cell).with(BinaryOp::Subtract, amount))
     }
 }
+
+impl Step {
+    /// One step for so many arrivals, each of which would take this one.
+    pub fn repeated(&self, count: u64) -> Self {
+        match *self {
+            Self::Set(cell, _) => Self::spend(cell, count),
+            _ => Self::Trap,
+        }
+    }
+}

@@ -85,6 +85,7 @@ impl Machine<'_> {
         let activations = checkpoint.activations.iter().map(Activation::duplicate);
         (self.activations, self.slots) = (activations.collect(), checkpoint.slots.clone());
         (self.copied, self.ignores_rt) = (checkpoint.copied, true);
+        self.budget.resume_at(checkpoint.steps);
         self.run_down_to(1)
     }
 

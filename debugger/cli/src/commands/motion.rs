@@ -36,3 +36,10 @@ pub(super) fn advance(context: &mut Context, arguments: &str) -> Result<Option<M
     let location = context.location(arguments)?;
     Ok(Some(Motion::Advance(context.view.frame, location)))
 }
+
+pub(super) fn debug(context: &mut Context, arguments: &str) -> Result<Option<Motion>> {
+    Ok(Some(match arguments {
+        "" => context.debugger.give_up_expression()?,
+        _ => (context.debugger).debug_expression(context.view.frame, arguments)?,
+    }))
+}

@@ -60,7 +60,7 @@ static RUNNING: [Command; 9] = [
         .short(&["q", "exit"]),
 ];
 
-static STEPPING: [Command; 9] = [
+static STEPPING: [Command; 10] = [
     command("continue", "[N]", Move(motion::resume))
         .says("run on; with N, to this breakpoint's Nth next hit")
         .short(&["c"])
@@ -85,6 +85,9 @@ static STEPPING: [Command; 9] = [
     command("advance", "LOCATION", Move(motion::advance))
         .says("run to a location, or until this frame returns")
         .completes(Location),
+    command("debug", "[EXPR]", Move(motion::debug))
+        .says("step into an expression and come back here; alone, come back now")
+        .completes(Expression),
     command("step-node", "[N]", Step(Motion::StepNode))
         .says("go to the next expression")
         .short(&["sn"])

@@ -94,7 +94,7 @@ impl Prompt {
 
     /// Runs the script and then the user's commands, and gives the exit status.
     fn converse(mut self, arguments: Arguments, mut input: Input) -> u8 {
-        let mut has_failed = false;
+        let mut has_failed = (self.debugger.as_ref()).is_some_and(Debugger::has_failed_build);
         for step in &arguments.script.0 {
             if self.ending().is_none() {
                 has_failed = !self.attempt(|prompt| match step {

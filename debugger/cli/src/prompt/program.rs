@@ -41,11 +41,19 @@ impl Prompt {
         self.release()?;
         self.debugger = Some(debugger);
         self.view = View::default();
-        self.show_build_notes()
+        self.show_build_notes()?;
+        match self.context()?.debugger.has_failed_build() {
+            true => self.run(""),
+            false => Ok(()),
+        }
     }
 
     fn show_build_notes(&mut self) -> Result {
         let context = self.context()?;
+        if context.debugger.has_failed_build() {
+            // It may have been Ctrl-C that ended the build.
+            context.screen.forget_interrupt();
+        }
         match context.debugger.build_notes() {
             "" => Ok(()),
             notes => context.screen.line(notes),
@@ -108,6 +116,7 @@ impl Prompt {
         let is_renewed = self.context()?.debugger.launch(&launch)?;
         self.launch = launch;
         if is_renewed {
+            self.screen.forget_interrupt();
             if !was_optimised {
                 self.screen
                     .line("The program has changed, and was loaded again.")?;
@@ -221,7 +230,8 @@ impl Prompt {
         context.view.select(0);
         context.screen.line(match pid {
             Some(pid) if state != State::Core => format!("{verb} process {pid}."),
-            _ => "Closed the core file.".to_owned(),
+            _ if state == State::Core => "Closed the core file.".to_owned(),
+            _ => "Ended the evaluation.".to_owned(),
         })
     }
 }

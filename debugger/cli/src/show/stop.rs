@@ -15,7 +15,10 @@ pub(crate) fn stop(context: &mut Context, stop: &Stop) -> Result {
     context.view.select(0);
     let title = explain(context.screen, &stop.reason)?;
     let Some(frame) = &stop.frame else {
-        if matches!(stop.reason, StopReason::RecordingEnd(_)) {
+        if matches!(
+            stop.reason,
+            StopReason::RecordingEnd(_) | StopReason::Evaluated(_)
+        ) {
             return Ok(());
         }
         let symbol = context.debugger.symbol_at(stop.pc);
@@ -23,7 +26,10 @@ pub(crate) fn stop(context: &mut Context, stop: &Stop) -> Result {
         let place = format!("at {:#x}{symbol}, outside all Resid functions", stop.pc);
         return context.screen.line(format!("{title}{place}"));
     };
-    let is_step = matches!(stop.reason, StopReason::Step | StopReason::Returned(_));
+    let is_step = matches!(
+        stop.reason,
+        StopReason::Step | StopReason::Returned(_) | StopReason::Evaluated(_)
+    );
     let place = show::frame(context.debugger, frame);
     let detail = machine_detail(context, stop, frame);
     let mark = match stop.is_unrecorded {
@@ -87,6 +93,17 @@ fn explain(screen: &mut Screen, reason: &StopReason) -> Result<String> {
                 abort.message
             ))?;
             return Ok(String::new());
+        }
+        StopReason::Stuck(cause) => {
+            screen.line(format!("{}: {cause}", paint(ERROR, "Stuck")))?;
+            return Ok(String::new());
+        }
+        StopReason::Evaluated(result) => {
+            screen.line(match result {
+                Some(result) => show::named(&show::excerpt(&result.name), &result.text),
+                None => "The evaluation has ended without a value.".to_owned(),
+            })?;
+            "Back".to_owned()
         }
         StopReason::RecordingEnd(text) => {
             screen.line(text)?;

@@ -2,11 +2,15 @@
 //!
 //! A breakpoint keeps the location as it was named, so it is resolved afresh after a rebuild.
 
+mod folded;
 mod hit_rule;
 mod script;
 mod watch;
 
+pub(crate) use folded::FoldedRun;
 use hit_rule::HitRule;
+use resid_graph::NodeId;
+use rustc_hash::FxHashMap;
 use script::Script;
 pub(crate) use watch::Watch;
 
@@ -62,6 +66,8 @@ pub(crate) struct Entry {
     rule: HitRule,
     resolved: Result<Resolved, String>,
     watch: Option<Watch>,
+    /// What the folded calls that have been run come to.
+    folded: FxHashMap<NodeId, Outcome>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,6 +75,18 @@ pub(crate) struct Count {
     hits: u64,
     pub to_ignore: u64,
 }
+
+/// What one run of a folded call does at one breakpoint.
+struct Outcome {
+    hits: u64,
+    /// One for each hit, if it is a logpoint that lets none pass.
+    messages: Vec<String>,
+    /// Whether the call has come again, so that a probe is worth changing for it.
+    has_recurred: bool,
+}
+
+/// What belongs to a run that is set aside: the count of each breakpoint by its id, and the watchpoints.
+pub(crate) struct RunState(Vec<(u32, Count)>, Vec<Entry>);
 
 struct Resolved {
     binding: Binding,
@@ -120,6 +138,7 @@ impl Entry {
             is_enabled: true,
             count: Count::default(),
             rule,
+            folded: FxHashMap::default(),
             resolved,
             watch,
         })
@@ -167,7 +186,17 @@ impl Entry {
         let stops = binding.addresses.iter();
         let stops = stops.map(|&address| Probe::new(program.loaded(address), steps(address)));
         let folded_calls = binding.folded_calls.iter();
-        let folded_calls = folded_calls.map(|&address| Probe::trap(program.loaded(address)));
+        let folded_calls = folded_calls.filter_map(|&address| {
+            let address = program.loaded(address);
+            let outcome = program
+                .anchor_at(address)
+                .and_then(|it| self.folded.get(&it.node));
+            let steps = match outcome.map(|outcome| outcome.hits) {
+                Some(0) => return None,
+                hits => hits.map(|hits| vec![on_hit.repeated(hits)]),
+            };
+            Some(Probe::new(address, steps))
+        });
         stops.chain(folded_calls).collect()
     }
 
@@ -274,6 +303,38 @@ impl Breakpoints {
                     .map_err(|error| error.to_string()),
             };
             entry.resolved = resolved;
+            entry.folded.clear();
+        }
+    }
+
+    pub fn set_run_aside(&mut self) -> RunState {
+        let watches = Vec::from_iter(self.entries.extract_if(.., |it| it.watch.is_some()));
+        RunState(
+            self.entries.iter().map(|it| (it.id, it.count)).collect(),
+            watches,
+        )
+    }
+
+    pub fn take_up(&mut self, RunState(counts, watches): RunState) {
+        self.entries.retain(|entry| entry.watch.is_none());
+        for (id, count) in counts {
+            if let Ok(entry) = self.get(id) {
+                entry.count = count;
+            }
+        }
+        self.entries.extend(watches);
+        self.entries.sort_by_key(|entry| entry.id);
+    }
+
+    /// Finds again which calls lead to each, as the evaluator may now run any function.
+    pub fn widen(&mut self, program: &Program) {
+        for resolved in self
+            .entries
+            .iter_mut()
+            .flat_map(|entry| &mut entry.resolved)
+        {
+            let functions = resolved.binding.stops.iter().map(|stop| stop.function);
+            resolved.binding.reach = program.reach(functions);
         }
     }
 

@@ -12,6 +12,7 @@ const PAGE: u64 = 4096;
 impl Debugger {
     /// The machine's general registers, by name.
     pub fn registers(&self) -> Result<Vec<(&'static str, u64)>> {
+        self.require_machine()?;
         Ok(self.stack()?.target.registers().named())
     }
 

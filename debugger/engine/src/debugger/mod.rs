@@ -15,6 +15,7 @@ mod optimised;
 mod profile;
 mod recordings;
 mod source;
+mod trials;
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -23,14 +24,14 @@ use resid_graph::{Entry, Graph};
 
 pub use follow::ValueOrigin;
 
-use crate::breakpoints::Breakpoints;
+use crate::breakpoints::{Breakpoints, RunState};
 use crate::program::{Binary, Origin, Program};
 use crate::recording::Tape;
 use crate::replay::Running;
 use crate::run::{Goal, Outcome, Runner};
 use crate::stack::Stack;
-use crate::stream::Position;
-use crate::target::{CoreFile, Process, Target, executable_of};
+use crate::stream::{Position, Trial};
+use crate::target::{CoreFile, Nowhere, Process, Target, executable_of};
 use crate::{
     AbortFilter, Build, Error, Event, Interrupter, Launch, Motion, Result, Role, Stop, StopReason,
 };
@@ -42,6 +43,8 @@ pub const DEFAULT_HISTORY_LIMIT: u64 = 1 << 30;
 pub struct Debugger {
     /// Declared first, so that the process goes before the files that it was built into.
     session: Option<Session>,
+    /// The sessions from which typed expressions are being debugged, the oldest first.
+    aside: Vec<Aside>,
     /// The history of a program that has ended.
     ended: Option<Box<Running>>,
     history_limit: u64,
@@ -65,9 +68,17 @@ struct Session {
     stop: Option<Stop>,
 }
 
+/// What a typed expression has set aside.
+struct Aside {
+    session: Option<Session>,
+    breakpoints: RunState,
+    is_given_up: bool,
+}
+
 enum Subject {
     Live(Box<Running>),
     Core(Box<CoreFile>),
+    Trial(Box<Trial>),
 }
 
 /// What the debugger has in hand.
@@ -88,6 +99,7 @@ impl Session {
         match &self.subject {
             Subject::Live(running) => &running.instance.process,
             Subject::Core(core) => &**core,
+            Subject::Trial(_) => &Nowhere,
         }
     }
 }
@@ -139,6 +151,7 @@ impl Debugger {
     fn new(origin: Origin, program: Program, build: Build, interrupter: Interrupter) -> Self {
         Self {
             session: None,
+            aside: Vec::new(),
             ended: None,
             history_limit: DEFAULT_HISTORY_LIMIT,
             origin,
@@ -183,6 +196,10 @@ impl Debugger {
         if let Some(program) = renewed {
             self.adopt(program);
         }
+        if let Some(trace) = self.program.failure.clone() {
+            self.launch_failure(&trace);
+            return Ok(is_renewed);
+        }
         self.start_process(launch)?;
         self.record_from_start()?;
         Ok(is_renewed)
@@ -190,6 +207,9 @@ impl Debugger {
 
     fn start_process(&mut self, launch: &Launch) -> Result<()> {
         self.end_session();
+        if self.has_failed_build() {
+            return Err(Error::Build(self.program.notes.clone()));
+        }
         let hooks = self.program.binary.hooks;
         let launch = Launch {
             name: self.program.original.clone(),
@@ -268,6 +288,9 @@ impl Debugger {
 
     /// Ends the process, launched or attached, or closes the core file.
     pub fn kill(&mut self) -> Result<()> {
+        if self.process().is_some() {
+            while self.take_up_aside() {}
+        }
         if let Subject::Live(running) = &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject
         {
             running.return_to_present();
@@ -282,9 +305,12 @@ impl Debugger {
         if self.is_replay() && self.process().is_some() {
             return Err(Error::CannotDetachReplay);
         }
+        if self.process().is_some() {
+            while self.take_up_aside() {}
+        }
         let detached = match &mut self.session.as_mut().ok_or(Error::NotRunning)?.subject {
             Subject::Live(running) => running.detach(),
-            Subject::Core(_) => Ok(()),
+            Subject::Core(_) | Subject::Trial(_) => Ok(()),
         };
         self.end_session();
         detached
@@ -314,6 +340,7 @@ impl Debugger {
     fn end_session(&mut self) {
         self.session = None;
         self.leave_stop();
+        self.aside.clear();
         self.ended = None;
         self.events.clear();
     }
@@ -333,9 +360,10 @@ impl Debugger {
     }
 
     fn process(&self) -> Option<&Process> {
-        match &self.session.as_ref()?.subject {
+        let session = self.aside.first().map_or(&self.session, |it| &it.session);
+        match &session.as_ref()?.subject {
             Subject::Live(running) => Some(running.live_process()),
-            Subject::Core(_) => None,
+            Subject::Core(_) | Subject::Trial(_) => None,
         }
     }
 
@@ -354,6 +382,7 @@ impl Debugger {
 impl Debugger {
     /// Begins a motion. Nothing moves until [`wait`](Self::wait), so a request can be answered first.
     pub fn resume(&mut self, motion: Motion) -> Result<()> {
+        let motion = self.fit_to_trial(motion)?;
         self.check_motion(&motion)?;
         if motion.is_backwards() {
             self.prepare_to_go_back(&motion)?;
@@ -397,6 +426,9 @@ impl Debugger {
     }
 
     fn advance(&mut self) -> Result<()> {
+        if self.trial().is_some() {
+            return self.advance_trial();
+        }
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
         let (Subject::Live(running), Some(mut goal)) = (&mut session.subject, session.goal.take())
         else {

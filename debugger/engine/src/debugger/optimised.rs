@@ -45,7 +45,7 @@ impl Debugger {
 
     /// Fails if the code in hand is of a kind that can keep no history.
     pub fn require_history_in_code(&self) -> Result<()> {
-        match self.is_optimised() && self.session.is_some() {
+        match self.is_optimised() && self.session.is_some() && self.trial().is_none() {
             true => Err(Error::Optimised("keeps no history")),
             false => Ok(()),
         }
@@ -80,6 +80,6 @@ impl Debugger {
     }
 
     fn runs_optimised_code(&self) -> bool {
-        self.is_optimised() && self.process().is_some()
+        self.is_optimised() && self.process().is_some() && self.trial().is_none()
     }
 }

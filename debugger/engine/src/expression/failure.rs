@@ -8,7 +8,7 @@ use crate::{Error, Location};
 
 pub(super) const MAX_STEPS: u64 = 16_000_000;
 pub(super) const MAX_MEMORY: u64 = 1 << 30;
-pub(super) const MAX_DEPTH: usize = 1_000_000;
+pub(crate) const MAX_DEPTH: usize = 1_000_000;
 /// What stands for a file name in the place of a lambda that the user typed.
 pub(super) const SOURCE_NAME: &str = "<expression>";
 
@@ -23,7 +23,7 @@ pub(super) fn of_checking(diagnostics: &[Diagnostic]) -> Error {
     Error::Expression(as_typed(&(message.clone() + &hint.unwrap_or_default())))
 }
 
-pub(super) fn of_evaluation(graph: &Graph, halt: Halt) -> Error {
+pub(crate) fn of_evaluation(graph: &Graph, halt: Halt) -> Error {
     Error::Expression(match halt {
         Halt::Abort { message, node } => match Location::of(graph, node) {
             typed if typed.file_name == SOURCE_NAME => format!("the expression aborts: {message}"),

@@ -9,7 +9,8 @@ use std::cell::RefCell;
 use resid_eval::{Budget, Halt, Handle, Inspected, Inspection, Selection, Variables};
 use resid_graph::{Derive, Graph, Kind, NodeId, Op, Rule, TypeId, Value};
 
-use failure::{MAX_DEPTH, MAX_MEMORY, MAX_STEPS, SOURCE_NAME};
+pub(crate) use failure::{MAX_DEPTH, of_evaluation as failure_of};
+use failure::{MAX_MEMORY, MAX_STEPS, SOURCE_NAME};
 
 use crate::program::{Program, SourceStop};
 use crate::stack::Activation;
@@ -109,6 +110,21 @@ impl Expression {
     pub fn numbered_values(&self, program: &Program) -> impl Iterator<Item = (NodeId, Datum)> {
         let value = |number: usize| program.numbered[number - 1].clone();
         (self.numbered.iter()).map(move |&(variable, number)| (variable, value(number)))
+    }
+
+    /// The whole value of each variable that it reads.
+    pub fn load_variables(
+        &self,
+        reader: &Reader,
+        frame: Option<Activation>,
+    ) -> Result<Vec<(NodeId, Value)>> {
+        let graph = reader.graph();
+        let lookup = frame.as_ref().map(|frame| frame.lookup(reader.program()));
+        let read = self.variables(graph).into_iter();
+        let read = read.filter_map(|it| Some((it, lookup.as_ref()?(it))));
+        let all = read.chain(self.numbered_values(reader.program()));
+        all.map(|(it, datum)| Ok((it, reader.load(&datum)?)))
+            .collect()
     }
 
     /// The value in a frame. What only selects from a variable is not read yet.

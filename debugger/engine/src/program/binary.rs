@@ -141,6 +141,30 @@ impl Binary {
         })
     }
 
+    /// What a source file that did not build has: no code and no symbols.
+    pub fn absent(source: &Path) -> Result<Self> {
+        Ok(Self {
+            path: source.to_owned(),
+            image: memmap2::MmapMut::map_anon(0)?.make_read_only()?,
+            entry_point: FileAddress(0),
+            graph_hash: None,
+            functions: Vec::new(),
+            on_abort: None,
+            fault: None,
+            results: None,
+            control: None,
+            trap: None,
+            on_log_end: None,
+            identity: None,
+            progress: None,
+            program: None,
+            copies: None,
+            is_debug: true,
+            hooks: None,
+            version: None,
+        })
+    }
+
     /// Whether the path now leads to another build.
     pub fn was_replaced(&self) -> bool {
         version_of(&self.path) != self.version

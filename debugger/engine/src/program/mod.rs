@@ -17,7 +17,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use resid_graph::layout::Layouts;
-use resid_graph::{Anchor, Code, Graph, NodeId, Site};
+use resid_graph::{Anchor, Code, Graph, NodeId, Site, Trace};
 
 pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
 pub(crate) use calls::Reach;
@@ -47,6 +47,12 @@ pub(crate) struct Program {
     saved_files: usize,
     /// The values that expressions name as `$1`, `$2` and so on.
     pub numbered: Vec<Datum>,
+    /// For a build that failed, and so has no binary, the evaluation that it failed in.
+    pub failure: Option<Box<Trace>>,
+    /// Whether a build that was interrupted is now known to end.
+    pub is_worth_rebuilding: bool,
+    /// Whether the evaluator may run more than the compiler did.
+    pub runs_trials: bool,
     /// Emptied when an expression adds a type.
     pub layouts: OnceCell<Layouts>,
     /// For each function symbol, by position, its index in `Graph::code`.
@@ -113,8 +119,22 @@ impl Program {
     }
 
     fn of(binary: Binary, original: Option<PathBuf>) -> Result<Self> {
+        let graph = resid_explain::open_graph(&binary.path, binary.graph_hash)?;
+        Self::with_graph(binary, graph, original)
+    }
+
+    /// What a build of `source` has left at `output`, if it failed in an evaluation.
+    fn of_failed_build(source: &Path, output: &Path) -> Option<Self> {
+        let graph = resid_explain::open_graph_beside(output).ok()?;
+        let failure = Some(graph.failure_of_build()?);
+        // A later build that fails in another way must not be taken for this one.
+        std::fs::remove_file(resid_graph::graph_path(output)).ok()?;
+        let program = Self::with_graph(Binary::absent(source).ok()?, graph, None).ok()?;
+        Some(Self { failure, ..program })
+    }
+
+    fn with_graph(binary: Binary, graph: Graph, original: Option<PathBuf>) -> Result<Self> {
         let path = &binary.path;
-        let graph = resid_explain::open_graph(path, binary.graph_hash)?;
         let mut code_starts = vec![None; graph.code_count()];
         let mut code_of_symbol = Vec::new();
         for symbol in &binary.functions {
@@ -140,6 +160,9 @@ impl Program {
             notes: String::new(),
             bias: 0,
             numbered: Vec::new(),
+            failure: None,
+            is_worth_rebuilding: false,
+            runs_trials: false,
             anchors: OnceCell::new(),
             places: Vec::new(),
             call_graph: OnceCell::new(),
@@ -147,6 +170,11 @@ impl Program {
         };
         program.locate_sources();
         Ok(program)
+    }
+
+    /// Whether a node belongs to an expression that the user typed.
+    pub fn is_typed(&self, node: NodeId) -> bool {
+        self.graph.span(node).file.index() >= self.saved_files
     }
 
     pub fn layouts(&self) -> &Layouts {

@@ -71,7 +71,14 @@ impl Program {
 
     /// The name of the function that this one is, or is a copy of.
     pub fn function_name(&self, function: NodeId) -> String {
-        self.graph.function_name(function)
+        match self.is_typed(function) && self.graph.op(function) == resid_graph::Op::Function {
+            true => self
+                .graph
+                .source(self.graph.span(function).file)
+                .path
+                .clone(),
+            false => self.graph.function_name(function),
+        }
     }
 
     /// The same, with the types of a generic function's instance, as in `last[T = Int]`.

@@ -108,9 +108,10 @@ impl Origin {
                 path,
                 entry,
                 output,
-            } if current
-                .files()
-                .any(|file| current.freshness(file) != Freshness::Current) =>
+            } if current.is_worth_rebuilding
+                || current
+                    .files()
+                    .any(|file| current.freshness(file) != Freshness::Current) =>
             {
                 build_and_open(path, entry, build, output).map(Some)
             }
@@ -121,9 +122,12 @@ impl Origin {
 
 fn build_and_open(source: &Path, entry: &Entry, build: Build, output: &TempDir) -> Result<Program> {
     let binary = output.path().join(source.file_stem().unwrap_or_default());
-    let notes = build(source, &binary, entry.clone()).map_err(Error::Build)?;
-    Ok(Program {
-        notes,
-        ..Program::open(&binary, &binary)?
-    })
+    let (notes, program) = match build(source, &binary, entry.clone()) {
+        Ok(notes) => (notes, Program::open(&binary, &binary)?),
+        Err(errors) => match Program::of_failed_build(source, &binary) {
+            Some(program) => (errors, program),
+            None => return Err(Error::Build(errors)),
+        },
+    };
+    Ok(Program { notes, ..program })
 }

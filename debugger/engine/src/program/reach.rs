@@ -48,9 +48,10 @@ impl Program {
     pub fn reach(&self, functions: impl Iterator<Item = NodeId>) -> Reach {
         let mut pending: Vec<_> = functions.map(Callee::Function).collect();
         let evaluated = self.evaluated.get_or_init(|| Evaluated::of(&self.graph));
-        if !pending
-            .iter()
-            .any(|&function| evaluated.may_include(function))
+        if !self.runs_trials
+            && !pending
+                .iter()
+                .any(|&function| evaluated.may_include(function))
         {
             return Reach(pending.into_iter().collect());
         }

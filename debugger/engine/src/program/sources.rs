@@ -25,7 +25,11 @@ impl Program {
 
     /// The absolute path at which the file is now expected.
     pub fn path_of(&self, file: FileId) -> PathBuf {
-        self.places[file.index()].current.borrow().clone()
+        match self.places.get(file.index()) {
+            Some(place) => place.current.borrow().clone(),
+            // An expression that was typed.
+            None => self.graph.source(file).path.clone().into(),
+        }
     }
 
     pub fn freshness(&self, file: FileId) -> Freshness {
@@ -67,6 +71,9 @@ impl Program {
 
     /// Where the compiler ran. Without the original binary, the best guess is where that would be.
     fn build_directory(&self) -> Option<PathBuf> {
+        if self.binary.image.is_empty() {
+            return std::env::current_dir().ok();
+        }
         let Some(original) = &self.original else {
             return self.binary.build_directory();
         };

@@ -72,7 +72,7 @@ impl Home {
         Some(Self {
             depth: stack.depth(index),
             returns: stack.return_point(index),
-            code: stack.machine_function(index)?,
+            code: stack.machine_function(index).unwrap_or(function),
             result: graph.ty(graph.checked(function)),
         })
     }

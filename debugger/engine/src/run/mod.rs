@@ -7,8 +7,10 @@ mod goal;
 mod loans;
 mod runner;
 mod stepper;
+mod trial;
 
 pub(crate) use abort::read_abort_message;
 pub(crate) use goal::Goal;
 pub(crate) use runner::Runner;
 pub(crate) use stepper::Outcome;
+pub(crate) use trial::{TrialOutcome, TrialRunner};

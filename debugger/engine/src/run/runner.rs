@@ -2,7 +2,6 @@
 
 use super::abort::has_overflowed_stack;
 use super::goal::{Aim, Goal};
-use super::loans::Loans;
 use super::stepper::{Outcome, Stepper};
 use crate::breakpoints::Breakpoints;
 use crate::program::Program;
@@ -73,15 +72,9 @@ impl Runner<'_> {
     /// Follows the stream up to an outcome, or else a signal.
     fn pump(&mut self) -> Streamed<Result<Outcome, Signal>> {
         let mut stepper = Stepper {
-            program: self.program,
-            breakpoints: self.breakpoints,
             aborts: self.aborts,
-            goal: self.goal,
-            logs: self.logs,
             is_aborting: self.running.is_aborting,
-            outcome: None,
-            loans: Loans::default(),
-            before_folded: Default::default(),
+            ..Stepper::new(self.program, self.breakpoints, self.goal, self.logs)
         };
         let mut course = Live {
             running: self.running,

@@ -7,7 +7,7 @@ use super::abort::{abort_ends, read_abort_message};
 use super::goal::{Aim, Goal, Home};
 use super::loans::Loans;
 use crate::binding::StopArrival;
-use crate::breakpoints::{Breakpoints, Count};
+use crate::breakpoints::{Breakpoints, FoldedRun};
 use crate::probe::{Probe, Workspace};
 use crate::program::{Program, Reach};
 use crate::replay::ControlBlock;
@@ -64,8 +64,7 @@ pub(super) struct Stepper<'a> {
     /// Why it has halted, unless that was only to show messages.
     pub outcome: Option<Outcome>,
     pub loans: Loans,
-    /// The counts of hits, and the number of messages, at the last folded call that was run.
-    pub before_folded: (Vec<Count>, usize),
+    pub folded: FoldedRun,
 }
 
 impl Visitor for Stepper<'_> {
@@ -135,15 +134,42 @@ impl Visitor for Stepper<'_> {
     }
 
     fn take_back(&mut self) {
-        let (counts, logged) = &self.before_folded;
-        for (entry, &count) in self.breakpoints.entries.iter_mut().zip(counts) {
-            entry.count = count;
+        self.folded.take_back(self.breakpoints, self.logs);
+    }
+
+    fn pass_folded(&mut self, call: NodeId) -> Flow {
+        match self.folded.finish(call, self.breakpoints, self.logs) {
+            true => Flow::Rearm,
+            false => Flow::Go,
         }
-        self.logs.truncate(*logged);
     }
 }
 
-impl Stepper<'_> {
+impl<'a> Stepper<'a> {
+    pub fn new(
+        program: &'a Program,
+        breakpoints: &'a mut Breakpoints,
+        goal: &'a mut Goal,
+        logs: &'a mut Vec<String>,
+    ) -> Self {
+        Self {
+            program,
+            breakpoints,
+            aborts: AbortFilter::default(),
+            goal,
+            logs,
+            is_aborting: false,
+            outcome: None,
+            loans: Loans::default(),
+            folded: FoldedRun::default(),
+        }
+    }
+
+    /// The evaluator is about to run, perhaps this call from its start.
+    pub fn begin_folded(&mut self, whole: Option<NodeId>) {
+        self.folded = FoldedRun::begin(whole, self.breakpoints, self.logs);
+    }
+
     fn halt(&mut self, outcome: Outcome) -> Flow {
         self.outcome = Some(outcome);
         Flow::Halt
@@ -173,12 +199,20 @@ impl Stepper<'_> {
         let goal = &*self.goal;
         let can_stop = goal.watches(caller.within(1, graph.is_tail_call(call)))
             || (goal.awaits_return() && goal.home.is_some_and(|home| home.depth.folded > 0))
-            || self.any_reach(|reach| reach.includes_folded(graph, call));
-        if !can_stop || matches!(goal.aim, Aim::Instruction { over_calls: false }) {
+            || goal
+                .binding()
+                .is_some_and(|it| it.reach.includes_folded(graph, call));
+        if matches!(goal.aim, Aim::Instruction { over_calls: false }) {
             return Flow::Skip;
         }
-        let counts = self.breakpoints.entries.iter().map(|entry| entry.count);
-        self.before_folded = (counts.collect(), self.logs.len());
+        let is_of_interest = can_stop || self.any_reach(|it| it.includes_folded(graph, call));
+        if !is_of_interest
+            || (!can_stop && !is_resumed && self.breakpoints.repeat(graph, call, self.logs))
+        {
+            self.folded = FoldedRun::default();
+            return Flow::Skip;
+        }
+        self.begin_folded((!is_resumed).then_some(call));
         Flow::Go
     }
 

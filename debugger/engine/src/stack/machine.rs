@@ -99,6 +99,12 @@ struct Walk {
 }
 
 impl MachineStack {
+    pub fn empty() -> Self {
+        let stack = Self::default();
+        stack.walk.borrow_mut().end = Some((0, End::Outermost));
+        stack
+    }
+
     pub fn after_return() -> Self {
         Self {
             has_just_returned: true,

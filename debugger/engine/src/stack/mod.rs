@@ -191,7 +191,10 @@ impl Activation<'_> {
             (Self::Machine(frame), None) => slot_of(program, frame, variable),
             (Self::Folded(frame), _) => {
                 let bound = frame.values.iter().find(|(bound, _)| *bound == variable);
-                bound.map_or_else(|| unavailable("not yet bound"), |(_, place)| place.clone())
+                bound.map_or_else(
+                    || unavailable("known only at run time"),
+                    |(_, place)| place.clone(),
+                )
             }
         };
         Datum { ty, place }

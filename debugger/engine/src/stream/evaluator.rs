@@ -9,6 +9,7 @@ use resid_graph::{NodeId, Value};
 use super::path::{Marker, Path};
 use super::position::{Caller, Folded};
 use super::scene::{Evaluated, Scene, Source};
+use super::trial::Trial;
 use super::visitor::{Event, Flow, Returned, Setback, Streamed, Visitor};
 use crate::binding::StopArrival;
 use crate::program::Program;
@@ -21,6 +22,8 @@ pub(crate) struct Evaluation<'a> {
     pub program: &'a Program,
     pub interrupter: &'a Interrupter,
     pub call: NodeId,
+    /// What runs in place of `call`, which is then its function.
+    pub trial: Option<&'a Trial>,
     /// Of the machine frame that makes the call.
     pub caller: Caller,
     /// The path of the last event that is left out; empty for none.
@@ -30,9 +33,9 @@ pub(crate) struct Evaluation<'a> {
 }
 
 /// How far a run has come.
-pub(super) enum Reached {
+pub(crate) enum Reached {
     Return,
-    /// The visitor has halted, or this is the place `until`.
+    /// The visitor has halted, or this is the place `until`, or that of a trial's failure.
     Halt(Folded),
     /// The interrupter has a request. If that has no place, the run counts for nothing.
     Request(Option<Folded>),
@@ -50,9 +53,18 @@ impl<'a> Evaluation<'a> {
             program,
             interrupter,
             call,
+            trial: None,
             caller,
             after: &[],
             until: None,
+        }
+    }
+
+    /// All events of a trial.
+    pub fn of_trial(program: &'a Program, interrupter: &'a Interrupter, trial: &'a Trial) -> Self {
+        Self {
+            trial: Some(trial),
+            ..Self::whole(program, interrupter, trial.fragment.function, Caller::NONE)
         }
     }
 
@@ -73,6 +85,13 @@ impl<'a> Evaluation<'a> {
         if path.is_empty() {
             return Ok(Folded::before(&self.program.graph, self.call));
         }
+        if let Some((_, failed)) = self
+            .trial
+            .and_then(Trial::failure)
+            .filter(|it| it.1.path == path)
+        {
+            return Ok(failed);
+        }
         let (after, until) = (path, Some((path, false)));
         let found = Self {
             after,
@@ -84,19 +103,30 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Also says whether the visitor has asked to be armed again.
-    pub(super) fn observe(self, visitor: &mut dyn Visitor) -> Streamed<(Reached, bool)> {
+    pub fn observe(self, visitor: &mut dyn Visitor) -> Streamed<(Reached, bool)> {
         let graph = &self.program.graph;
+        let until = self.until.map(|(path, _)| path);
+        let checkpoint = self
+            .trial
+            .and_then(|it| it.checkpoint_for(self.after, until));
+        let (start, checkpoint) = checkpoint.unzip();
+        let path = Path::at(start.unwrap_or_else(|| vec![0]));
         let mut relay = Relay {
             evaluation: self,
             visitor,
             is_tail_call: graph.is_tail_call(self.call),
-            path: Path::new(),
-            after: Marker::new(self.after),
-            until: self.until.map(|(path, _)| Marker::new(path)),
+            after: Marker::new(self.after, &path),
+            until: until.map(|until| Marker::new(until, &path)),
+            path,
+            muted_from: None,
+            saved_at: None,
             ending: None,
             must_rearm: false,
         };
-        let result = resid_eval::replay(graph, self.call, &mut relay);
+        let result = match self.trial {
+            Some(trial) => trial.fragment.run(graph, checkpoint.as_deref(), &mut relay),
+            None => resid_eval::replay(graph, self.call, &mut relay),
+        };
         let reached = match (relay.ending, result) {
             (Some(ending), _) => ending?,
             (None, Ok(_)) => Reached::Return,
@@ -123,6 +153,10 @@ struct Relay<'a, 'v> {
     path: Path,
     after: Marker<'a>,
     until: Option<Marker<'a>>,
+    /// In a trial, the number of frames up to and including the outermost that the visitor skips.
+    muted_from: Option<usize>,
+    /// The steps at the trial's last checkpoint.
+    saved_at: Option<u64>,
     ending: Option<Streamed<Reached>>,
     must_rearm: bool,
 }
@@ -148,7 +182,10 @@ impl Relay<'_, '_> {
     /// Gives the event that the path has just come to, if it is new and not left out.
     fn give(&mut self, event: Event, frames: Frames, is_new: bool) -> Flow {
         let Evaluation { program, until, .. } = self.evaluation;
-        if !is_new || (self.is_at_end() && matches!(until, Some((_, false)))) {
+        if !is_new
+            || self.muted_from.is_some()
+            || (self.is_at_end() && matches!(until, Some((_, false))))
+        {
             return Flow::Skip;
         }
         let source = Source::Evaluator(Evaluated {
@@ -172,9 +209,12 @@ impl Relay<'_, '_> {
     fn give_at_place(&mut self, event: Event, frames: Frames) -> Control {
         let (is_new, is_stop) = (self.after.is_reached, matches!(event, Event::Stop(_)));
         self.advance(Path::count);
+        let trial = self.evaluation.trial.filter(|_| is_stop);
+        let is_overdue =
+            trial.is_some_and(|it| it.pass(self.path.counts(), frames, &mut self.saved_at));
         if self.give(event, frames, is_new) == Flow::Halt || self.is_at_end() {
             self.end(frames, is_stop, Reached::Halt)
-        } else if is_new && is_stop && self.evaluation.interrupter.is_requested() {
+        } else if is_new && is_stop && (is_overdue || self.evaluation.interrupter.is_requested()) {
             self.end(frames, is_stop, |folded| Reached::Request(Some(folded)))
         } else if !is_new && self.interrupted() {
             Control::End
@@ -207,10 +247,20 @@ impl Observer for Relay<'_, '_> {
             return self.end(frames, false, Reached::Halt);
         }
         let is_on_the_way = self.holds_end() || (!is_new && self.after.is_within(&self.path));
-        match flow {
-            Flow::Skip if !is_on_the_way => Control::Skip,
-            _ => Control::Continue,
+        if flow != Flow::Skip || is_on_the_way {
+            return Control::Continue;
         }
+        if self.evaluation.trial.is_none() {
+            return Control::Skip;
+        }
+        // No visitor can tell where the expression itself leads, or a lambda that was typed in it.
+        if frames.len() == 1
+            || (self.muted_from.is_none() && self.evaluation.program.is_typed(function))
+        {
+            return Control::Continue;
+        }
+        self.muted_from.get_or_insert(frames.len());
+        Control::Recall
     }
 
     fn stop(&mut self, frames: Frames, is_round: bool) -> Control {
@@ -220,8 +270,22 @@ impl Observer for Relay<'_, '_> {
     }
 
     fn leave(&mut self, frames: Frames, _function: NodeId, result: &Value) -> Control {
+        if let Some(trial) = self.evaluation.trial.filter(|_| frames.is_empty()) {
+            trial.result.replace(Some(result.clone()));
+            return Control::Continue;
+        }
+        self.muted_from.take_if(|depth| *depth > frames.len());
         self.path.leave();
         self.give_at_place(Event::Leave(Returned::Evaluator(result)), frames)
+    }
+
+    fn fail(&mut self, frames: Frames, halt: &Halt) {
+        self.advance(Path::count);
+        self.end(frames, false, Reached::Halt);
+        if let (Some(trial), Some(Ok(Reached::Halt(place)))) = (self.evaluation.trial, &self.ending)
+        {
+            trial.failure.replace(Some((halt.clone(), place.clone())));
+        }
     }
 
     fn interrupted(&mut self) -> bool {

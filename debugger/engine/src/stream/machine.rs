@@ -295,7 +295,7 @@ impl<'a> Stream<'a> {
         let (call, is_resumed) = (start.call, !start.path.is_empty());
         let event = Event::FoldedCall { call, is_resumed };
         match self.give(event, process, position, visitor)? {
-            Flow::Skip => return Ok(Flow::Go),
+            Flow::Skip => return Ok(visitor.pass_folded(call)),
             Flow::Rearm => self.armed = None,
             Flow::Go | Flow::Halt => {}
         }
@@ -309,6 +309,7 @@ impl<'a> Stream<'a> {
         let onwards = if must_rearm { Flow::Rearm } else { Flow::Go };
         let flow;
         (position.folded, flow) = match reached {
+            Reached::Return if visitor.pass_folded(call) == Flow::Rearm => (None, Flow::Rearm),
             Reached::Return => (None, onwards),
             Reached::Halt(folded) => (Some(folded), Flow::Halt),
             Reached::Request(Some(folded)) => (Some(folded), onwards),

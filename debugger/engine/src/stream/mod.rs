@@ -12,11 +12,13 @@ mod passing;
 mod path;
 mod position;
 mod scene;
+mod trial;
 mod visitor;
 
-pub(crate) use evaluator::Evaluation;
+pub(crate) use evaluator::{Evaluation, Reached};
 pub(crate) use machine::{Course, Ending, Stream};
 pub(crate) use path::Passed;
 pub(crate) use position::{Caller, FrameId, Position};
 pub(crate) use scene::Scene;
+pub(crate) use trial::Trial;
 pub(crate) use visitor::{Event, Flow, Needs, Pace, Setback, Streamed, Visitor};

@@ -12,10 +12,10 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    pub(super) fn new() -> Self {
+    pub(super) fn at(counts: Vec<u64>) -> Self {
         Self {
-            counts: vec![0],
-            changes: vec![1],
+            changes: vec![1; counts.len()],
+            counts,
             clock: 1,
         }
     }
@@ -61,11 +61,14 @@ pub(super) struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
-    pub fn new(counts: &'a [u64]) -> Self {
+    /// For a run that begins at `start`, which is no later.
+    pub fn new(counts: &'a [u64], start: &Path) -> Self {
+        let pairs = counts.iter().zip(&start.counts);
+        let common = pairs.take_while(|(own, other)| own == other).count();
         Self {
             counts,
-            common: 0,
-            is_reached: counts.is_empty(),
+            common,
+            is_reached: common == counts.len(),
         }
     }
 

@@ -29,6 +29,18 @@ impl Position {
         }
     }
 
+    /// A place in a trial, under which there is no machine.
+    pub fn in_trial(folded: Folded) -> Self {
+        Self {
+            machine: MachineStack::empty(),
+            ..Self::in_folded_call(folded)
+        }
+    }
+
+    pub fn before_trial(graph: &Graph, function: NodeId) -> Self {
+        Self::in_trial(Folded::before(graph, function))
+    }
+
     pub fn is_at_folded_call(&self) -> bool {
         self.folded.is_some()
     }
@@ -56,6 +68,7 @@ impl Position {
 }
 
 /// A place in the run of a folded call.
+#[derive(Clone)]
 pub(crate) struct Folded {
     pub(super) call: NodeId,
     is_tail_call: bool,

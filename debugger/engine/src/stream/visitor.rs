@@ -111,6 +111,11 @@ pub(crate) trait Visitor {
     /// Forgets all events since the last `FoldedCall`, which will come again. A pause in a skipped
     /// call does that, as there are no frames to show there.
     fn take_back(&mut self) {}
+
+    /// A folded call has returned, or has been skipped. The answer is `Go` or `Rearm`.
+    fn pass_folded(&mut self, _call: NodeId) -> Flow {
+        Flow::Go
+    }
 }
 
 /// Why a stream was given up.

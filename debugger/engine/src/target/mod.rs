@@ -6,6 +6,7 @@
 mod core_file;
 mod interrupt;
 mod launch;
+mod nowhere;
 mod output;
 mod patches;
 mod process;
@@ -21,6 +22,7 @@ pub(crate) use core_file::CoreFile;
 pub use interrupt::Interrupter;
 pub(crate) use interrupt::Request;
 pub use launch::{Console, Launch};
+pub(crate) use nowhere::Nowhere;
 pub use output::{OutputSink, OutputStream};
 pub(crate) use patches::{Patch, merge_patches};
 pub(crate) use process::{Addition, Halt, Hooks, Process, executable_of};
