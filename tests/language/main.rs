@@ -51,7 +51,7 @@ macro_rules! fixtures {
 
 fixtures! {
     behaviors builders constraints control decisions expectations fixed_capacity functions generics grammar
-    inference lexical modules numbers regions tail_calls wide_numbers
+    inference lexical modules numbers regions tail_calls type_arguments wide_numbers
 }
 
 /// The saved graph has no literals, and lacks the copies that the program did not ask for.

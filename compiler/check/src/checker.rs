@@ -20,6 +20,9 @@ pub(crate) struct Checker<'g> {
     pub behaviors: Behaviors,
     pub copies: Copies,
     pub signatures: FxHashMap<NodeId, Rc<Signature>>,
+    /// For a call under `?` or `else`, what its payload is expected to be. An expected type cannot say
+    /// so, as only the callee knows whether it gives an `Option` or a `Result`.
+    pub awaited_payloads: FxHashMap<NodeId, TypeId>,
     /// By `TypeId`.
     pub traits: Vec<Traits>,
     /// The unknown part of a type, written `_`. As an expected type it expects nothing.
@@ -83,6 +86,7 @@ impl<'g> Checker<'g> {
             behaviors: Behaviors::default(),
             copies: Copies::default(),
             signatures: FxHashMap::default(),
+            awaited_payloads: FxHashMap::default(),
             traits: Vec::new(),
             hole: TypeId::NONE,
             functions: Vec::new(),

@@ -1,4 +1,4 @@
-//! Reads the instances that a program declares, and checks them against their behavior and each other.
+//! Reads the instances that a program declares, and checks them against their behavior.
 
 use super::{Need, Predeclared};
 use crate::checker::{Checker, Context};
@@ -15,13 +15,15 @@ pub(super) struct Instances {
     pub concrete: FxHashMap<Need, usize>,
     pub generic: Vec<usize>,
     pub by_behavior: FxHashMap<usize, Vec<usize>>,
+    /// Pairs of positions, later and earlier, that may or may not cover a common width.
+    pub sharing_widths: Vec<(usize, usize)>,
     /// The needs that are being looked into, innermost last.
     pub pending: Vec<Need>,
 }
 
 #[derive(Clone)]
 pub(super) struct Instance {
-    node: NodeId,
+    pub node: NodeId,
     pub need: Need,
     /// One for each verb; none if the declaration is faulty.
     pub functions: Vec<NodeId>,
@@ -81,57 +83,6 @@ impl Checker<'_> {
             false => _ = instances.concrete.insert(instance.need.clone(), position),
         }
         instances.all.push(instance);
-    }
-
-    /// Why a new instance cannot stand beside the earlier ones.
-    fn conflict(&mut self, node: NodeId, need: &Need) -> Option<Diagnostic> {
-        let text = self.need_text(need);
-        if need.predeclared() == Some(Predeclared::Show) && self.is_scalar(need.args[0]) {
-            let error = self.error(node, format!("`{text}` cannot be replaced"));
-            return Some(
-                error.hint(
-                    "numbers, `Bool` and `Str` always print alike: wrap the value in a record",
-                ),
-            );
-        }
-        let instances = &self.behaviors.instances;
-        let rivals = match need.args.iter().any(|&arg| self.traits(arg).has_parameter) {
-            true => instances
-                .by_behavior
-                .get(&need.behavior)
-                .cloned()
-                .unwrap_or_default(),
-            false => instances
-                .concrete
-                .get(need)
-                .into_iter()
-                .chain(&instances.generic)
-                .copied()
-                .collect(),
-        };
-        let open = self.substitute_need(need, &Bindings::default());
-        let rival = rivals.into_iter().find_map(|position| {
-            let rival = self.behaviors.instances.all[position].clone();
-            let overlaps = rival.need.behavior == need.behavior
-                && self.matching(&rival.need.args, &open.args).is_some();
-            overlaps.then_some(rival)
-        })?;
-        let error = match rival.need == *need {
-            true => self.error(node, format!("the instance `{text}` is declared twice")),
-            false => self.coded(
-                "E0225",
-                node,
-                format!(
-                    "the instances `{text}` and `{}` overlap",
-                    self.need_text(&rival.need)
-                ),
-            ),
-        };
-        Some(
-            error
-                .related(self.header_span(rival.node), "the other instance")
-                .hint("there is one instance for each behavior and type: remove one"),
-        )
     }
 
     /// The function for each verb, each checked against the verb's types.

@@ -3,6 +3,7 @@
 //! Every choice is made here, so a verb becomes a plain call, or the operation that is built in.
 
 mod instance;
+mod overlap;
 mod search;
 mod show;
 mod using;
@@ -91,7 +92,7 @@ impl Predeclared {
 }
 
 impl Need {
-    fn predeclared(&self) -> Option<Predeclared> {
+    pub fn predeclared(&self) -> Option<Predeclared> {
         Predeclared::VARIANTS.get(self.behavior).copied()
     }
 }
@@ -121,6 +122,7 @@ impl Checker<'_> {
                 self.declare_instance(declaration);
             }
         }
+        self.refuse_shared_widths();
     }
 
     fn declare_behavior(&mut self, declaration: NodeId) {

@@ -19,29 +19,37 @@ impl Checker<'_> {
 
     /// The instance that meets a need: for each verb, its function and that one's type arguments.
     pub(super) fn instance_for(&mut self, need: &Need) -> Option<Vec<(NodeId, Bindings)>> {
-        let instances = &self.behaviors.instances;
         if need.predeclared() == Some(Predeclared::Show) && self.is_scalar(need.args[0]) {
             return None;
         }
-        let candidates: Vec<_> = instances
-            .concrete
-            .get(need)
-            .into_iter()
-            .chain(&instances.generic)
-            .copied()
-            .collect();
-        let instance = candidates.into_iter().find_map(|position| {
-            let instance = self.behaviors.instances.all[position].clone();
-            (instance.need.behavior == need.behavior
-                && self.matching(&instance.need.args, &need.args).is_some())
-            .then_some(instance)
-        })?;
-        let fitted = instance
-            .functions
-            .into_iter()
-            .enumerate()
-            .map(|(verb, function)| Some((function, self.fit(function, need, verb)?)));
-        let fitted: Vec<_> = fitted.collect::<Option<_>>()?;
+        let mut candidates = self.candidates_for(need).into_iter();
+        candidates.find_map(|position| self.applicable(position, need))
+    }
+
+    /// The positions of the instances whose types are those of the need, whatever they need in turn.
+    pub(super) fn candidates_for(&mut self, need: &Need) -> Vec<usize> {
+        let instances = &self.behaviors.instances;
+        let same = instances.concrete.get(need).into_iter();
+        let mut candidates: Vec<_> = same.chain(&instances.generic).copied().collect();
+        candidates.retain(|&position| {
+            let declared = self.behaviors.instances.all[position].need.clone();
+            declared.behavior == need.behavior
+                && self.matching(&declared.args, &need.args).is_some()
+        });
+        candidates
+    }
+
+    fn fitted(&mut self, position: usize, need: &Need) -> Option<Vec<(NodeId, Bindings)>> {
+        let functions = self.behaviors.instances.all[position].functions.clone();
+        let functions = functions.into_iter().enumerate();
+        functions
+            .map(|(verb, function)| Some((function, self.fit(function, need, verb)?)))
+            .collect()
+    }
+
+    /// The functions of an instance, if all that they need is met.
+    fn applicable(&mut self, position: usize, need: &Need) -> Option<Vec<(NodeId, Bindings)>> {
+        let fitted = self.fitted(position, need)?;
         // An instance may need itself, as a recursive function would.
         let pending = &mut self.behaviors.instances.pending;
         if pending.contains(need) {
@@ -135,7 +143,24 @@ impl Checker<'_> {
         a.iter().zip(b).all(|(&a, &b)| self.merge(a, b).is_some())
     }
 
-    pub fn unmet_need(&self, node: NodeId, need: &Need) -> Diagnostic {
+    /// The error for a need that nothing meets, with what kept each generic instance from meeting it.
+    pub fn unmet_need(&mut self, node: NodeId, need: &Need) -> Diagnostic {
+        let mut error = self.missing_instance(node, need);
+        for position in self.candidates_for(need) {
+            let mut fitted = self.fitted(position, need).into_iter().flatten();
+            let unmet = fitted.find_map(|(function, with)| self.first_unmet(function, &with));
+            if let Some(unmet) = unmet {
+                let declared = self.need_text(&self.behaviors.instances.all[position].need);
+                let unmet = self.need_text(&unmet);
+                error = error.note(format!(
+                    "`{declared}` does not apply, as it needs `{unmet}`"
+                ));
+            }
+        }
+        error
+    }
+
+    fn missing_instance(&self, node: NodeId, need: &Need) -> Diagnostic {
         let text = self.need_text(need);
         if need.args.iter().any(|&arg| self.traits(arg).has_parameter) {
             return self

@@ -62,7 +62,8 @@ impl Checker<'_> {
         let is_given = given == Some(verb)
             || (given == Some(0) && need.predeclared() == Some(Predeclared::Ord));
         if !is_given && !self.meets(need) {
-            self.report(user, self.unmet_need(user, need));
+            let error = self.unmet_need(user, need);
+            self.report(user, error);
             return None;
         }
         Some(replaced)
@@ -137,7 +138,8 @@ impl Checker<'_> {
                     continue;
                 };
                 if let Some(unmet) = self.first_unmet(function, &bindings) {
-                    self.report(node, self.unmet_need(node, &unmet));
+                    let error = self.unmet_need(node, &unmet);
+                    self.report(node, error);
                     return None;
                 }
                 let checked = self.instantiate(node, function, &bindings, Vec::new());

@@ -1,10 +1,10 @@
-//! Matches arguments to parameters, fills in defaults, and infers type parameters.
+//! Matches arguments to parameters, and fills in defaults.
 
 use crate::behavior::Need;
 use crate::checker::Checker;
 use crate::report::{counted, listed};
 use crate::signature::{Param, Signature};
-use crate::types::{Bindings, Former};
+use crate::types::Bindings;
 use resid_graph::{Diagnostic, Kind, NodeId, TypeId};
 
 /// A call as it was written.
@@ -32,14 +32,6 @@ pub(crate) struct Applied {
     pub needs: Vec<Need>,
     /// The `using = ..` argument.
     pub using: Option<NodeId>,
-}
-
-/// When an argument of a generic call is checked.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
-    HasOwnType,
-    IntegerLiteral,
-    NeedsExpectedType,
 }
 
 impl Checker<'_> {
@@ -76,15 +68,15 @@ impl Checker<'_> {
             .filter_map(|(&slot, param)| Some((slot?, param.ty)));
         let given: Vec<_> = given.collect();
         let mut bindings = Bindings::default();
-        let checked =
-            self.infer_from_arguments(&given, &mut bindings, (signature.result, site.expected));
+        let clues = self.clues(site, signature);
+        let checked = self.infer_from_arguments(&given, &mut bindings, clues);
         if !signature.generics.is_empty() {
             let patterns: Vec<_> = checked
                 .iter()
                 .zip(&given)
                 .map(|(&value, &(_, pattern))| (value, pattern))
                 .collect();
-            self.finish_inference(site, signature, &patterns, &mut bindings)?;
+            self.finish_inference(site, &signature.generics, clues, &patterns, &mut bindings)?;
         }
         let mut checked = checked.into_iter();
         let mut values = Vec::new();
@@ -256,130 +248,5 @@ impl Checker<'_> {
                 _ => _ = self.expression(argument, TypeId::NONE),
             }
         }
-    }
-
-    /// Checks each argument against what is known so far of its parameter's type, and learns from it.
-    /// `result` is the result's type and what is expected of it, which an argument may have to draw on.
-    pub fn infer_from_arguments(
-        &mut self,
-        arguments: &[(Argument, TypeId)],
-        bindings: &mut Bindings,
-        result: (TypeId, TypeId),
-    ) -> Vec<NodeId> {
-        let mut order: Vec<_> = (0..arguments.len())
-            .map(|position| (self.turn(arguments[position]), position))
-            .collect();
-        order.sort();
-        let mut values = Vec::new();
-        let mut is_faulty = false;
-        for (turn, position) in order {
-            let (argument, pattern) = arguments[position];
-            let mut expected = self.substitute(pattern, bindings);
-            if turn == Turn::NeedsExpectedType && self.lacks_input(expected) {
-                self.bind(result.0, result.1, bindings);
-                expected = if is_faulty {
-                    TypeId::NONE
-                } else {
-                    self.substitute(pattern, bindings)
-                };
-            }
-            let value = match argument {
-                Argument::Written(node) => self.expression(node, expected),
-                Argument::Checked(value) => value,
-            };
-            self.bind(pattern, self.ty(value), bindings);
-            is_faulty |= self.ty(value) == TypeId::NONE;
-            values.push((position, value));
-        }
-        values.sort();
-        values.into_iter().map(|(_, value)| value).collect()
-    }
-
-    fn turn(&self, (argument, pattern): (Argument, TypeId)) -> Turn {
-        let (Argument::Written(node), true) = (argument, self.traits(pattern).has_parameter) else {
-            return Turn::HasOwnType;
-        };
-        match self.graph.kind(node) {
-            Kind::Lambda | Kind::EmptyB | Kind::Spawn => Turn::NeedsExpectedType,
-            Kind::List if self.graph.operands(node).is_empty() => Turn::NeedsExpectedType,
-            Kind::Call
-                if self.graph.operands(node).is_empty()
-                    && self.graph.name_text(node) == "ListBuf" =>
-            {
-                Turn::NeedsExpectedType
-            }
-            _ if self.is_integer_literal(node) => Turn::IntegerLiteral,
-            _ => Turn::HasOwnType,
-        }
-    }
-
-    /// Whether a type has a hole that an argument cannot fill; a lambda's body fills its result.
-    fn lacks_input(&mut self, expected: TypeId) -> bool {
-        match self.former(expected) {
-            Some(Former::Closure) => self.arguments(expected)[1..]
-                .iter()
-                .any(|&param| self.has_hole(param)),
-            _ => self.has_hole(expected),
-        }
-    }
-
-    /// Binds what the arguments left open, and reports what still is.
-    fn finish_inference(
-        &mut self,
-        site: &Site,
-        signature: &Signature,
-        arguments: &[(NodeId, TypeId)],
-        bindings: &mut Bindings,
-    ) -> Option<()> {
-        let mut all_fit = true;
-        for &(value, pattern) in arguments {
-            let wanted = self.substitute(pattern, bindings);
-            let fits =
-                self.widens(self.ty(value), wanted) || self.merge(self.ty(value), wanted).is_some();
-            if !fits {
-                self.report(
-                    value,
-                    self.mismatch(
-                        value,
-                        if self.has_hole(wanted) {
-                            pattern
-                        } else {
-                            wanted
-                        },
-                    ),
-                );
-            }
-            all_fit &= fits && self.ty(value) != TypeId::NONE && pattern != TypeId::NONE;
-        }
-        if !all_fit {
-            return None;
-        }
-        self.bind(signature.result, site.expected, bindings);
-        for need in &signature.needs {
-            self.bind_from_only_candidate(need, bindings);
-        }
-        let open = signature
-            .generics
-            .iter()
-            .copied()
-            .find(|&generic| self.substitute(generic, bindings) == self.hole);
-        if let Some(open) = open.filter(|_| site.expected != TypeId::NONE) {
-            let message = format!(
-                "cannot infer {} in this call of {}",
-                self.quoted(open),
-                self.quoted_name(site.node)
-            );
-            let error = self
-                .coded("E0227", site.node, message)
-                .label("no argument and no expected type decides it");
-            self.report(
-                site.node,
-                error.hint("bind the result or an argument to a variable of its full type first"),
-            );
-        }
-        for (_, ty) in bindings.iter_mut() {
-            *ty = self.without_holes(*ty);
-        }
-        (open.is_none() && bindings.iter().all(|&(_, ty)| ty != TypeId::NONE)).then_some(())
     }
 }

@@ -6,9 +6,11 @@ mod builder;
 mod builtin;
 mod collection;
 mod expect;
+mod inference;
 mod method;
 
 pub(crate) use arguments::{Argument, Site};
+pub(crate) use inference::Clues;
 
 use crate::checker::Checker;
 use crate::modules::Space;

@@ -1,7 +1,7 @@
 //! Expressions that choose what to evaluate: `if`, `? :`, `?` and `else`, and their value blocks.
 
 use crate::checker::Checker;
-use resid_graph::{Flags, NodeId, Op, TypeId};
+use resid_graph::{Flags, Kind, NodeId, Op, TypeId};
 
 /// Branches or elements, which must all have one type.
 pub(crate) struct Siblings {
@@ -152,6 +152,26 @@ impl Checker<'_> {
         outcome
     }
 
+    /// Tells each call that can give the value of `subject` what its payload is expected to be.
+    fn await_payload(&mut self, subject: NodeId, payload: TypeId) {
+        if [self.hole, TypeId::NONE, TypeId::VOID].contains(&payload) {
+            return;
+        }
+        let operands = self.operands(subject);
+        let answers = match self.graph.kind(subject) {
+            Kind::Call | Kind::MCall => {
+                self.awaited_payloads.insert(subject, payload);
+                return;
+            }
+            Kind::Tern | Kind::IfX | Kind::Match => &operands[1..],
+            Kind::Paren | Kind::Rt | Kind::BExpr | Kind::Arm => &operands[operands.len() - 1..],
+            _ => &[],
+        };
+        for &answer in answers {
+            self.await_payload(answer, payload);
+        }
+    }
+
     pub fn try_expression(&mut self, node: NodeId, expected: TypeId) -> NodeId {
         let result = self
             .context
@@ -162,6 +182,7 @@ impl Checker<'_> {
         let hint = leaves_with
             .flatten()
             .map_or(self.hole, |error| self.result(self.hole, error));
+        self.await_payload(self.operand(node, 0), expected);
         let subject = self.expression(self.operand(node, 0), hint);
         let mut ty = self.filled(self.ty(subject), hint);
         // `Err(e)?` has no payload, so it can stand for a value of any type.
@@ -194,6 +215,7 @@ impl Checker<'_> {
     }
 
     pub fn or_else(&mut self, node: NodeId, expected: TypeId) -> NodeId {
+        self.await_payload(self.operand(node, 0), expected);
         let subject = self.expression(self.operand(node, 0), self.hole);
         let Some((payload, error)) = self.outcome_of(subject, "else") else {
             self.expression(self.operand(node, 1), TypeId::NONE);

@@ -81,7 +81,8 @@ impl Checker<'_> {
                     .hint("call `finish()` first"),
             );
         } else if self.is_parameter(ty) && !self.meets(&need) {
-            self.report(value, self.unmet_need(value, &need));
+            let error = self.unmet_need(value, &need);
+            self.report(value, error);
         } else {
             self.register_shows(value, ty);
         }

@@ -4,6 +4,7 @@
 
 use super::TAKE_PAYLOAD;
 use crate::call::Argument;
+use crate::call::Clues;
 use crate::checker::Checker;
 use crate::modules::Space;
 use crate::report::{counted, listed};
@@ -178,7 +179,12 @@ impl Checker<'_> {
     ) -> (Vec<NodeId>, TypeId) {
         let mut bindings = Bindings::default();
         self.bind(generic, expected, &mut bindings);
-        let values = self.infer_from_arguments(parts, &mut bindings, (generic, expected));
+        let clues = Clues {
+            result: generic,
+            expected,
+            needs: &[],
+        };
+        let values = self.infer_from_arguments(parts, &mut bindings, clues);
         let is_faulty = self.any_faulty(&values) && self.traits(generic).has_parameter;
         let converted = values.into_iter().zip(parts).map(|(value, &(_, pattern))| {
             let ty = self.substitute(pattern, &bindings);

@@ -40,6 +40,11 @@ impl Class {
         }
     }
 
+    /// Every width of an integer or a float.
+    pub fn bit_widths(self) -> impl Iterator<Item = u32> {
+        (8..=MAX_INT_BITS).filter(move |&width| self.has_width(width))
+    }
+
     /// The width of `Int`, `UInt`, `Float` or `Dec`, where none is written.
     pub fn usual_width(self) -> u32 {
         if self == Class::Dec { 34 } else { 64 }

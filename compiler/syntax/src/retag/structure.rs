@@ -184,7 +184,12 @@ fn is_pattern(tokens: &Tokens, index: usize) -> bool {
     let after = tokens
         .skip(next, Tag::ParenOpen)
         .max(tokens.skip(next, Tag::BraceOpen));
-    after > next && tokens.tag(after) == Tag::Eq
+    let begins_condition = tokens.before(index) == Tag::ParenOpen
+        && matches!(
+            tokens.before(index - 1),
+            Tag::If | Tag::IfStatement | Tag::While
+        );
+    (after > next || begins_condition) && tokens.tag(after) == Tag::Eq
 }
 
 fn annotation_word(word: &str) -> Tag {
