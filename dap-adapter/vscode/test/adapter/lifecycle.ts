@@ -105,7 +105,7 @@ test("a launch that fails says why, and the session can try again", async (t) =>
   const broken = price.copy("broken.resid", (text) => text.replace("tax_rate(3)", "tax_rat(3)"));
   const adapter = await Adapter.initialized(t);
   const launch = (options: object) => adapter.send("launch", options);
-  await assert.rejects(launch({}), /missing field `program`/);
+  await assert.rejects(launch({}), /needs a `program` or a `recording`/);
   await assert.rejects(launch({ program: "/no/such/app" }), /\/no\/such\/app/);
   const bare = price.build("--profile", "release", "--no-graph");
   await assert.rejects(launch({ program: bare }), /--no-graph/);
