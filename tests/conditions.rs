@@ -15,6 +15,13 @@ const CONDITIONS: u64 = 120;
 const PROBE: &str = r#"
 type Pair = { Int(16) low; Float ratio; };
 type Tree = { Int size; List(Pair) pairs; Option(Tree) rest; };
+type Shape = Dot | Line(Int) | Label(Str, Int(16));
+type Chain = End | Link(Int, Chain);
+
+Map(Int, Int) squares(Int n) {
+    if (n == 0) { return {0: 0}; }
+    return squares(n - 1).insert(n, n * n);
+}
 
 Int probe(Int at, List(Int) edges, List(Float) floats) {
     if (at == edges.len()) { return 0; }
@@ -33,7 +40,18 @@ Int probe(Int at, List(Int) edges, List(Float) floats) {
     Float(32) single = f32(x / 3.0);
     Int folded = 6 * 7;
     Tree tree = Tree {.size = b, .pairs = [pair, pair], .rest = None};
-    return probe(at + 1, edges, floats); // @probe
+    Str name = ["", "a", "ab", "b", "é", "long enough to be hashed", "ébé"][at % 7];
+    Str line = f"{name}{at % 2}a";
+    Str known = "ab";
+    Option(Int) maybe = at % 2 == 0 ? Some(b) : None;
+    Shape shape = at % 3 == 0 ? Dot : at % 3 == 1 ? Line(a) : Label(name, pair.low);
+    Chain chain = at % 2 == 0 ? End : Link(a, Link(b, End));
+    Map(Str, Int) counts = {"a": 1, "long enough to be hashed": a}.insert(line, b);
+    Map(Int, Str) names = {7: "b"}.insert(at, name);
+    Map(Int, Int) first = squares(rt 300);
+    Map(Int, Int) patched = first.insert(at * 40, b).remove(2);
+    Set(Int(8)) seen = {i8(1), tiny};
+    return probe(at + 1 + 0 * first.len(), edges, floats); // @probe
 }
 
 Int main() {
@@ -55,6 +73,13 @@ const SIGNED: &[&str] = &[
     "edges[tiny]",
     "tree.size",
     "tree.pairs[at % 3].low",
+    "str_len(name)",
+    "line.len()",
+    "(maybe else { a })",
+    "(counts.get(name) else { 0 })",
+    "(patched.get(at) else { -1 })",
+    "(match shape { Line(n) => n, Label(text, _) => str_len(text), Dot => 2 })",
+    "(match chain { End => 0, Link(n, rest) => match rest { Link(m, _) => m, _ => n } })",
 ];
 const UNSIGNED: &[&str] = &["wide", "byte", "word", "vast"];
 const FLOATS: &[&str] = &[
@@ -66,6 +91,25 @@ const FLOATS: &[&str] = &[
     "2.5",
     "0.0",
 ];
+const TEXTS: &[&str] = &[
+    "name",
+    "line",
+    "known",
+    r#""a""#,
+    r#""é""#,
+    r#"(names.get(at % 8) else { "ab" })"#,
+    "(match shape { Label(text, _) => text, _ => line })",
+];
+const TRUTHS: &[&str] = &[
+    "flag",
+    "counts.contains(name)",
+    r#"counts.contains("long enough to be hashed")"#,
+    "patched.contains(a)",
+    "seen.contains(i8(-1))",
+    "(match maybe { Some(n) => n > 0, None => flag })",
+    "(match tree.rest { Some(_) => true, None => false })",
+];
+const TEXT_TESTS: &[&str] = &["str_contains", "str_starts_with", "str_ends_with"];
 const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "%", "&", "|", "^"];
 
@@ -96,8 +140,15 @@ impl Generator {
     fn condition(&mut self, depth: u32) -> String {
         let inner = depth.saturating_sub(1);
         match self.0.u8(..if depth == 0 { 6 } else { 10 }) {
-            0 => "flag".to_owned(),
-            1..6 => {
+            0 => self.pick(TRUTHS).to_owned(),
+            1 => {
+                let (left, right) = (self.pick(TEXTS), self.pick(TEXTS));
+                match self.0.bool() {
+                    true => format!("({left} {} {right})", self.pick(COMPARISONS)),
+                    false => format!("{}({left}, {right})", self.pick(TEXT_TESTS)),
+                }
+            }
+            2..6 => {
                 let family = self.family();
                 let (left, right) = (self.number(family, depth), self.number(family, inner));
                 format!("({left} {} {right})", self.pick(COMPARISONS))
@@ -367,4 +418,33 @@ fn misses_cost_no_stop() {
         assert_eq!(subject.run(|_| {}), [(round, false)], "{condition:?}");
         subject.debugger.remove_breakpoint(id).unwrap();
     }
+}
+
+/// As above. Each condition alone would cost a stop for each round, if no stub could test it.
+#[test]
+fn misses_on_text_variants_and_maps_cost_no_stop() {
+    let mut subject = Subject::new(
+        r#"type Token = Word(Str) | Number(Int);
+         Int count(Int at, Str text, Map(Str, Int) ages, Token token) {
+             if (at == 20000000) { return 0; }
+             Bool is_last = at == 19999998; // @probe
+             if (is_last) { return count(at + 1, "a needle", ages.insert("eve", 5), Word(text)); }
+             return count(at + 1, text, ages, token);
+         }
+         Int main() { return count(rt 0, rt "hé", rt ({"adam": 3}), rt Number(1)); }"#,
+    );
+    let conditions = [
+        r#"text == "a needle""#,
+        "text.len() > 2",
+        r#"str_starts_with(text, "a ")"#,
+        r#"str_contains(text, "need")"#,
+        r#"ages.contains("eve")"#,
+        r#"(ages.get("eve") else { 0 }) == 5"#,
+        r#"(match token { Word(word) => word != "", Number(_) => false })"#,
+    ];
+    subject.add(Options {
+        condition: Some(conditions.join(" || ")),
+        ..Options::default()
+    });
+    assert_eq!(subject.run(|_| {}), [(19_999_999, false)]);
 }

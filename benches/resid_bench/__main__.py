@@ -15,6 +15,8 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "first-stop": debugging.first_stop,
     "deep-stack": debugging.deep_stack,
     "conditions": debugging.conditions,
+    "rich-conditions": debugging.rich_conditions,
+    "queries": debugging.queries,
     "backwards": debugging.backwards,
     "recording": recording.recording,
     "profiling": profiling.profiling,

@@ -1,4 +1,4 @@
-"""The debugger's speed: the first stop, deep stacks, conditions, and going backwards."""
+"""The debugger's speed: the first stop, deep stacks, conditions, queries, and going backwards."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +10,7 @@ from .tools import gcc, gdb, line_of, lldb, resid_debug, residc
 
 DEEP = BENCHES / "programs" / "deep"
 HOT_LOOP = BENCHES / "debugging" / "hot_loop"
+ORDERS = BENCHES / "debugging" / "orders"
 # Enough rounds of the hot loop to take several seconds.
 LONG_RUN = 1_000_000_000
 
@@ -62,6 +63,58 @@ def conditions(watch: Stopwatch) -> Iterator[Figure]:
     )
     each = ours.seconds / our_tests
     yield Figure("One test of a condition", each, "gdb", theirs.seconds / their_tests, 1 / 1000)
+
+
+def rich_conditions(watch: Stopwatch) -> Iterator[Figure]:
+    """The same for conditions that hold only in the last call."""
+    resid, c = _build_twins(ORDERS)
+    our_tests, their_tests = 10_000_000, 10_000
+
+    def commands(source: Path, condition: str) -> list[str]:
+        return [f"break {line_of(source, '// price')} if {condition}", "run", "print order + 1"]
+
+    for what, ours_is, theirs_is in [
+        ("text", 'item == "last one"', '$_streq(item, "last one")'),
+        ("a variant", "match payment { Voucher(n) => n > 0, _ => false }", "payment.kind == 1"),
+        ("a map entry", '(stock.get("last one") else { 0 }) > 0', "stock[2] > 0"),
+    ]:
+        ours, theirs = watch.medians(
+            resid_debug(["./ours", str(our_tests)], commands(resid, ours_is)),
+            gdb(["./theirs", str(their_tests)], commands(c, theirs_is)),
+            expect=rf"\b({our_tests + 1}|{their_tests + 1})\n",
+        )
+        each, each_in_gdb = ours.seconds / our_tests, theirs.seconds / their_tests
+        yield Figure(f"One test of a condition on {what}", each, "gdb", each_in_gdb, 1 / 1000)
+
+
+def queries(watch: Stopwatch) -> Iterator[Figure]:
+    resid, c = _build_twins(ORDERS)
+    calls, logged, their_hits = 10_000_000, 1_000_000, 10_000
+    program, line = ["./ours", str(calls - 1)], line_of(resid, "// price")
+    to_end = [f"break {line_of(resid, '// end')}", "run"]
+    dprintf = f'dprintf {line_of(c, "// price")},"order %ld of %s\\n", order, item'
+    theirs = gdb(["./theirs", str(their_hits - 1)], [dprintf, "run"])
+
+    logpoint = [f"logpoint {line} order {{order}} of {{item}}", "run"]
+    for what, count, session in [
+        ("call of `calls`", calls, resid_debug(program, [*to_end, "calls price"])),
+        ("hit of `hits`", calls, resid_debug(program, [*to_end, f"hits {line} print order, item"])),
+        ("hit of a logpoint", logged, resid_debug(["./ours", str(logged - 1)], logpoint)),
+    ]:
+        ours, in_gdb = watch.medians(session, theirs, expect="last one")
+        each, each_in_gdb = ours.seconds / count, in_gdb.seconds / their_hits
+        yield Figure(f"One {what}", each, "gdb's dprintf", each_in_gdb, 1 / 100)
+
+    [alone] = watch.medians(program)
+    for what, query in [
+        ("calls", "calls price"),
+        ("calls, by their result", "calls price if result == order"),
+        ("tail calls", "calls total"),
+        ("tail calls, by their result", "calls total if result - sum < 20000"),
+    ]:
+        session = resid_debug(program, [*to_end, query])
+        asked = watch.median_between(session, r"^Breakpoint 1, ", rf"\b{calls} calls$")
+        yield Figure(f"A query over ten million {what}", asked, "the debug run", alone.seconds, 5)
 
 
 def backwards(watch: Stopwatch) -> Iterator[Figure]:

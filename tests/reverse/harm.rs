@@ -39,7 +39,7 @@ Int main() {
 }"#;
 
 /// For each kind of session: the commands that begin it, and those that it then repeats.
-const SESSIONS: [(&[&str], &[&str]); 14] = [
+const SESSIONS: [(&[&str], &[&str]); 18] = [
     (&[], &["print 1"]),
     (&["continue"], &[]),
     (&["set history-limit 2M", "continue"], &[]),
@@ -47,6 +47,27 @@ const SESSIONS: [(&[&str], &[&str]); 14] = [
     (
         &["set history-limit off", "logpoint @mix {at}", "continue"],
         &[],
+    ),
+    (&["logpoint @slot {at} {cells[0]}", "continue"], &[]),
+    (
+        &[
+            "break @slot if at < 0 || str_contains(\"some text\", \"!\")",
+            "continue",
+        ],
+        &[],
+    ),
+    (
+        &["break @round"],
+        &[
+            "continue",
+            "calls mix if result == at",
+            "goto 1",
+            "goto end",
+        ],
+    ),
+    (
+        &["break @round"],
+        &["continue", "hits @slot print at", "printed x"],
     ),
     (&["break @slot if at % 997 == 5"], &["continue"]),
     (&[], &["stepi 40", "nexti 9", "step-node 3"]),
@@ -280,7 +301,10 @@ fn a_waiting_program_clears_up_without_being_woken() {
     let program = Program::new(WORKER);
     let mut worker = Worker::start(&program, PLAINLY);
     let mut debugger = worker.debugger();
-    debugger.obey(&program, &["break @slot if at < 0", "next"]);
+    debugger.obey(
+        &program,
+        &["break @slot if at < 0", "tbreak @round", "continue"],
+    );
     debugger.say("continue");
     worker.stop_working();
     assert_eq!(worker.added_mappings().len(), 2);

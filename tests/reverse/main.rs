@@ -2,10 +2,14 @@
 
 mod effects;
 mod following;
+mod goto;
 mod harm;
 mod limits;
+mod logpoints;
 mod motions;
 mod processes;
+mod queries;
+mod rows;
 mod values;
 mod walk;
 

@@ -18,6 +18,11 @@ pub const CONTROL: &str = "resid_control";
 /// The function that every abort calls, for debuggers to break on. Its arguments are the address
 /// of the message, its length, and a [`Halting`](crate::layout::Halting).
 pub const ON_ABORT: &str = "resid_on_abort";
+/// The anchor that the runtime calls before it prints, or asks the outside world anything. Its
+/// arguments are an [`Effect`](crate::layout::Effect), and the address and length of what is printed.
+pub const ON_EFFECT: &str = "resid_on_effect";
+/// The function with which a debugger's stub asks a [`Question`](crate::layout::Question).
+pub const PROBE: &str = "resid_probe";
 /// The function that a replaying process calls when it needs an effect that is not in the log.
 pub const ON_LOG_END: &str = "resid_on_log_end";
 /// The variable in which a debugger notes what it has put into the program: a `Ledger`.

@@ -414,6 +414,45 @@ pub struct Control {
     pub replaying: u64,
 }
 
+/// Why the runtime calls `resid_on_effect`.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Print,
+    /// A line end follows what is printed, here and in the next.
+    PrintLine,
+    ErrorLine,
+    /// Anything but a print. Its address is null.
+    Other,
+}
+
+impl Effect {
+    pub fn of(number: u64) -> Self {
+        let prints = [Self::Print, Self::PrintLine, Self::ErrorLine];
+        let print = prints.into_iter().find(|&it| it as u64 == number);
+        print.unwrap_or(Self::Other)
+    }
+}
+
+/// The first argument of `resid_probe`. Unless it says otherwise, two texts follow.
+#[repr(u64)]
+#[derive(Clone, Copy, Debug)]
+pub enum Question {
+    /// Of one text, in code points.
+    Length,
+    /// -1, 0 or 1.
+    Compare,
+    Contains,
+    StartsWith,
+    EndsWith,
+    /// `(map, key, size of the key, size of a value)`: the address of the key's value, or null. The
+    /// key is an integer, or text if its size is given as zero.
+    Find,
+}
+
+/// What `resid_probe` gives if it could answer only by changing something, or slowly.
+pub const DOUBT: i64 = i64::MIN;
+
 /// Why the runtime calls `resid_on_abort`.
 #[repr(u64)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

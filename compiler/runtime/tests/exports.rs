@@ -29,7 +29,13 @@ fn each_part_defines_its_own_exports_and_no_others() {
         abi::IDENTITY,
         abi::COPIES,
     ];
-    let hooks = [abi::ON_ABORT, abi::ON_LOG_END, abi::ERRAND];
+    let hooks = [
+        abi::ON_ABORT,
+        abi::ON_LOG_END,
+        abi::ON_EFFECT,
+        abi::PROBE,
+        abi::ERRAND,
+    ];
     for part in [Part::Core, Part::Extended] {
         let exports = Export::ALL.iter().filter(|export| export.part() <= part);
         let promised = exports

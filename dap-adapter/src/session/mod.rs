@@ -84,8 +84,10 @@ type NoArguments = IgnoredAny;
 impl Session {
     pub fn new(build: Build) -> std::io::Result<Self> {
         let interrupter = Interrupter::default();
+        let client = Client::default();
+        let console = client.clone();
         Ok(Self {
-            client: Client::default(),
+            client,
             inbox: Inbox::open(&interrupter)?,
             interrupter,
             build,
@@ -99,7 +101,7 @@ impl Session {
             debugger: None,
             configuration: None,
             streams: streams::Streams::default(),
-            interpreter: Interpreter::default(),
+            interpreter: Interpreter::new(move |progress| console.say(progress)),
             breakpoints: breakpoint_table::Table::default(),
             aborts: AbortFilter::default(),
             sources: sources::Sources::default(),

@@ -4,14 +4,14 @@ use resid_engine::{Debugger, Frame, Motion};
 
 use crate::commands::{self, Action, Context, View};
 use crate::error::{Error, Result};
-use crate::screen::Screen;
+use crate::screen::{ProgressSink, Screen};
 
 /// Runs command lines on a borrowed debugger. It remembers such things as where `list` left off.
-#[derive(Default)]
 pub struct Interpreter {
     view: View,
     /// The frame of the last command. Once the editor shows another, `list` starts afresh.
     place: Option<Frame>,
+    progress: Option<ProgressSink>,
 }
 
 /// The answer to one command line.
@@ -24,6 +24,15 @@ pub struct Reply {
 }
 
 impl Interpreter {
+    /// `progress` gets a line each second from a command that takes long.
+    pub fn new(progress: impl Fn(&str) + 'static) -> Self {
+        Self {
+            view: View::default(),
+            place: None,
+            progress: Some(std::rc::Rc::new(progress)),
+        }
+    }
+
     /// Runs one line with `frame` selected. Commands that start or end a program are refused.
     pub fn execute(
         &mut self,
@@ -31,7 +40,7 @@ impl Interpreter {
         frame: usize,
         line: &str,
     ) -> Result<Reply, Error> {
-        let mut screen = Screen::in_memory();
+        let mut screen = Screen::in_memory(self.progress.clone());
         let place = debugger.frame(frame).ok();
         if place != self.place {
             self.view.select(frame);

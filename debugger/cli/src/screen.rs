@@ -3,6 +3,8 @@
 //! Text always carries colour codes, which are stripped here unless it goes to a terminal.
 
 use std::fmt::Display;
+use std::io::Write;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
@@ -20,6 +22,8 @@ pub(crate) const HERE: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const NAME: Style = AnsiColor::Cyan.on_default();
 pub(crate) const NOTE: Style = AnsiColor::Magenta.on_default();
 pub(crate) const PLACE: Style = AnsiColor::Blue.on_default().bold();
+
+const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// The width that is assumed where there is no terminal to ask.
 const DEFAULT_WIDTH: usize = 120;
@@ -43,12 +47,17 @@ pub(crate) struct Screen {
     pub width: usize,
     /// Set by Ctrl-C, which cuts a long answer short.
     interrupted: Arc<AtomicBool>,
+    /// Whether a terminal's last line is one of progress, which the next replaces.
+    shows_progress: bool,
 }
 
 enum Sink {
     Stdout,
-    Text(String),
+    Text(String, Option<ProgressSink>),
 }
+
+/// Is told at once how far a long command has come.
+pub(crate) type ProgressSink = Rc<dyn Fn(&str)>;
 
 impl Screen {
     pub fn stdout(interrupted: Arc<AtomicBool>) -> Self {
@@ -56,21 +65,23 @@ impl Screen {
             sink: Sink::Stdout,
             width: DEFAULT_WIDTH,
             interrupted,
+            shows_progress: false,
         }
     }
 
     /// A screen that collects plain text.
-    pub fn in_memory() -> Self {
+    pub fn in_memory(progress: Option<ProgressSink>) -> Self {
         Self {
-            sink: Sink::Text(String::new()),
+            sink: Sink::Text(String::new(), progress),
             width: DEFAULT_WIDTH,
             interrupted: Arc::default(),
+            shows_progress: false,
         }
     }
 
     pub fn into_text(self) -> String {
         match self.sink {
-            Sink::Text(text) => text,
+            Sink::Text(text, _) => text,
             Sink::Stdout => String::new(),
         }
     }
@@ -92,10 +103,28 @@ impl Screen {
         self.check_interrupt()?;
         match &mut self.sink {
             Sink::Stdout => Stream::Output.write_styled(text).map_err(Error::Output),
-            Sink::Text(collected) => {
+            Sink::Text(collected, _) => {
                 collected.extend(anstream::adapter::strip_str(text));
                 Ok(())
             }
+        }
+    }
+
+    /// Says how far a long command has come. That is no part of its answer.
+    pub fn progress(&mut self, text: &str) {
+        match &self.sink {
+            Sink::Text(_, progress) => progress.iter().for_each(|report| report(text)),
+            Sink::Stdout if Stream::Error.is_terminal() => {
+                _ = write!(Stream::Error, "{CLEAR_LINE}{text}");
+                self.shows_progress = true;
+            }
+            Sink::Stdout => Stream::complain(text),
+        }
+    }
+
+    pub fn end_progress(&mut self) {
+        if std::mem::take(&mut self.shows_progress) {
+            _ = write!(Stream::Error, "{CLEAR_LINE}");
         }
     }
 

@@ -119,6 +119,20 @@ pub enum Error {
         "a replay did not repeat the recorded run, perhaps for lack of memory\nhelp: the program is unharmed, and can go on forwards"
     )]
     Diverged,
+    #[error("there is no list of rows\nhelp: `calls`, `hits` and `printed` make one")]
+    NoList,
+    #[error("there is no row {number}\nhelp: the last list has {count}, numbered from 1")]
+    NoRow { number: u64, count: u64 },
+    #[error("this run has no bookmark `{0}`\nhelp: `bookmark` lists them")]
+    NoBookmark(String),
+    #[error("`{0}` cannot name a bookmark\nhelp: use a word other than `start` and `end`")]
+    BadBookmark(String),
+    #[error("`hits` counts statements, not instructions\nhelp: write FILE:LINE, LINE or FUNCTION")]
+    HitsOfAddress,
+    #[error(
+        "the text to look for is empty\nhelp: `printed \"\\n\"` lists every print that ends a line"
+    )]
+    NothingPrinted,
     #[error("interrupted")]
     Interrupted,
 

@@ -43,6 +43,23 @@ pub enum Motion {
     /// Backwards to the hop that [`Debugger::origin`](crate::Debugger::origin) has just found, past
     /// any breakpoints.
     Origin,
+    /// Straight to a moment, past any breakpoints. A live program never runs for it, and a replay
+    /// that has to shows no output on the way.
+    Goto(Destination),
+}
+
+/// A moment of the run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// Of the row with this number, in the answer to the last [`Debugger::query`](crate::Debugger::query).
+    Row(u64),
+    /// The oldest statement of history.
+    Start,
+    /// The newest moment of a live program. For one that has ended, or a recording, its abort or
+    /// its last statement.
+    End,
+    /// One that [`Debugger::bookmark`](crate::Debugger::bookmark) has named.
+    Bookmark(String),
 }
 
 impl Motion {
@@ -54,7 +71,7 @@ impl Motion {
         }
     }
 
-    /// Whether it goes back in time.
+    /// Whether it goes through history, as all do that go back in time.
     pub fn is_backwards(&self) -> bool {
         matches!(
             self,
@@ -63,6 +80,7 @@ impl Motion {
                 | Self::ReverseNext
                 | Self::ReverseFinish(_)
                 | Self::Origin
+                | Self::Goto(_)
         )
     }
 }

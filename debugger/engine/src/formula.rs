@@ -5,8 +5,8 @@
 
 use resid_graph::{BinaryOp, IntType};
 
-/// No formula nests deeper. This bounds the scratch space of its code.
-pub(crate) const MOST_NODES: usize = 200;
+/// The size of the buffer in which stubs leave records for the engine.
+pub(crate) const BUFFER_SIZE: u64 = 1 << 18;
 
 /// What a 64-bit word holds. Integers are extended from their width, and `Bool` is unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,10 @@ pub(crate) enum Scalar {
 
 impl Scalar {
     pub const BOOL: Self = Self::unsigned(8);
+    pub const INT: Self = Self::Integer(IntType {
+        signed: true,
+        bits: 64,
+    });
     /// A length or an address.
     pub const WORD: Self = Self::unsigned(64);
 
@@ -41,12 +45,38 @@ impl Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Cell(pub usize);
 
+impl Cell {
+    /// The bytes of the buffer that hold whole records; and with the one that is being written.
+    pub const BUFFER_USED: Self = Self(0);
+    pub const BUFFER_FILLED: Self = Self(1);
+    /// How many cells a visitor may have.
+    pub const FOR_VISITORS: usize = 1 << 10;
+
+    pub const fn of_visitor(index: usize) -> Self {
+        Self(Self::BUFFER_FILLED.0 + 1 + index)
+    }
+}
+
 /// A computation of one word.
 #[derive(Clone, Debug)]
 pub(crate) enum Formula {
     Constant(u64),
     FramePointer,
     Cell(Cell),
+    /// The address of the buffer.
+    Buffer,
+    /// At the first instruction of a C function, one of its arguments.
+    Argument(usize),
+    /// At an epilogue, an address that holds the register with the result.
+    ResultRegister {
+        is_float: bool,
+    },
+    /// The address of these bytes.
+    Bytes(Vec<u8>),
+    /// The address of a text object with these bytes.
+    Text(Vec<u8>),
+    /// The result of the runtime's function at this address, unless that is its `DOUBT`.
+    Call(u64, Vec<Formula>),
     /// What is stored at this offset from an address.
     Load(Box<Formula>, i32, Scalar),
     /// The same pointer, unless it leads to the marker of a moved value.
@@ -86,7 +116,13 @@ pub(crate) enum Step {
     /// Stops for the engine, which gets the event as if there were no stub.
     Trap,
     If(Formula, Vec<Step>),
+    While(Formula, Vec<Step>),
     Set(Cell, Formula),
+    /// At the address, the value.
+    StoreByte(Formula, Formula),
+    StoreWord(Formula, Formula),
+    /// To the first address, from the second, so many bytes.
+    Copy([Formula; 3]),
 }
 
 impl Step {

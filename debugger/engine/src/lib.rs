@@ -25,7 +25,8 @@
 //! them, and a `probe` tests them inside the process. `stream` gives the events of a run, from the
 //! machine and the evaluator alike. Its visitors are in `replay`, which records the run and goes back
 //! in it, and in `run`, which moves the program until its goal or one of the `breakpoints` says stop.
-//! A `recording` is a run in a file. `follow` traces a value through the expressions of a function.
+//! A `query` asks about the whole run. A `recording` is a run in a file.
+//! `follow` traces a value through the expressions of a function.
 #![warn(missing_docs)]
 
 mod binding;
@@ -40,6 +41,7 @@ mod formula;
 mod probe;
 mod profile;
 mod program;
+mod query;
 mod recording;
 mod replay;
 mod run;
@@ -58,7 +60,8 @@ pub use data::{
 pub use data::{Hop, Link, Maker, Trail};
 pub use debugger::{DEFAULT_HISTORY_LIMIT, Debugger, State, ValueOrigin};
 pub use error::{Error, Result, Unreadable};
-pub use event::{Abort, AbortFilter, Change, Event, Motion, Stop, StopReason};
+pub use event::{Abort, AbortFilter, Change, Destination, Event, Motion, Stop, StopReason};
 pub use program::{Build, read_source};
+pub use query::{CallEnd, Detail, Listing, Progress, Query, Row};
 pub use resid_graph::{Entry, FileId, NodeId};
 pub use target::{Console, Exit, Interrupter, Launch, OutputSink, OutputStream, Signal};

@@ -4,7 +4,8 @@ use super::descriptor::{self, Errno};
 use super::list::Ints;
 use super::streams::{BUFFER_SIZE, fail, flush, print, write_error};
 use super::text::{OwnedText, TextRef};
-use super::{Global, gate};
+use super::{Global, control, gate};
+use crate::layout::Effect;
 use crate::recording::Tag;
 use alloc::vec::Vec;
 use core::cell::RefCell;
@@ -83,22 +84,26 @@ fn without_nul(bytes: &[u8]) -> OwnedText {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_print(text: TextRef) -> bool {
+    control::announce_print(Effect::Print, &text);
     gate::effect(Tag::Print, &[&text], || print(&[&text]))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_println(text: TextRef) -> bool {
+    control::announce_print(Effect::PrintLine, &text);
     gate::effect(Tag::Println, &[&text], || print(&[&text, b"\n"]))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_print_bytes(list: Ints) -> bool {
     let bytes = list.low_bytes();
+    control::announce_print(Effect::Print, &bytes);
     gate::effect(Tag::PrintBytes, &[&bytes], || print(&[&bytes]))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_eprintln(text: TextRef) -> bool {
+    control::announce_print(Effect::ErrorLine, &text);
     gate::effect(Tag::Eprintln, &[&text], || {
         flush();
         write_error(&[&*text, b"\n"].concat());

@@ -2,7 +2,7 @@
 
 use super::ledger::{self, LEDGER};
 use super::{Global, dump};
-use crate::layout::{Control, Fault, Halting, Slice};
+use crate::layout::{Control, Effect, Fault, Halting, Slice};
 use core::cell::UnsafeCell;
 use core::mem::offset_of;
 use core::ptr;
@@ -162,4 +162,26 @@ pub fn halt(message: &[u8], why: Halting) {
 #[unsafe(no_mangle)]
 extern "C" fn resid_on_abort(message: *const u8, len: usize, why: Halting) {
     core::arch::naked_asm!(".cfi_startproc", "ret", ".cfi_endproc")
+}
+
+/// Tells a debugger that is watching of a print.
+pub fn announce_print(effect: Effect, bytes: &[u8]) {
+    resid_on_effect(effect, bytes.as_ptr(), bytes.len());
+}
+
+/// The same for any other effect that may be seen from outside, or may wait.
+pub fn announce_effect() {
+    resid_on_effect(Effect::Other, ptr::null(), 0);
+}
+
+/// It begins with the nop of an anchor.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+extern "C" fn resid_on_effect(effect: Effect, start: *const u8, len: usize) {
+    core::arch::naked_asm!(
+        ".cfi_startproc",
+        ".byte 0x0f, 0x1f, 0x44, 0x00, 0x00",
+        "ret",
+        ".cfi_endproc"
+    )
 }

@@ -63,6 +63,7 @@ fn attend() {
 /// Within an effect: what `act` finds out, or else what it found out in the run that is replayed.
 /// `act` may wait for any time.
 pub fn answer(tag: Tag, act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    control::announce_effect();
     if is_replaying() {
         return replay(tag);
     }
@@ -157,7 +158,8 @@ fn keep(tag: Tag, answer: &[u8]) {
 fn replay(wanted: Tag) -> Vec<u8> {
     let mut answer = Vec::new();
     if replayer::is_on() {
-        replay_from_file(wanted, &mut answer);
+        // The copies of a replay read the file too, and so may run ahead of it.
+        replayer::take(wanted, &mut answer);
         return answer;
     }
     loop {
@@ -167,14 +169,4 @@ fn replay(wanted: Tag) -> Vec<u8> {
             _ => control::resid_on_log_end(),
         }
     }
-}
-
-/// The copies of a replay read the file too. Its history only tells them how far they may go.
-fn replay_from_file(tag: Tag, answer: &mut Vec<u8>) {
-    history::pass(Entry {
-        tag,
-        mark: 0,
-        payload: &[],
-    });
-    replayer::take(tag, answer);
 }

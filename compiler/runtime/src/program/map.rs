@@ -150,12 +150,28 @@ impl MapRef {
     #[inline(never)]
     pub fn position(self, key: Stored, code: Code) -> Option<usize> {
         self.charge(costs::READ);
+        self.search(key, code, WholeMap::find)
+    }
+
+    /// The same as `find`, but it changes nothing at all.
+    pub fn peek(self, key: Stored) -> Option<Entry> {
+        let position = self.search(key, keys::code(key), WholeMap::peek);
+        position.map(|at| self.entry(at))
+    }
+
+    #[inline(always)]
+    fn search(
+        self,
+        key: Stored,
+        code: Code,
+        in_whole: impl Fn(WholeMap, Stored, Code) -> Option<usize>,
+    ) -> Option<usize> {
         if let Some(whole) = self.as_whole() {
-            return whole.find(key, code);
+            return in_whole(whole, key, code);
         }
         let has_key = |&at: &usize| at < self.len() && keys::same(key, self.entry(at).key());
         let moved = self.indexed(code.bits).filter(has_key);
-        moved.or_else(|| self.base().find(key, code).filter(has_key))
+        moved.or_else(|| in_whole(self.base(), key, code).filter(has_key))
     }
 }
 

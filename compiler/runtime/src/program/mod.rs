@@ -32,6 +32,7 @@ mod moves;
 mod orphan;
 mod patches;
 mod places;
+mod probe;
 mod progress;
 mod providers;
 mod recorder;

@@ -9,7 +9,7 @@
 
 use super::ledger::{self, LEDGER};
 use super::stack::code;
-use super::{control, copies};
+use super::{control, copies, probe};
 use crate::layout::{ERRAND_SIZE, Hold};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::SeqCst;
@@ -18,6 +18,7 @@ use core::{mem, ptr};
 /// The processor's flag for a trap after each instruction.
 const TRAP_FLAG: i64 = 1 << 8;
 const PC: usize = libc::REG_RIP as usize;
+const STACK: usize = libc::REG_RSP as usize;
 const FLAGS: usize = libc::REG_EFL as usize;
 
 /// Makes a system call for the debugger, whose number is in `rax` and `r12`, and stores the result
@@ -46,6 +47,8 @@ extern "C" fn resid_errand() -> ! {
 
 /// From now on a debugger may attach, and may be killed at any moment.
 pub fn prepare() {
+    // Only a debugger calls this, so the linker would drop it.
+    core::hint::black_box(probe::resid_probe as *const ());
     // SAFETY: zeros are a valid `sigaction`, and the handler has the type that its flags promise.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
@@ -118,7 +121,11 @@ fn restore_registers(trap: Option<&libc::siginfo_t>, registers: &mut [i64]) -> b
         _ => {}
     }
     // The test of a condition has borrowed registers too. It is short, so we step out of it.
-    let is_in_stub = ledger::addresses(&LEDGER.stubs).contains(&(registers[PC] as u64));
+    // While the runtime answers one of its questions, only the stack is the stub's.
+    let stubs = ledger::addresses(&LEDGER.stubs);
+    let is_in_stub = [PC, STACK]
+        .iter()
+        .any(|&it| stubs.contains(&(registers[it] as u64)));
     if is_in_stub {
         registers[FLAGS] |= TRAP_FLAG;
     }

@@ -151,7 +151,7 @@ fn reach_end(replay: Replay) {
     if replay.end.cause == Cause::StackOverflow {
         // Our frames are no smaller than the recorded run's, so the same recursion overflows this.
         stack::shrink_to(replay.start.stack_size as usize);
-    } else if !history::is_copy() {
+    } else {
         control::halt(b"", Halting::RecordingEnds);
     }
 }

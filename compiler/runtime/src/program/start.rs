@@ -97,11 +97,13 @@ extern "C" fn run() -> ! {
         request::obey(entry);
     }
     control::announce_start();
-    history::pass(Entry {
-        tag: Tag::Start,
-        mark: 0,
-        payload: &request::start(entry, b"").pack(),
-    });
+    if !replayer::is_on() {
+        history::pass(Entry {
+            tag: Tag::Start,
+            mark: 0,
+            payload: &request::start(entry, b"").pack(),
+        });
+    }
     replayer::look_ahead();
     // SAFETY: generated code made this thunk.
     let status = unsafe { PROGRAM.entries.items()[entry]() };

@@ -140,6 +140,14 @@ impl WholeMap {
         self.table().find(code.bits, is_wanted)
     }
 
+    /// The same, without making the table of a constant.
+    pub fn peek(self, key: Stored, code: Code) -> Option<usize> {
+        match self.fields().table.is_null() {
+            true => (0..self.len()).find(|&position| self.has_key_at(position, key)),
+            false => self.find(key, code),
+        }
+    }
+
     /// Apart, so that the search around it stays small enough to inline.
     #[inline(never)]
     fn has_key_at(&self, position: usize, key: Stored) -> bool {

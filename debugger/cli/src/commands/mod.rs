@@ -12,6 +12,7 @@ mod help;
 mod listing;
 mod machine;
 mod motion;
+mod queries;
 mod settings;
 mod stack;
 mod table;
@@ -47,6 +48,8 @@ pub(crate) struct Command {
     pub action: Action,
     /// Whether it changes breakpoints or displays when it is given no arguments.
     pub alters: bool,
+    /// Whether it is about the whole run, so that a recording is launched for it if need be.
+    pub spans_run: bool,
 }
 
 /// What completes a command's arguments.

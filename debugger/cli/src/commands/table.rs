@@ -7,7 +7,8 @@ use super::Repeat::{Onward, Same};
 use super::Takes::{Expression, Location, Path};
 use super::{Action, Command, Repeat, Takes};
 use super::{
-    backwards, breakpoints, data, follow, graph, help, listing, machine, motion, settings, stack,
+    backwards, breakpoints, data, follow, graph, help, listing, machine, motion, queries, settings,
+    stack,
 };
 use crate::prompt::Prompt;
 
@@ -16,10 +17,11 @@ pub(super) struct Group {
     pub commands: &'static [Command],
 }
 
-pub(super) static GROUPS: [Group; 9] = [
+pub(super) static GROUPS: [Group; 10] = [
     Group::new("Running", &RUNNING),
     Group::new("Stepping", &STEPPING),
     Group::new("Going backwards", &BACKWARDS),
+    Group::new("Questions about the run", &QUERIES),
     Group::new("Breakpoints", &BREAKPOINTS),
     Group::new("Frames and source", &FRAMES),
     Group::new("Values", &VALUES),
@@ -143,6 +145,29 @@ static BACKWARDS: [Command; 10] = [
     .completes(Path),
     command("replay", "", Own(Prompt::replay))
         .says("let an attached process go, and replay what it has recorded"),
+];
+
+static QUERIES: [Command; 5] = [
+    command("calls", "FUNCTION [if EXPR]", Inspect(queries::calls))
+        .says("list its calls in the whole run; EXPR may use `result`")
+        .spans_run()
+        .completes(Location),
+    command(
+        "hits",
+        "LOCATION [if EXPR] [print EXPR, ...]",
+        Inspect(queries::hits),
+    )
+    .says("list the arrivals there")
+    .spans_run()
+    .completes(Location),
+    command("printed", "TEXT", Inspect(queries::printed))
+        .says("list the statements whose output holds TEXT")
+        .spans_run(),
+    command("goto", "N|start|end|NAME", Move(queries::go_to))
+        .says("go to a row of the last list, or to a moment")
+        .spans_run(),
+    command("bookmark", "[NAME]", Inspect(queries::bookmark))
+        .says("name this moment, or list the names"),
 ];
 
 static BREAKPOINTS: [Command; 12] = [
@@ -355,6 +380,7 @@ const fn command(name: &'static str, pattern: &'static str, action: Action) -> C
         takes: Takes::Other,
         repeat: Repeat::Never,
         alters: false,
+        spans_run: false,
     }
 }
 
@@ -376,6 +402,11 @@ impl Command {
 
     const fn alters(mut self) -> Self {
         self.alters = true;
+        self
+    }
+
+    const fn spans_run(mut self) -> Self {
+        self.spans_run = true;
         self
     }
 

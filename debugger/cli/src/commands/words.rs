@@ -68,20 +68,69 @@ pub(crate) fn unquoted(text: &str) -> &str {
 
 /// Splits `LOCATION if CONDITION`. The location may hold spaces.
 pub(crate) fn split_condition(text: &str) -> (&str, Option<&str>) {
-    let mut splits = text
-        .match_indices("if")
-        .map(|(at, _)| (&text[..at], &text[at + 2..]));
-    let keyword = splits.find(|(before, after)| {
-        before.chars().next_back().is_none_or(char::is_whitespace)
+    split_keyword(text, "if")
+}
+
+/// Splits at the first `keyword` that is a word of its own, outside strings and brackets.
+pub(crate) fn split_keyword<'a>(text: &'a str, keyword: &str) -> (&'a str, Option<&'a str>) {
+    let split = |at: usize| {
+        let (before, after) = (&text[..at], text[at..].strip_prefix(keyword)?);
+        let is_word = before.chars().next_back().is_none_or(char::is_whitespace)
             && after
                 .chars()
                 .next()
-                .is_none_or(|next| next.is_whitespace() || next == '(')
-    });
-    match keyword {
-        Some((location, condition)) => (location.trim(), Some(condition.trim_start())),
-        None => (text, None),
+                .is_none_or(|next| next.is_whitespace() || next == '(');
+        is_word.then_some((before.trim(), Some(after.trim_start())))
+    };
+    outermost(text).find_map(split).unwrap_or((text, None))
+}
+
+/// The expressions of a list.
+pub(crate) fn split_commas(text: &str) -> Vec<&str> {
+    let commas = outermost(text).filter(|&at| text[at..].starts_with(','));
+    let mut start = 0;
+    let piece = |end| text[std::mem::replace(&mut start, end + 1)..end].trim();
+    commas.chain([text.len()]).map(piece).collect()
+}
+
+/// Where each letter starts that lies outside all brackets, strings and characters.
+fn outermost(text: &str) -> impl Iterator<Item = usize> {
+    let (mut depth, mut closer, mut is_escaped) = (0u32, None, false);
+    let is_outermost = move |&(at, letter): &(usize, char)| {
+        let was_outermost = depth == 0 && closer.is_none();
+        match (closer, letter) {
+            _ if std::mem::take(&mut is_escaped) => {}
+            (Some(_), '\\') => is_escaped = true,
+            (Some(quote), _) => closer = closer.filter(|_| letter != quote),
+            // One inside a word, as in a file's name, opens nothing.
+            (_, '\'') if text[..at].ends_with(char::is_alphanumeric) => {}
+            (_, '"' | '\'') => closer = Some(letter),
+            (_, '(' | '[' | '{') => depth += 1,
+            (_, ')' | ']' | '}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outermost
+    };
+    text.char_indices().filter(is_outermost).map(|(at, _)| at)
+}
+
+/// Text as it stands; or if it is in quotes, with `\n`, `\t` and `\r` for what they mean in a string.
+pub(crate) fn text(typed: &str) -> String {
+    let inside = unquoted(typed);
+    if inside.len() == typed.len() {
+        return typed.to_owned();
     }
+    let (mut letters, mut text) = (inside.chars(), String::new());
+    while let Some(letter) = letters.next() {
+        let escaped = (letter == '\\').then(|| letters.next()).flatten();
+        text.push(match escaped {
+            Some('n') => '\n',
+            Some('t') => '\t',
+            Some('r') => '\r',
+            other => other.unwrap_or(letter),
+        });
+    }
+    text
 }
 
 /// Splits expressions at the commas that lie outside all brackets and quotes.

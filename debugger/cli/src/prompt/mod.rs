@@ -183,6 +183,9 @@ impl Prompt {
     }
 
     fn perform(&mut self, command: &Command, arguments: &str) -> Result {
+        if command.spans_run && self.context()?.debugger.awaits_replay() {
+            self.launch("")?;
+        }
         match &command.action {
             Action::Say(say) => say(&mut self.screen, arguments),
             Action::Inspect(inspect) => inspect(&mut self.context()?, arguments),
@@ -275,7 +278,11 @@ impl Prompt {
         context.view.select(0);
         loop {
             match context.debugger.wait()? {
-                Event::Log(message) => {
+                Event::Log(mut message) => {
+                    while let Some(next) = context.debugger.next_log() {
+                        message.push('\n');
+                        message += &next;
+                    }
                     // The motion must be seen to its end, whatever becomes of the message.
                     if context.screen.line(message).is_err() {
                         interrupter.pause();

@@ -103,7 +103,7 @@ impl Prompt {
         Ok(launch)
     }
 
-    fn launch(&mut self, arguments: &str) -> Result {
+    pub(super) fn launch(&mut self, arguments: &str) -> Result {
         let launch = self.launch_with(arguments)?;
         if self.context()?.debugger.is_replay()
             && (launch.stdin.is_some() || !launch.arguments.is_empty())

@@ -17,7 +17,7 @@ pub(crate) use watch::Watch;
 use crate::binding::{Arrival, Binding, Bound, Spec, StopArrival};
 use crate::expression::Surroundings;
 use crate::formula::Step;
-use crate::probe::{Probe, Site};
+use crate::probe::{Probe, Translator};
 use crate::program::Program;
 use crate::stack::Stack;
 use crate::stream::Scene;
@@ -162,26 +162,39 @@ impl Entry {
         self.count.to_ignore > 0 || self.rule != HitRule::Always
     }
 
-    /// What it needs in a process. Where a stub can test the condition, a hit takes the step `on_hit`.
-    pub fn probes(&self, program: &Program, on_hit: &Step) -> Vec<Probe> {
+    /// What it does at the stop with this position in its binding.
+    pub fn script(&self, stop: usize) -> Option<&Script> {
+        self.in_force()?.scripts.get(stop)
+    }
+
+    /// What it needs in a process. Where a stub can test the condition, a hit takes the step `on_hit`,
+    /// unless `capture` has others for the stop with that position in its binding.
+    pub fn probes(
+        &self,
+        program: &Program,
+        on_hit: &Step,
+        mut capture: impl FnMut(usize, &mut Translator) -> Option<Vec<Step>>,
+    ) -> Vec<Probe> {
         let Some(binding) = self.binding() else {
             return Vec::new();
         };
-        let steps = |address| {
-            let site = Site::at(program, program.loaded(address))?;
-            let (address, stop) = (Some(address), Some(site.stop));
+        let mut steps = |address| {
+            let (stop, mut site) = Translator::at(program, program.loaded(address))?;
+            let (address, stop) = (Some(address), Some(stop));
+            let position = binding.hit(program, Arrival { address, stop })?;
             if let Some(watch) = &self.watch {
                 // A change that does not stop would leave a stub with a stale value.
                 let always_stops = self.options == Options::default() && !self.counts_hits();
-                let is_at_site = binding.hit(program, Arrival { address, stop }) == Some(0);
-                return watch.steps(&site).filter(|_| always_stops && is_at_site);
+                return watch
+                    .steps(&mut site)
+                    .filter(|_| always_stops && position == 0);
             }
-            let script = self.script_at(program, Arrival { address, stop })?;
-            let on_hit = vec![on_hit.clone()];
-            Some(match &script.condition {
-                Some(condition) => vec![Step::If(site.formula(condition.function)?, on_hit)],
-                None => on_hit,
-            })
+            let mut hit = |site| capture(position, site).unwrap_or_else(|| vec![on_hit.clone()]);
+            let Some(condition) = &self.script(position)?.condition else {
+                return Some(hit(&mut site));
+            };
+            let test = site.formula(program.graph.body(condition.function))?;
+            Some(vec![Step::If(test, hit(&mut site))])
         };
         let stops = binding.addresses.iter();
         let stops = stops.map(|&address| Probe::new(program.loaded(address), steps(address)));
@@ -375,10 +388,12 @@ impl Breakpoints {
             let script = &resolved.scripts[position];
             match script.holds(at) {
                 Ok(true) if entry.silent_hits() > 0 => {}
-                Ok(true) => match script.message(at) {
-                    Some(message) => logs.push(message),
-                    None => stopping.push(entry.id),
-                },
+                Ok(true) => {
+                    match script.message(at.reader, |_, hole| hole.evaluate(at.reader, at.frame)) {
+                        Some(message) => logs.push(message),
+                        None => stopping.push(entry.id),
+                    }
+                }
                 Ok(false) => continue,
                 Err(error) => {
                     failure = Some(StopReason::ConditionFailed(entry.id, error.to_string()));

@@ -5,9 +5,10 @@ use resid_graph::{TypeId, Value};
 use crate::data::Place;
 use crate::expression::{Expression, Surroundings};
 use crate::program::{Program, SourceStop};
-use crate::{Error, Result, Style};
+use crate::values::Reader;
+use crate::{Datum, Error, Result, Style};
 
-pub(super) struct Script {
+pub(crate) struct Script {
     pub condition: Option<Expression>,
     message: Option<Vec<Piece>>,
 }
@@ -24,7 +25,7 @@ impl Script {
         condition: Option<&str>,
         message: Option<&str>,
     ) -> Result<Self> {
-        let condition = condition.map(|text| compile_condition(program, stop, text));
+        let condition = condition.map(|text| Expression::condition(program, text, stop, None));
         let condition = condition.transpose()?;
         let message = message.map(|text| compile_message(program, stop, text));
         let message = message.transpose()?;
@@ -38,41 +39,53 @@ impl Script {
         Ok(at.reader.load(&condition.evaluate(at.reader, at.frame)?)? == Value::Bool(true))
     }
 
-    /// The text to log, if this is a logpoint.
-    pub fn message(&self, at: Surroundings) -> Option<String> {
-        let write = |piece: &Piece| match piece {
-            Piece::Text(text) => text.clone(),
-            Piece::Hole(hole) => fill(hole, at).unwrap_or_else(|error| format!("<{error}>")),
-        };
-        Some(self.message.as_ref()?.iter().map(write).collect())
+    /// The expressions of the message, if this is a logpoint.
+    pub fn holes(&self) -> Option<impl Iterator<Item = &Expression>> {
+        Some(
+            self.message
+                .as_ref()?
+                .iter()
+                .filter_map(|piece| match piece {
+                    Piece::Hole(hole) => Some(hole),
+                    Piece::Text(_) => None,
+                }),
+        )
+    }
+
+    /// The text to log, if this is a logpoint. `value` gives that of the hole with each position.
+    pub fn message(
+        &self,
+        reader: &Reader,
+        mut value: impl FnMut(usize, &Expression) -> Result<Datum>,
+    ) -> Option<String> {
+        let (mut message, mut position) = (String::new(), 0);
+        for piece in self.message.as_ref()? {
+            match piece {
+                Piece::Text(text) => message += text,
+                Piece::Hole(hole) => {
+                    let text = value(position, hole).and_then(|datum| fill(reader, &datum));
+                    message += &text.unwrap_or_else(|error| format!("<{error}>"));
+                    position += 1;
+                }
+            }
+        }
+        Some(message)
     }
 }
 
 /// Writes a value as an f-string would, so text without quotes.
-fn fill(hole: &Expression, at: Surroundings) -> Result<String> {
-    let datum = hole.evaluate(at.reader, at.frame)?;
-    if datum.ty == TypeId::STR
-        && !matches!(datum.place, Place::Unavailable(_))
-        && let Value::Text(text) = at.reader.load(&datum)?
-    {
-        return Ok(text.to_string());
-    }
-    Ok(at.reader.text(&datum, Style::default()))
-}
-
-fn compile_condition(
-    program: &mut Program,
-    stop: Option<SourceStop>,
-    text: &str,
-) -> Result<Expression> {
-    let condition = Expression::compile(program, text, stop)?;
-    match condition.ty(&program.graph) {
-        TypeId::BOOL => Ok(condition),
-        other => Err(Error::NotACondition {
-            text: text.to_owned(),
-            ty: program.graph.types.text(other),
-        }),
-    }
+fn fill(reader: &Reader, datum: &Datum) -> Result<String> {
+    Ok(match (datum.ty, &datum.place) {
+        // By far the most common hole, which needs none of the printer.
+        (TypeId::INT, Place::Known(Value::Int(number))) => number.to_string(),
+        (TypeId::STR, place) if !matches!(place, Place::Unavailable(_)) => {
+            match reader.load(datum)? {
+                Value::Text(text) => text.to_string(),
+                _ => reader.text(datum, Style::default()),
+            }
+        }
+        _ => reader.text(datum, Style::default()),
+    })
 }
 
 /// Splits a message at its `{expression}` holes. `{{` and `}}` stand for the braces themselves.

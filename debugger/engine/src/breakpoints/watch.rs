@@ -10,7 +10,7 @@ use resid_graph::{BinaryOp, Value};
 use crate::binding::StopArrival;
 use crate::expression::{Expression, Surroundings};
 use crate::formula::Step;
-use crate::probe::Site;
+use crate::probe::Translator;
 use crate::program::SourceStop;
 use crate::stack::{Depth, Stack};
 use crate::stream::{FrameId, Scene};
@@ -87,7 +87,7 @@ impl Watch {
     }
 
     /// What a stub can do to stop only for another value.
-    pub(super) fn steps(&self, site: &Site) -> Option<Vec<Step>> {
+    pub(super) fn steps(&self, site: &mut Translator) -> Option<Vec<Step>> {
         let is_also_a_guard = self.stops[1..].contains(&self.stops[0]);
         let bits = match *self.last.as_ref().ok().filter(|_| !is_also_a_guard)? {
             Value::Bool(flag) => flag.into(),
@@ -96,7 +96,7 @@ impl Watch {
             Value::Float(number) => number.to_bits(),
             _ => return None,
         };
-        let formula = site.formula(self.expression.function)?;
+        let formula = site.formula(site.program().graph.body(self.expression.function))?;
         let differs = formula.with(BinaryOp::NotEqual, bits);
         Some(vec![Step::If(differs, vec![Step::Trap])])
     }

@@ -85,10 +85,11 @@ impl Debugger {
 
     /// Records the program that has just been launched.
     pub(super) fn record_from_start(&mut self) -> Result<()> {
-        let limit = self.history_limit;
+        let (limit, is_replay) = (self.history_limit, self.is_replay());
         let Retrospect {
             program, running, ..
         } = self.retrospect(0)?;
+        running.is_replay = is_replay;
         running.record_from_start(program, limit)
     }
 
@@ -103,8 +104,10 @@ impl Debugger {
 
     /// Refuses a motion that cannot go back. One that goes back from the end reopens the session.
     pub(super) fn prepare_to_go_back(&mut self, motion: &Motion) -> Result<()> {
-        if let (State::Idle, Motion::ReverseContinue | Motion::ReverseStep | Motion::ReverseNext) =
-            (self.state(), motion)
+        if let (
+            State::Idle,
+            Motion::ReverseContinue | Motion::ReverseStep | Motion::ReverseNext | Motion::Goto(_),
+        ) = (self.state(), motion)
             && let Some(running) = self.ended.take()
         {
             let (subject, position) = (Subject::Live(running), Position::default());

@@ -13,11 +13,12 @@ mod inspect;
 mod machine;
 mod optimised;
 mod profile;
+mod queries;
 mod recordings;
 mod source;
 mod trials;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
 use resid_graph::{Entry, Graph};
@@ -26,8 +27,9 @@ pub use follow::ValueOrigin;
 
 use crate::breakpoints::{Breakpoints, RunState};
 use crate::program::{Binary, Origin, Program};
+use crate::query::List;
 use crate::recording::Tape;
-use crate::replay::Running;
+use crate::replay::{Mark, Running};
 use crate::run::{Goal, Outcome, Runner};
 use crate::stack::Stack;
 use crate::stream::{Position, Trial};
@@ -56,6 +58,9 @@ pub struct Debugger {
     breakpoints: Breakpoints,
     aborts: AbortFilter,
     interrupter: Interrupter,
+    /// The answer to the last query.
+    list: Option<List>,
+    bookmarks: BTreeMap<String, Mark>,
     /// What `wait` has yet to report.
     events: VecDeque<Event>,
 }
@@ -161,6 +166,8 @@ impl Debugger {
             breakpoints: Breakpoints::default(),
             aborts: AbortFilter::default(),
             interrupter,
+            list: None,
+            bookmarks: BTreeMap::new(),
             events: VecDeque::new(),
         }
     }
@@ -318,23 +325,26 @@ impl Debugger {
 
     fn adopt(&mut self, program: Program) {
         self.program = program;
+        self.forget_moments();
         self.breakpoints.rebind(&mut self.program);
     }
 
     fn begin(&mut self, subject: Subject) -> &mut Session {
         self.breakpoints.forget_hits();
         self.interrupter.forget_pause();
-        let session = self.session.insert(Session {
+        let session = Session {
             subject,
             position: Position::default(),
             goal: None,
             stop: None,
-        });
-        self.program.bias = session
-            .target()
-            .entry_point()
-            .wrapping_sub(self.program.binary.entry_point.0);
-        session
+        };
+        let entry_point = session.target().entry_point();
+        let bias = entry_point.wrapping_sub(self.program.binary.entry_point.0);
+        // Every replay is the same run, and has the same moments unless its addresses are random.
+        if std::mem::replace(&mut self.program.bias, bias) != bias || !self.is_replay() {
+            self.forget_moments();
+        }
+        self.session.insert(session)
     }
 
     fn end_session(&mut self) {
@@ -384,12 +394,16 @@ impl Debugger {
     pub fn resume(&mut self, motion: Motion) -> Result<()> {
         let motion = self.fit_to_trial(motion)?;
         self.check_motion(&motion)?;
+        let landmark = match &motion {
+            Motion::Goto(destination) => Some(self.landmark(destination)?),
+            _ => None,
+        };
         if motion.is_backwards() {
             self.prepare_to_go_back(&motion)?;
         } else if self.state() == State::Core {
             return Err(Error::CoreCannotRun);
         }
-        let goal = Goal::new(&self.stack()?, &motion)?;
+        let goal = Goal::new(&self.stack()?, &motion, landmark)?;
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
         (session.goal, session.stop) = (Some(goal), None);
         session.position.stop_passing();
@@ -407,6 +421,17 @@ impl Debugger {
                 return Ok(event);
             }
             self.advance()?;
+        }
+    }
+
+    /// Takes the next event if it is a `Log` that is already waiting, so that many can be shown at once.
+    pub fn next_log(&mut self) -> Option<String> {
+        match self
+            .events
+            .pop_front_if(|event| matches!(event, Event::Log(_)))?
+        {
+            Event::Log(message) => Some(message),
+            _ => None,
         }
     }
 

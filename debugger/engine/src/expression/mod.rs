@@ -38,6 +38,41 @@ pub(crate) struct Expression {
 impl Expression {
     /// Checks an expression just before a node of a function, or else where only functions are in scope.
     pub fn compile(program: &mut Program, text: &str, place: Option<SourceStop>) -> Result<Self> {
+        Self::compile_with(program, text, place, None)
+    }
+
+    /// The same for one that must be a `Bool`, and may also read a variable of `declare_result`.
+    pub fn condition(
+        program: &mut Program,
+        text: &str,
+        place: Option<SourceStop>,
+        result: Option<NodeId>,
+    ) -> Result<Self> {
+        let condition = Self::compile_with(program, text, place, result)?;
+        match condition.ty(&program.graph) {
+            TypeId::BOOL => Ok(condition),
+            other => Err(Error::NotACondition {
+                text: text.to_owned(),
+                ty: program.graph.types.text(other),
+            }),
+        }
+    }
+
+    /// Makes a variable `result` of the type that a checked function returns.
+    pub fn declare_result(graph: &mut Graph, function: NodeId) -> NodeId {
+        let name = graph.intern("result");
+        let variable = graph.add_parsed(Kind::Param, Some(name), &[], graph.span(function));
+        graph.set_op(variable, Op::Param);
+        graph.set_ty(variable, graph.ty(function));
+        variable
+    }
+
+    fn compile_with(
+        program: &mut Program,
+        text: &str,
+        place: Option<SourceStop>,
+        result: Option<NodeId>,
+    ) -> Result<Self> {
         if text.trim().is_empty() {
             return Err(Error::Expression(
                 "an expression is needed\nhelp: for example `total + 1`".to_owned(),
@@ -56,6 +91,7 @@ impl Expression {
         let mut variables: Vec<_> = variables
             .into_iter()
             .map(|variable| graph.checked(variable))
+            .chain(result)
             .collect();
         let (text, numbers) = numbered::rewrite(text, program.numbered.len())?;
         let declare = |number: usize| {
@@ -130,20 +166,21 @@ impl Expression {
     /// The value in a frame. What only selects from a variable is not read yet.
     pub fn evaluate(&self, reader: &Reader, frame: Option<Activation>) -> Result<Datum> {
         let lookup = frame.as_ref().map(|frame| frame.lookup(reader.program()));
-        self.evaluate_with(reader, &|wanted| {
-            let mut numbered = self.numbered_values(reader.program());
-            let printed = numbered.find(|&(variable, _)| variable == wanted);
-            printed.map_or_else(|| Some(lookup.as_ref()?(wanted)), |(_, datum)| Some(datum))
-        })
+        self.evaluate_with(reader, &|wanted| Some(lookup.as_ref()?(wanted)))
     }
 
-    /// The value, given those of its variables.
+    /// The same, given the value of each variable of the frame.
     pub fn evaluate_with(
         &self,
         reader: &Reader,
         variable: &dyn Fn(NodeId) -> Option<Datum>,
     ) -> Result<Datum> {
         let graph = reader.graph();
+        let variable = &|wanted| {
+            let mut numbered = self.numbered_values(reader.program());
+            let printed = numbered.find(|&(it, _)| it == wanted);
+            printed.map_or_else(|| variable(wanted), |(_, datum)| Some(datum))
+        };
         let mut scope = Scope {
             reader,
             variable,

@@ -1,38 +1,50 @@
 //! Keeps the stubs of one process, in a mapping that we add to it.
 //!
-//! A jump replaces an anchor and leads to its stub, which either goes back or traps.
+//! A jump replaces an anchor or an epilogue and leads to its stub, which either goes on or traps.
 //!
 //! Invariant: whenever the engine looks at the process, its pc is outside the stubs.
+
+use std::ops::Range;
 
 use nix::libc;
 
 use crate::formula::{Cell, Step};
 use crate::program::Program;
 use crate::target::{Addition, Halt, Memory, Patch, Process, Target};
-use crate::x86_64::stub::{self, Stub};
+use crate::x86_64::stub::{self, DATA_SIZE, Landmarks, Stub};
+use crate::x86_64::{Epilogue, TRAP};
 use crate::{Result, Signal};
 
-/// The stubs' data comes first, in pages of its own: their scratch space, then the cells.
-const DATA_SIZE: u64 = 1 << 14;
+/// The stubs' data comes first, in pages of its own.
 const CODE_SIZE: u64 = 1 << 20;
-/// How many cells there are.
-pub(crate) const CELLS: usize = (DATA_SIZE as usize - stub::SCRATCH_SIZE) / size_of::<u64>();
 
 /// A place at which the program is to stop, unless a stub can see that it need not.
 pub(crate) struct Probe {
     address: u64,
     steps: Option<Vec<Step>>,
+    pub epilogue: Option<Epilogue>,
 }
 
 impl Probe {
     /// Only an anchor can take steps. Without any it always traps.
     pub fn new(address: u64, steps: Option<Vec<Step>>) -> Self {
-        let steps = steps.filter(|steps| !matches!(steps[..], [Step::Trap]));
-        Self { address, steps }
+        Self {
+            address,
+            steps: steps.filter(|steps| !matches!(steps[..], [Step::Trap])),
+            epilogue: None,
+        }
     }
 
     pub fn trap(address: u64) -> Self {
         Self::new(address, None)
+    }
+
+    /// If it traps, the stream completes the return and gives `Leave`.
+    pub fn at_return(epilogue: Epilogue, steps: Vec<Step>) -> Self {
+        Self {
+            epilogue: Some(epilogue),
+            ..Self::new(epilogue.address, Some(steps))
+        }
     }
 }
 
@@ -47,8 +59,10 @@ struct Stubs {
     region: Region,
     /// The code of all stubs, as it is in the process.
     code: Vec<u8>,
-    /// The trap of each stub, and the anchor that it stands for.
-    traps: Vec<(u64, u64)>,
+    /// Each stub, and the address that it stands in for.
+    landmarks: Vec<(Landmarks, u64)>,
+    /// See `Instance::spare_memory`.
+    spare: Range<u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,7 +76,7 @@ enum Region {
 
 /// The memory that the stubs of a stopped process share with the engine.
 pub(crate) struct Workspace<'a> {
-    process: &'a mut Process,
+    pub process: &'a mut Process,
     start: u64,
 }
 
@@ -74,6 +88,10 @@ impl Workspace<'_> {
     pub fn set(&mut self, cell: Cell, value: u64) -> Result<()> {
         let address = stub::cell_address(self.start, cell);
         self.process.write(address, &value.to_le_bytes())
+    }
+
+    pub(super) fn read_buffer(&self, bytes: &mut [u8]) -> Result<()> {
+        Ok(self.process.read(stub::buffer_address(self.start), bytes)?)
     }
 }
 
@@ -97,24 +115,40 @@ impl Instance {
         Some(Workspace { process, start })
     }
 
+    /// Up to `size` bytes for stubs to write to, as far as the process has room. They are not in the
+    /// ledger, so this is only for copies, which never outlive us.
+    pub fn spare_memory(&mut self, mut size: u64) -> Result<Range<u64>> {
+        let access = (libc::PROT_READ | libc::PROT_WRITE) as u64;
+        let flags = (libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE) as u64;
+        let spare = &mut self.stubs.spare;
+        while size > spare.end - spare.start {
+            let arguments = [0, size, access, flags, u64::MAX, 0];
+            match u64::try_from(self.process.system_call(libc::SYS_mmap, arguments)?) {
+                Ok(start) => *spare = start..start + size,
+                Err(_) => size /= 2,
+            }
+        }
+        Ok(spare.start..spare.start + size)
+    }
+
     /// Replaces all stubs by those of these probes, and gives the patch for each probe.
     pub fn install(&mut self, program: &Program, probes: &[Probe]) -> Result<Vec<(u64, Patch)>> {
         let (mut patches, mut code) = (Vec::new(), Vec::new());
-        self.stubs.traps.clear();
-        for &Probe { address, ref steps } in probes {
+        self.stubs.landmarks.clear();
+        for probe in probes {
             let mut patch = Patch::Trap;
-            if let Some(steps) = steps
+            if let Some(steps) = &probe.steps
                 && let Some(region) = self.map(program)?
             {
                 let start = region + DATA_SIZE + code.len() as u64;
-                let stub = Stub::new(steps, start, address, region);
+                let stub = Stub::new(steps, start, region, probe.address, probe.epilogue);
                 if (code.len() + stub.code.len()) as u64 <= CODE_SIZE {
                     code.extend(stub.code);
-                    self.stubs.traps.push((stub.trap, address));
-                    patch = Patch::Jump(stub.entry);
+                    self.stubs.landmarks.push((stub.landmarks, probe.address));
+                    patch = Patch::Jump(stub.landmarks.entry);
                 }
             }
-            patches.push((address, patch));
+            patches.push((probe.address, patch));
         }
         if let Some(region) = self.region().filter(|_| code != self.stubs.code) {
             self.process.write(region + DATA_SIZE, &code)?;
@@ -149,35 +183,55 @@ impl Instance {
         }
     }
 
-    /// Takes a halted process out of the stubs. One that has trapped there arrives at its anchor.
+    /// Takes a halted process out of the stubs. One that has trapped there arrives at its probe.
     pub fn leave_stubs(&mut self, mut halt: Halt) -> Result<Halt> {
-        let (Some(region), false) = (self.region(), matches!(halt, Halt::Ended(_))) else {
+        let (Some(start), false) = (self.region(), matches!(halt, Halt::Ended(_))) else {
             return Ok(halt);
         };
-        let Self { process, stubs } = self;
-        let code = region + DATA_SIZE..region + DATA_SIZE + CODE_SIZE;
-        let anchor_of = |pc| {
-            let found = stubs.traps.iter().find(|&&(trap, _)| trap == pc);
-            found.map(|&(_, anchor)| anchor)
-        };
-        if halt == Halt::Signal(Signal::SIGTRAP)
-            && let Some(anchor) = anchor_of(process.registers().pc().wrapping_sub(1))
-        {
-            process.arrive_at(anchor);
+        if halt == Halt::Signal(Signal::SIGTRAP) && self.return_from_trap() {
             return Ok(Halt::Arrived);
         }
-        while code.contains(&process.registers().pc()) {
-            // A stub that was about to trap has changed nothing, so it can simply run again.
-            if let Some(anchor) = anchor_of(process.registers().pc()) {
-                process.arrive_at(anchor);
-            } else {
-                match process.step_without_signals()? {
-                    Halt::Ended(exit) => return Ok(Halt::Ended(exit)),
-                    Halt::Signal(signal) => halt = Halt::Signal(signal),
-                    Halt::Arrived | Halt::Nudged => {}
-                }
+        // The runtime answers a stub's questions on a stack in the region.
+        let region = start..start + DATA_SIZE + CODE_SIZE;
+        loop {
+            let registers = self.process.registers();
+            let pc = registers.pc();
+            if !region.contains(&pc) && !region.contains(&registers.stack_pointer()) {
+                return Ok(halt);
             }
-            process.set_arrived(false);
+            let mut stubs = self.stubs.landmarks.iter();
+            let next = match stubs.any(|(stub, _)| (stub.exit + 1..stub.entry).contains(&pc)) {
+                true => self.process.step_without_signals()?,
+                false => self.run_to_exit(start + DATA_SIZE)?,
+            };
+            match next {
+                Halt::Ended(_) => return Ok(next),
+                // A stub that traps has changed nothing, so it can simply run again.
+                Halt::Signal(Signal::SIGTRAP) => _ = self.return_from_trap(),
+                Halt::Signal(_) => halt = next,
+                Halt::Arrived | Halt::Nudged => {}
+            }
+            self.process.set_arrived(false);
+        }
+    }
+
+    /// If the process has just run the trap of a stub, moves it to the place of that stub's probe.
+    fn return_from_trap(&mut self) -> bool {
+        let trap = self.process.registers().pc().wrapping_sub(1);
+        let found = self.stubs.landmarks.iter().find(|it| it.0.trap == trap);
+        found.inspect(|it| self.process.arrive_at(it.1)).is_some()
+    }
+
+    /// Lets a stub finish its steps, which may be too many to take an instruction at a time.
+    fn run_to_exit(&mut self, start: u64) -> Result<Halt> {
+        let mut guarded = self.stubs.code.clone();
+        for (stub, _) in &self.stubs.landmarks {
+            guarded[(stub.exit - start) as usize] = TRAP;
+        }
+        self.process.write(start, &guarded)?;
+        let halt = self.process.run_without_signals()?;
+        if self.process.is_alive() {
+            self.process.write(start, &self.stubs.code)?;
         }
         Ok(halt)
     }

@@ -45,6 +45,8 @@ pub(crate) struct Binary {
     pub control: Option<FileAddress>,
     pub trap: Option<FileAddress>,
     pub on_log_end: Option<FileAddress>,
+    pub on_effect: Option<FileAddress>,
+    pub probe: Option<FileAddress>,
     pub identity: Option<FileAddress>,
     pub progress: Option<FileAddress>,
     pub program: Option<FileAddress>,
@@ -79,6 +81,7 @@ impl Binary {
         let image = map_file(contents).map_err(Error::file(path))?;
         let elf = Elf::parse(&image).map_err(|_| Error::NotAProgram(path.to_owned()))?;
         let (mut hash, mut on_abort, mut fault, mut results) = (None, None, None, None);
+        let (mut on_effect, mut probe) = (None, None);
         let (mut control, mut trap, mut on_log_end) = (None, None, None);
         let (mut ledger, mut errand, mut identity) = (None, None, None);
         let (mut progress, mut program, mut copies) = (None, None, None);
@@ -92,6 +95,8 @@ impl Binary {
                 abi::FAULT => fault = Some(start),
                 abi::RESULTS => results = Some(start),
                 abi::CONTROL => control = Some(start),
+                abi::ON_EFFECT => on_effect = Some(start),
+                abi::PROBE => probe = Some(start),
                 abi::ON_LOG_END => on_log_end = Some(start),
                 abi::LEDGER => ledger = Some(start.0.wrapping_sub(elf.entry())),
                 abi::ERRAND => errand = Some(start.0.wrapping_sub(elf.entry())),
@@ -125,6 +130,8 @@ impl Binary {
             control,
             trap,
             on_log_end,
+            on_effect,
+            probe,
             identity,
             progress,
             program,
@@ -150,6 +157,8 @@ impl Binary {
             graph_hash: None,
             functions: Vec::new(),
             on_abort: None,
+            on_effect: None,
+            probe: None,
             fault: None,
             results: None,
             control: None,

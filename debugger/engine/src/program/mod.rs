@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use resid_graph::layout::Layouts;
 use resid_graph::{Anchor, Code, Graph, NodeId, Site, Trace};
+use resid_runtime::layout::Halting;
 
 pub(crate) use binary::{Binary, FileAddress, FunctionSymbol};
 pub(crate) use calls::Reach;
@@ -27,6 +28,7 @@ pub use sources::read_source;
 pub(crate) use stops::SourceStop;
 pub(crate) use twin::open_twin;
 
+use crate::x86_64::Registers;
 use crate::{Datum, Error, Result};
 use binary::real_path;
 
@@ -207,6 +209,12 @@ impl Program {
             offset,
             outwards: 0,
         })
+    }
+
+    /// What the runtime announces, if these registers are at its `ON_ABORT`.
+    pub fn halting_at(&self, registers: &Registers) -> Option<Halting> {
+        let [_, _, why, ..] = registers.arguments();
+        Halting::of(why).filter(|_| Some(self.in_file(registers.pc())) == self.binary.on_abort)
     }
 
     pub fn anchor_at(&self, address: u64) -> Option<Anchor> {

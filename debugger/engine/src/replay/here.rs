@@ -31,14 +31,16 @@ impl Lead {
 
 /// Where the user is, as seen from one frame.
 #[derive(Clone)]
-pub(super) struct Here {
-    pub start: Start,
+pub(crate) struct Here {
+    pub(super) start: Start,
     /// That frame; the outermost, if the program has none.
     pub frame: FrameId,
+    /// The statement that it is running.
+    pub(super) statement: Stops,
     /// Its caller, and the statement there that makes the call.
-    pub caller: Option<(FrameId, Stops)>,
+    pub(super) caller: Option<(FrameId, Stops)>,
     /// That call.
-    pub call: Option<NodeId>,
+    pub(super) call: Option<NodeId>,
     /// Whether the runtime made the call, as of a comparator. It makes many from one place, which
     /// have one id but are no rounds of a loop.
     pub is_called_back: bool,
@@ -47,14 +49,9 @@ pub(super) struct Here {
 }
 
 impl Here {
-    /// `path` is the place in the folded call, if any.
-    pub fn at(
-        program: &Program,
-        moment: Moment,
-        stack: &Stack,
-        path: &[u64],
-        index: usize,
-    ) -> Self {
+    /// As seen from the frame with this index, at this moment and this path in any folded call.
+    pub fn at(stack: &Stack, moment: Moment, path: &[u64], index: usize) -> Self {
+        let program = stack.program;
         let id = |index| moment.point.and_then(|_| FrameId::of(stack, path, index));
         let outermost = FrameId {
             caller: Caller::NONE,
@@ -64,6 +61,9 @@ impl Here {
             .get(index + 1)
             .map(|caller| calling_statement(program, caller));
         Self {
+            statement: stack
+                .get(index)
+                .map_or(Stops::All, |it| calling_statement(program, it)),
             start: Start {
                 spot: Spot {
                     moment,
@@ -94,7 +94,7 @@ impl Here {
     }
 
     /// These stops of the frame, and the statement that called it.
-    pub fn or_in_caller(&self, stops: Stops) -> Wanted<'static> {
+    pub(super) fn or_in_caller(&self, stops: Stops) -> Wanted<'static> {
         Wanted::in_frames(
             self.caller_stops()
                 .into_iter()
@@ -103,7 +103,7 @@ impl Here {
     }
 
     /// Whether a stop that was found before an activation of the frame belongs to another call.
-    pub fn is_other_call(&self, program: &Program, found: &Found) -> bool {
+    pub(super) fn is_other_call(&self, program: &Program, found: &Found) -> bool {
         let graph = &program.graph;
         let has_tail_call = |stop: StopArrival| {
             let mut nodes = graph.descendants(graph.checked(stop.function));
@@ -112,7 +112,7 @@ impl Here {
         self.is_called_back && found.frame == self.frame && !found.stop.is_some_and(has_tail_call)
     }
 
-    pub fn caller_stops(&self) -> Option<(FrameId, Stops)> {
+    pub(super) fn caller_stops(&self) -> Option<(FrameId, Stops)> {
         self.caller.clone()
     }
 }

@@ -2,7 +2,10 @@
 //!
 //! Invariant: a motion that fails or is interrupted leaves the user where they were.
 
+use resid_graph::NodeId;
+
 use super::here::Here;
+use super::moment::Mark;
 use super::retrospect::Retrospect;
 use super::travel::Traveller;
 use super::wanted::{Found, Start, Stops, Wanted};
@@ -16,8 +19,7 @@ impl Retrospect<'_> {
     pub fn go_back(&mut self, motion: &Motion, breakpoints: &Breakpoints) -> Streamed<StopReason> {
         let here = self.here()?;
         let lead = self.running.lead.clone();
-        let present = self.running.history.present();
-        let present = present.unwrap_or(here.start.spot.moment);
+        let present = self.frontier()?.spot.moment;
         let mut traveller = self.traveller()?;
         let is_cut = traveller.recording.checkpoints.is_cut;
         let with_breakpoints = |wanted| Wanted {
@@ -60,18 +62,9 @@ impl Retrospect<'_> {
                 StopReason::HistoryStart { is_cut },
             ),
         };
-        let Some(spot) = spot else {
-            return Ok(reason);
-        };
-        let visit = traveller.visit(&spot, present)?;
-        *self.position = visit.position;
-        if spot.moment == present {
-            // Only the place in a folded call differs, and the program itself is there.
-            self.running.return_to_present();
-        } else {
-            self.running.stand_in(visit.copy, visit.way);
+        if let Some(spot) = spot {
+            self.move_to(&Mark::at(spot), present)?;
         }
-        self.running.instance.process.set_arrived(true);
         Ok(reason)
     }
 }
@@ -115,6 +108,16 @@ impl Traveller<'_> {
             found = earlier;
         }
         Ok(Some(found))
+    }
+
+    /// The statement whose tail call began the activation that is at its first stop, if one did.
+    pub fn tail_call_before(&mut self, here: &Here) -> Streamed<Option<NodeId>> {
+        if self.follows_other_call(here, &here.start)? {
+            return Ok(None);
+        }
+        let last = self.last(&here.start, &here.or_in_caller(Stops::All))?;
+        let own = last.filter(|found| found.frame == here.frame);
+        Ok(own.and_then(|found| Some(found.stop?.node)))
     }
 
     /// Whether the activation that begins at `start` is one of many that the runtime calls from one

@@ -2,7 +2,6 @@
 
 use resid_graph::NodeId;
 
-use super::control::ControlBlock;
 use super::moment::{Moment, Spot};
 use super::travel::{Journey, Traveller};
 use super::wanted::Start;
@@ -40,12 +39,16 @@ pub(super) struct Seen {
 
 impl Traveller<'_> {
     /// Follows the innermost frame from a stop, at most up to the moment `limit`.
-    pub fn onward(&mut self, from: &Spot, limit: Moment, awaited: Awaited) -> Streamed<Seen> {
+    pub(super) fn onward(
+        &mut self,
+        from: &Spot,
+        limit: Moment,
+        awaited: Awaited,
+    ) -> Streamed<Seen> {
         let (program, mut visit) = (self.program, self.visit(from, limit)?);
         visit.copy.process.set_arrived(true);
         let stack = visit.position.stack(program, &visit.copy.process);
         let mut lookout = Lookout {
-            control: self.recording.control,
             awaited,
             depth: stack.depth(0),
             code: stack.machine_function(0),
@@ -69,7 +72,6 @@ impl Traveller<'_> {
 }
 
 struct Lookout<'a> {
-    control: ControlBlock,
     awaited: Awaited<'a>,
     depth: Depth,
     /// The function of the machine frame.
@@ -83,7 +85,7 @@ struct Lookout<'a> {
 impl Lookout<'_> {
     fn spot(&self, scene: &Scene) -> Result<Spot> {
         let moment = match scene.process() {
-            Some(process) => Moment::of(scene.program, self.control, process)?,
+            Some(process) => Moment::of(scene.program, process)?,
             None => self.folded.ok_or(Error::Diverged)?.0,
         };
         let path = scene.path().map(|path| path.counts().to_vec());
@@ -150,7 +152,12 @@ impl Visitor for Lookout<'_> {
         Ok(match (event, self.awaited) {
             (Event::Enter { .. }, _) => self.enter(scene),
             (Event::Stop(stop), _) => self.stop(stop, scene)?,
-            (Event::FoldedCall { call, is_resumed }, _) => {
+            (
+                Event::FoldedCall {
+                    call, is_resumed, ..
+                },
+                _,
+            ) => {
                 let is_own = scene.depth() == self.depth && self.is_awaited_call(program, call);
                 if !is_resumed && !is_own {
                     return Ok(Flow::Skip);

@@ -129,7 +129,7 @@ impl Tracer<'_, '_> {
             is_compile_time: matches!(frame, Activation::Folded(_)),
             maker: self.maker(reached.next, frame),
         };
-        let here = Here::at(program, spot.moment, &stack, &spot.path, 0);
+        let here = Here::at(&stack, spot.moment, &spot.path, 0);
         Ok((Lead::new(here, (function, reached)), hop))
     }
 

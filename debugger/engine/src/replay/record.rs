@@ -34,6 +34,8 @@ const LONGEST_LOG_STEP: u64 = 64 << 20;
 pub(super) struct Recording {
     pub control: ControlBlock,
     pub checkpoints: Checkpoints,
+    /// Whether it began with the program.
+    pub is_from_start: bool,
     /// The most bytes that history may take.
     pub limit: u64,
     /// Read at each chance, since it can no longer be once the program has ended.
@@ -55,6 +57,7 @@ impl Recording {
         control: ControlBlock,
         instance: &mut Instance,
         limit: u64,
+        is_from_start: bool,
     ) -> Result<Option<Self>> {
         let process = &mut instance.process;
         let Some(log) = EffectLog::begin(control, process)? else {
@@ -63,6 +66,7 @@ impl Recording {
         let mut recording = Self {
             control,
             checkpoints: Checkpoints::default(),
+            is_from_start,
             limit,
             newest_tick: 0,
             newest_seal: Seal::default(),

@@ -7,13 +7,13 @@ use std::mem;
 
 use super::control::ControlBlock;
 use super::here::Lead;
-use super::moment::{Approach, Moment};
+use super::moment::{Approach, Mark};
 use super::record::Recording;
 use crate::probe::Instance;
 use crate::program::Program;
 use crate::stream::Course;
 use crate::target::{Halt, Memory, Process, Target};
-use crate::{Error, Exit, HistoryStatus, Result};
+use crate::{Error, Exit, HistoryStatus, Interrupter, Result};
 
 const CUT_NOTICE: &str = "history has reached its memory limit, so its oldest part is being dropped\n\
                           help: `set history-limit` allows more";
@@ -29,6 +29,8 @@ pub(crate) struct Running {
     pub is_aborting: bool,
     /// The last hop of the value that is being followed.
     pub(super) lead: Option<Lead>,
+    /// Whether it replays a recording, so that copies can run ahead of it.
+    pub is_replay: bool,
 }
 
 /// The course of the process that the user sees.
@@ -73,6 +75,8 @@ pub(super) struct History {
     pub state: State,
     /// While a copy stands in for the program: the program, and the copy's way back to it.
     present: Option<(Instance, Approach)>,
+    /// The newest place that the user has gone back from.
+    pub frontier: Option<Mark>,
     /// How the program ended, if it has.
     pub exit: Option<Exit>,
 }
@@ -93,9 +97,8 @@ pub(super) enum State {
 }
 
 impl History {
-    /// The moment of the program itself, while a copy stands in for it.
-    pub fn present(&self) -> Option<Moment> {
-        self.present.as_ref().map(|(_, way)| way.moment)
+    pub fn is_in_past(&self) -> bool {
+        self.present.is_some()
     }
 
     pub fn recording(&mut self) -> Result<&mut Recording> {
@@ -126,6 +129,7 @@ impl Running {
             history: History::default(),
             is_aborting: false,
             lead: None,
+            is_replay: false,
         }
     }
 
@@ -183,6 +187,31 @@ impl Running {
             };
         }
         Ok(())
+    }
+
+    /// Runs a replay that has just been launched to where its history begins, before any statement.
+    pub fn begin_replay(&mut self, program: &Program, interrupter: &Interrupter) -> Result<()> {
+        let is_awaited = |state: &State| {
+            matches!(
+                state,
+                State::Awaited {
+                    is_announced: true,
+                    ..
+                }
+            )
+        };
+        while self.is_replay && is_awaited(&self.history.state) && self.history.exit.is_none() {
+            interrupter.forget_pause();
+            let halt = self.instance.process.run()?;
+            self.instance.process.reclaim_console();
+            self.keep_history(program, halt, &mut Vec::new())?;
+        }
+        Ok(())
+    }
+
+    /// Whether the program halts every few milliseconds as it runs, for the recording's sake.
+    pub fn has_alarms(&self) -> bool {
+        matches!(self.history.state, State::On(_))
     }
 
     /// Begins, ends or bounds the recording.
@@ -280,11 +309,12 @@ impl Running {
         // Without an alarm the trap is about to write the countdown itself.
         let is_announcing = is_announced && control.is_in_trap(process);
         if is_announcing || program.anchor_at(process.registers().pc()).is_some() {
-            self.history.state = match Recording::begin(control, &mut self.instance, limit)? {
-                Some(recording) => State::On(Box::new(recording)),
-                None if self.instance.process.takes_errands() => State::Refused(NO_ROOM),
-                None => State::Refused(NO_ERRANDS),
-            };
+            self.history.state =
+                match Recording::begin(control, &mut self.instance, limit, is_announced)? {
+                    Some(recording) => State::On(Box::new(recording)),
+                    None if self.instance.process.takes_errands() => State::Refused(NO_ROOM),
+                    None => State::Refused(NO_ERRANDS),
+                };
         }
         Ok(())
     }
@@ -315,16 +345,6 @@ impl Running {
     pub(super) fn stand_in(&mut self, copy: Instance, way: Approach) {
         self.return_to_present();
         self.history.present = Some((mem::replace(&mut self.instance, copy), way));
-    }
-
-    /// The moment of the process that the user sees.
-    pub(super) fn moment(&mut self, program: &Program) -> Result<Moment> {
-        let has_ended = self.ending().is_some();
-        let recording = self.history.recording()?;
-        match has_ended {
-            true => Ok(Moment::end_of(recording.newest_tick)),
-            false => Moment::of(program, recording.control, &self.instance.process),
-        }
     }
 
     /// Clears away what is left of the copies that have been dropped.

@@ -77,19 +77,19 @@ impl<'a> Scanner<'a> {
             self.patience = usize::MAX;
         }
         if includes_end && journey.has_arrived() {
-            stream.arrive(&mut journey, position, self)?;
+            stream.finish(&mut journey, position, self, &[])?;
         }
         Ok(std::mem::take(&mut self.scan))
     }
 
-    fn moment(&self, scene: &Scene) -> Result<Moment> {
+    fn moment(scene: &Scene) -> Result<Moment> {
         let process = scene.process().ok_or(Error::Diverged)?;
-        Moment::of(scene.program, self.control, process)
+        Moment::of(scene.program, process)
     }
 
     fn arrive(&mut self, stop: Option<StopArrival>, scene: &Scene) -> Result<Flow> {
         if let Some(reason) = self.wanted.judge(stop, scene) {
-            let (moment, path) = (self.moment(scene)?, Vec::new());
+            let (moment, path) = (Self::moment(scene)?, Vec::new());
             self.scan.found = Some(Found {
                 spot: Spot { moment, path },
                 frame: FrameId::new(scene.caller(), &[], false),
@@ -114,7 +114,7 @@ impl<'a> Scanner<'a> {
             self.folded.insert((call, replaced), last);
         }
         if let Some(last) = self.folded[&(call, replaced)].clone() {
-            self.scan.found = Some(last.found_at(self.moment(scene)?, caller));
+            self.scan.found = Some(last.found_at(Self::moment(scene)?, caller));
         }
         Ok(())
     }
@@ -135,11 +135,10 @@ impl Visitor for Scanner<'_> {
 
     fn needs(&mut self, program: &Program) -> Needs {
         let stopping = self.wanted.stopping();
-        let probes = stopping.flat_map(|entry| entry.probes(program, &Step::Trap));
+        let probes = stopping.flat_map(|entry| entry.probes(program, &Step::Trap, |_, _| None));
         Needs {
-            probes: probes.collect(),
             sweep: self.anchors.clone(),
-            awaited: None,
+            ..Needs::of(probes)
         }
     }
 

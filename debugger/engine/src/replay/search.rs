@@ -17,7 +17,7 @@ const WINDOW_GROWTH: u64 = 4;
 const FIRST_PATIENCE: usize = 32;
 
 impl Traveller<'_> {
-    pub fn last(&mut self, start: &Start, wanted: &Wanted) -> Streamed<Option<Found>> {
+    pub(super) fn last(&mut self, start: &Start, wanted: &Wanted) -> Streamed<Option<Found>> {
         let is_in_folded_call = !start.spot.path.is_empty();
         if is_in_folded_call && let Some(found) = self.last_in_folded_call(start, wanted)? {
             return Ok(Some(found));

@@ -47,9 +47,8 @@ impl Retrospect<'_> {
     }
 
     fn hop(&mut self, atlas: &Atlas, lead: &Lead) -> Result<Option<(Lead, Hop)>> {
-        let present = self.running.history.present();
-        self.replay(|traveller, here| {
-            let present = present.unwrap_or(here.start.spot.moment);
+        let present = self.frontier()?.spot.moment;
+        self.replay(|traveller| {
             let mut tracer = Tracer {
                 traveller,
                 atlas,

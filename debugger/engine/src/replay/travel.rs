@@ -2,16 +2,16 @@
 
 use std::time::Instant;
 
-use resid_graph::AnchorKind;
+use resid_graph::{AnchorKind, NodeId};
 
 use super::control::ControlBlock;
-use super::moment::{Approach, Moment, Spot};
+use super::moment::{Approach, Mark, Moment, Spot};
 use super::record::Recording;
 use crate::probe::Instance;
 use crate::program::Program;
 use crate::stream::{Caller, Course, Ending, Evaluation, Event, Flow, Needs, Position};
 use crate::stream::{Scene, Setback, Stream, Streamed, Visitor};
-use crate::target::{Halt, Patch, Target, merge_patches};
+use crate::target::{Halt, Patch, Target};
 use crate::{Error, Interrupter, Result, Signal};
 
 /// A long way is run in legs, each of which leaves this share of it to go.
@@ -87,10 +87,11 @@ impl Visitor for FirstStop {
     }
 }
 
-pub(super) struct Traveller<'a> {
+/// Makes copies of the program at recorded moments.
+pub(crate) struct Traveller<'a> {
     pub program: &'a Program,
     pub interrupter: &'a Interrupter,
-    pub recording: &'a mut Recording,
+    pub(super) recording: &'a mut Recording,
 }
 
 /// A copy that has been brought to a spot.
@@ -102,30 +103,60 @@ pub(super) struct Visit {
 }
 
 impl<'a> Traveller<'a> {
+    /// The same for a shorter time.
+    pub fn reborrow(&mut self) -> Traveller<'_> {
+        let recording = &mut *self.recording;
+        Traveller { recording, ..*self }
+    }
+
+    pub(super) fn newest_checkpoint(&self) -> u64 {
+        let newest = self.recording.checkpoints.newest();
+        newest.map_or(0, |newest| newest.tick)
+    }
+
+    /// The first statement of history up to a horizon, unless that is the first of the run.
+    pub fn late_start(&mut self, horizon: Option<&Mark>) -> Streamed<Option<NodeId>> {
+        if self.recording.is_from_start && !self.recording.checkpoints.is_cut {
+            return Ok(None);
+        }
+        let end = horizon.map_or(Moment::NEVER, |mark| mark.spot.moment);
+        let first = self.first_spot(end)?.map_or(end, |spot| spot.moment);
+        let code = first.point.and_then(|point| self.program.code_at(point.pc));
+        Ok(code.map(|code| code.anchor().map_or(code.node(), |anchor| anchor.node)))
+    }
+
     pub fn oldest_tick(&self) -> u64 {
         let oldest = self.recording.checkpoints.oldest();
         oldest.map_or(u64::MAX, |oldest| oldest.tick)
     }
 
     /// A copy at a spot that a search has found, ready to go on to `later`.
-    pub fn visit(&mut self, spot: &Spot, later: Moment) -> Streamed<Visit> {
+    pub(super) fn visit(&mut self, spot: &Spot, later: Moment) -> Streamed<Visit> {
         let control = self.recording.control;
         let mut journey = Journey::begin(control, self.copy_at(spot.moment.tick)?, spot.moment)?;
         // The alarm can be set now, but perhaps not at the spot; and it cannot ring before that.
         let way = Approach::begin(control, &mut journey.copy.process, later)?;
-        self.arm(&mut journey)?;
+        Approach::arm(&[journey.way], self.program, &mut journey.copy.process)?;
         while self.run(&mut journey)? {}
-        if !journey.has_arrived() {
+        let is_aborting = self
+            .program
+            .halting_at(&journey.copy.process.registers())
+            .is_some();
+        if !journey.has_arrived() && !is_aborting {
             return Err(Error::Diverged.into());
         }
-        let position = match self.folded_call_at(spot.moment, Caller::NONE) {
-            Some(evaluation) => Position::in_folded_call(evaluation.seek(&spot.path)?),
-            None => Position::default(),
-        };
         Ok(Visit {
             copy: journey.copy,
-            position,
+            position: self.position_at(spot)?,
             way,
+        })
+    }
+
+    /// The position of a process that is at this spot.
+    pub(super) fn position_at(&self, spot: &Spot) -> Streamed<Position> {
+        Ok(match self.folded_call_at(spot.moment, Caller::NONE) {
+            Some(evaluation) => Position::in_folded_call(evaluation.seek(&spot.path)?),
+            None => Position::default(),
         })
     }
 
@@ -149,9 +180,7 @@ impl<'a> Traveller<'a> {
         if stream.pump(&mut journey, &mut Position::default(), &mut FirstStop)? != Ending::Halted {
             return Ok(None);
         }
-        let moment = Moment::of(program, control, &journey.copy.process)?;
-        let path = Vec::new();
-        Ok(Some(Spot { moment, path }))
+        Ok(Some(Spot::at(Moment::of(program, &journey.copy.process)?)))
     }
 
     /// A copy at the start of a tick's stretch. Checkpoints are left ever closer to it on the way,
@@ -174,7 +203,7 @@ impl<'a> Traveller<'a> {
     fn copy_before(&mut self, tick: u64) -> Streamed<(Instance, u64)> {
         let checkpoints = &mut self.recording.checkpoints;
         loop {
-            let checkpoint = checkpoints.before(tick).ok_or(Error::Diverged)?;
+            let checkpoint = checkpoints.before(tick).ok_or(Error::BeforeHistory)?;
             match (checkpoint.instance.copy(), checkpoint.tick) {
                 (Ok(copy), now) => return Ok((copy, now)),
                 (Err(_), _) if checkpoints.drop_killed() => {}
@@ -183,7 +212,7 @@ impl<'a> Traveller<'a> {
         }
     }
 
-    fn keep_if_it_fits(&mut self, copy: &mut Instance) -> Streamed<()> {
+    pub(super) fn keep_if_it_fits(&mut self, copy: &mut Instance) -> Streamed<()> {
         let Recording {
             checkpoints,
             limit,
@@ -213,13 +242,6 @@ impl<'a> Traveller<'a> {
             }
         }
         Ok(journey.copy)
-    }
-
-    /// Makes the traps of its way the copy's only patches.
-    fn arm(&self, journey: &mut Journey) -> Result<()> {
-        let traps = journey.way.traps(self.program);
-        let patches = merge_patches(traps.map(|address| (address, Patch::Trap)).collect());
-        journey.copy.process.set_patches(&patches)
     }
 
     /// Runs a copy that nobody watches to its next halt, and says whether its journey goes on.

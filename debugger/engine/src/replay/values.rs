@@ -33,7 +33,8 @@ impl Retrospect<'_> {
     ) -> Result<Rounds> {
         let graph = &self.program.graph;
         let passes = site.map(|site| Stops::Entry(site.function, graph.origin(site.node)));
-        self.replay(|traveller, here| {
+        let here = self.here()?;
+        self.replay(|traveller| {
             let wanted = here.or_in_caller(passes.unwrap_or(Stops::First));
             let mut start = Start {
                 is_included: true,
@@ -70,7 +71,8 @@ impl Retrospect<'_> {
         variable: NodeId,
         line: u32,
     ) -> Result<Option<Place>> {
-        self.replay(|traveller, here| {
+        let here = self.here()?;
+        self.replay(|traveller| {
             let function = traveller.program.graph.checked(function);
             let (mut start, mut line) = (here.start.clone(), line);
             for _ in 0..MOST_ATTEMPTS {
@@ -107,16 +109,8 @@ impl Traveller<'_> {
 }
 
 fn describe_round(reader: &Reader, frame: Activation, columns: &[(String, Expression)]) -> Round {
-    let (program, graph) = (reader.program(), reader.graph());
+    let program = reader.program();
     let function = frame.function(program);
-    let params = graph
-        .params(function)
-        .iter()
-        .filter(|&&param| !graph.is_hidden(param));
-    let argument = |&param: &NodeId| {
-        let text = reader.text(&frame.datum(program, param), ARGUMENT_STYLE);
-        (graph.name_text(param).to_owned(), text)
-    };
     let cell = |(name, expression): &(String, Expression)| {
         let text = match expression.evaluate(reader, Some(frame)) {
             Ok(datum) => reader.text(&datum, ARGUMENT_STYLE),
@@ -127,7 +121,7 @@ fn describe_round(reader: &Reader, frame: Activation, columns: &[(String, Expres
     Round {
         function: program.function_name(function),
         values: match columns {
-            [] => params.map(argument).collect(),
+            [] => reader.arguments(frame, ARGUMENT_STYLE),
             _ => columns.iter().map(cell).collect(),
         },
     }

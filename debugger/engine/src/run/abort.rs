@@ -1,11 +1,7 @@
 //! Reads an abort that the program is announcing: its message, and the frames that it ends.
 
-use resid_graph::Op;
-use resid_runtime::layout::Halting;
-
 use crate::Result;
-use crate::program::Program;
-use crate::stack::{Activation, Depth, Stack};
+use crate::stack::{Depth, Stack};
 use crate::target::{Memory, Target};
 
 /// A message is cut to this many bytes.
@@ -19,27 +15,10 @@ pub(crate) fn read_abort_message(memory: &dyn Memory, address: u64, length: u64)
     Ok(String::from_utf8_lossy(&message).into_owned())
 }
 
-/// If the program is at an abort that will be caught, the index of the frame that will go on.
-pub(super) fn catching_frame(stack: &Stack) -> Option<usize> {
-    let (program, registers) = (stack.program, stack.target.registers());
-    let [_, _, why, ..] = registers.arguments();
-    let is_caught = Halting::of(why) == Some(Halting::CaughtAbort);
-    if Some(program.in_file(registers.pc())) != program.binary.on_abort || !is_caught {
-        return None;
-    }
-    (0..)
-        .map_while(|index| stack.get(index))
-        .position(|frame| is_spawning(program, &frame))
-}
-
-fn is_spawning(program: &Program, frame: &Activation) -> bool {
-    program.graph.op(frame.node(program)) == Op::Spawn
-}
-
 /// Whether the `spawn` that catches the abort lies outside the frame of this depth.
 pub(super) fn abort_ends(stack: Stack, depth: Depth) -> bool {
     let mut frames = stack.down_to(depth);
-    !frames.any(|frame| is_spawning(stack.program, &frame))
+    !frames.any(|frame| frame.is_spawning(stack.program))
 }
 
 pub(super) fn has_overflowed_stack(target: &dyn Target) -> bool {

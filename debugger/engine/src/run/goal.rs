@@ -5,9 +5,9 @@
 
 use resid_graph::{FileId, NodeId, TypeId};
 
-use super::abort::catching_frame;
 use crate::binding::{Arrival, Binding, StopArrival};
 use crate::program::Program;
+use crate::replay::Landmark;
 use crate::stack::{Depth, ReturnPoint, Stack};
 use crate::stream::Scene;
 use crate::target::Target;
@@ -44,6 +44,8 @@ pub(crate) enum Aim {
     Settle(u32),
     /// The end of a motion that goes backwards, which `replay` makes.
     Back(Motion),
+    /// The same for a moment that has been named.
+    Goto(Landmark),
 }
 
 /// Which of `home`'s calls a step enters.
@@ -79,7 +81,8 @@ impl Home {
 }
 
 impl Goal {
-    pub fn new(stack: &Stack, motion: &Motion) -> Result<Self> {
+    /// A `Goto` comes with its landmark.
+    pub fn new(stack: &Stack, motion: &Motion, landmark: Option<Landmark>) -> Result<Self> {
         let program = stack.program;
         let node = stack.get(0).map(|frame| frame.node(program));
         let by_line = |entering| Aim::Line {
@@ -95,8 +98,10 @@ impl Goal {
             | Motion::ReverseStep
             | Motion::ReverseNext
             | Motion::ReverseFinish(_)
-            | Motion::Origin => {
-                return Ok(Self::without_home(Aim::Back(motion.clone())));
+            | Motion::Origin
+            | Motion::Goto(_) => {
+                let aim = landmark.map_or_else(|| Aim::Back(motion.clone()), Aim::Goto);
+                return Ok(Self::without_home(aim));
             }
             Motion::Continue => return Ok(Self::without_home(Aim::Nothing)),
             Motion::Step => (0, by_line(Entering::All)),
@@ -133,8 +138,9 @@ impl Goal {
         }
         let mut goal = Self { aim, home };
         // A frame that an abort is ending never returns, so the motion goes on in the region's owner.
-        if let Some(owner) =
-            catching_frame(stack).filter(|&owner| owner > index && goal.awaits_return())
+        if let Some(owner) = stack
+            .catching_frame()
+            .filter(|&owner| owner > index && goal.awaits_return())
         {
             goal.aim = Aim::Line {
                 from: None,

@@ -5,6 +5,7 @@
 mod abort;
 mod goal;
 mod loans;
+mod logs;
 mod runner;
 mod stepper;
 mod trial;

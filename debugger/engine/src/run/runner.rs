@@ -1,16 +1,20 @@
 //! Carries out one stretch of a motion, and deals with what comes from outside: requests and signals.
 
+use resid_runtime::layout::Halting;
+
 use super::abort::has_overflowed_stack;
 use super::goal::{Aim, Goal};
+use super::logs::Logs;
 use super::stepper::{Outcome, Stepper};
 use crate::breakpoints::Breakpoints;
 use crate::program::Program;
-use crate::replay::{Live, Retrospect, Running};
+use crate::replay::{Landing, Landmark, Live, Retrospect, Running};
 use crate::stream::{Ending, Position, Setback, Stream, Streamed};
-use crate::target::{Halt, Request};
+use crate::target::{Halt, Request, Target};
 use crate::{AbortFilter, Error, Interrupter, Motion, Result, Signal, StopReason};
 
 const UNCOUNTED_NOTICE: &str = "note: going backwards stops at every hit; hit conditions and ignore counts apply only forwards";
+const NEWEST_NOTICE: &str = "This is as far as the program has run; `continue` runs it on.";
 
 /// One stretch of a motion.
 pub(crate) struct Runner<'a> {
@@ -29,6 +33,7 @@ impl Runner<'_> {
         let was_alive = self.running.instance.process.is_alive();
         let outcome = match &self.goal.aim {
             Aim::Back(motion) => self.go_back(&motion.clone()),
+            Aim::Goto(landmark) => self.go_to(&landmark.clone()),
             _ => self.go_forwards(),
         };
         let outcome = match outcome {
@@ -74,6 +79,7 @@ impl Runner<'_> {
         let mut stepper = Stepper {
             aborts: self.aborts,
             is_aborting: self.running.is_aborting,
+            captured: self.running.has_alarms().then(Logs::default),
             ..Stepper::new(self.program, self.breakpoints, self.goal, self.logs)
         };
         let mut course = Live {
@@ -107,24 +113,55 @@ impl Runner<'_> {
     }
 
     fn go_back(&mut self, motion: &Motion) -> Result<Outcome> {
-        let mut retrospect = Retrospect {
-            program: self.program,
-            interrupter: self.interrupter,
-            running: self.running,
-            position: self.position,
-            frame: motion.frame(),
-        };
-        let result = retrospect.go_back(motion, self.breakpoints);
+        let (mut retrospect, breakpoints) = self.retrospect(motion.frame());
+        let result = retrospect.go_back(motion, breakpoints);
         if let Ok(reason) = &result {
             if self.breakpoints.any_counts_hits(reason) {
                 self.logs.push(UNCOUNTED_NOTICE.to_owned());
             }
             self.breakpoints.spend_temporary(reason);
         }
+        self.conclude(result.map(Outcome::Stopped))
+    }
+
+    fn go_to(&mut self, landmark: &Landmark) -> Result<Outcome> {
+        match self.retrospect(0).0.go_to(landmark) {
+            Err(setback) => return self.conclude(Err(setback)),
+            Ok(Landing::Midway) => {
+                *self.goal = Goal::settle();
+                return self.go_forwards();
+            }
+            Ok(Landing::Newest) => self.logs.push(NEWEST_NOTICE.to_owned()),
+            Ok(Landing::There) => {}
+        }
+        let process = &self.running.instance.process;
+        let outcome = match self.program.halting_at(&process.registers()) {
+            Some(why) => {
+                self.running.is_aborting |= why == Halting::Abort;
+                Outcome::of_halting(process, why)?
+            }
+            None => Outcome::Stopped(StopReason::Step),
+        };
+        self.conclude(Ok(outcome))
+    }
+
+    fn retrospect(&mut self, frame: usize) -> (Retrospect<'_>, &Breakpoints) {
+        let retrospect = Retrospect {
+            program: self.program,
+            interrupter: self.interrupter,
+            running: self.running,
+            position: self.position,
+            frame,
+        };
+        (retrospect, self.breakpoints)
+    }
+
+    /// Ends a motion through history.
+    fn conclude(&mut self, result: Streamed<Outcome>) -> Result<Outcome> {
         let outcome = match (result, self.running.ending()) {
             (Err(Setback::Requested(Request::Wake)), _) => Outcome::Woken,
             (Err(Setback::Failed(error)), None) => return Err(error),
-            (Ok(reason), None) => Outcome::Stopped(reason),
+            (Ok(outcome), None) => outcome,
             (Err(Setback::Requested(Request::Pause)), None) => Outcome::Stopped(StopReason::Paused),
             // We are still at the program's end, where there is nothing to be stopped at.
             (result, Some(exit)) => {

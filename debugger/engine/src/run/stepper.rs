@@ -6,9 +6,10 @@ use resid_runtime::layout::Halting;
 use super::abort::{abort_ends, read_abort_message};
 use super::goal::{Aim, Goal, Home};
 use super::loans::Loans;
+use super::logs::Logs;
 use crate::binding::StopArrival;
 use crate::breakpoints::{Breakpoints, FoldedRun};
-use crate::probe::{Probe, Workspace};
+use crate::probe::{Probe, Translator, Workspace};
 use crate::program::{Program, Reach};
 use crate::replay::ControlBlock;
 use crate::stack::{Depth, Stack};
@@ -64,6 +65,8 @@ pub(super) struct Stepper<'a> {
     /// Why it has halted, unless that was only to show messages.
     pub outcome: Option<Outcome>,
     pub loans: Loans,
+    /// Absent if nothing would halt the program now and then, to show what has been captured.
+    pub captured: Option<Logs>,
     pub folded: FoldedRun,
 }
 
@@ -73,7 +76,10 @@ impl Visitor for Stepper<'_> {
             Event::Enter { function, .. } => self.enter(function, scene),
             Event::Stop(stop) => self.arrive(Some(stop), scene),
             Event::Instruction => self.arrive(None, scene),
-            Event::FoldedCall { call, is_resumed } => self.meet_folded(call, is_resumed, scene),
+            Event::Effect(_) => Flow::Go,
+            Event::FoldedCall {
+                call, is_resumed, ..
+            } => self.meet_folded(call, is_resumed, scene),
             Event::Abort(why) => self.abort(why, scene.stack().zip(scene.process()))?,
             Event::Leave(result) => match self.leave(scene) {
                 Ok(flow) => flow,
@@ -94,10 +100,18 @@ impl Visitor for Stepper<'_> {
             needs.sweep = anchors.into_iter().map(|it| program.loaded(it)).collect();
         }
         self.loans = Loans::default();
+        self.captured = self.captured.take().map(|_| Logs::default());
         for entry in &self.breakpoints.entries {
-            let on_hit = self.loans.open(entry);
-            needs.probes.extend(entry.probes(program, &on_hit));
+            let counting = self.loans.open(entry);
+            let mut captured = self.captured.as_mut().filter(|_| !entry.counts_hits());
+            let capture = |stop, site: &mut Translator| captured.as_mut()?.open(entry, stop, site);
+            needs
+                .probes
+                .extend(entry.probes(program, &counting, capture));
         }
+        needs
+            .probes
+            .extend(self.captured.as_ref().and_then(|it| it.guard(program)));
         let aimed_at = goal.binding().into_iter();
         let aimed_at = aimed_at.flat_map(|it| it.addresses.iter().chain(&it.folded_calls));
         let traps = aimed_at.map(|&address| Probe::trap(program.loaded(address)));
@@ -130,6 +144,9 @@ impl Visitor for Stepper<'_> {
     }
 
     fn collect(&mut self, workspace: &mut Workspace) -> Result<()> {
+        if let Some(captured) = &self.captured {
+            captured.collect(self.program, workspace, self.breakpoints, self.logs)?;
+        }
         self.loans.collect(workspace, self.breakpoints)
     }
 
@@ -161,6 +178,7 @@ impl<'a> Stepper<'a> {
             is_aborting: false,
             outcome: None,
             loans: Loans::default(),
+            captured: None,
             folded: FoldedRun::default(),
         }
     }

@@ -8,8 +8,10 @@ mod machine;
 mod unwind;
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use resid_graph::{AnchorKind, Graph, NodeId, Op};
+use resid_runtime::layout::Halting;
 
 pub(crate) use machine::{MachineFrame, MachineStack, ReturnPoint};
 
@@ -117,6 +119,20 @@ impl<'a> Stack<'a> {
         (0..).map_while(move |index| self.get(index).filter(|_| self.depth(index) >= depth))
     }
 
+    /// If the program is at an abort that will be caught, the index of the frame that will go on.
+    pub fn catching_frame(&self) -> Option<usize> {
+        let why = self.program.halting_at(&self.target.registers());
+        let frames = (0..).map_while(|index| self.get(index));
+        let mut frames = frames.take_while(|_| why == Some(Halting::CaughtAbort));
+        frames.position(|frame| frame.is_spawning(self.program))
+    }
+
+    /// The frame pointers that such an abort does away with.
+    pub fn abandoned_frames(&self) -> Option<RangeInclusive<u64>> {
+        let catcher = self.machine_frame(self.machine_index(self.catching_frame()?))?;
+        Some(1..=catcher.resumes.frame_pointer - 1)
+    }
+
     /// The function of the machine frame under this frame.
     pub fn machine_function(&self, index: usize) -> Option<NodeId> {
         let frame = self.machine_frame(self.machine_index(index))?;
@@ -173,6 +189,11 @@ impl Activation<'_> {
                 .map_or_else(|| frame.code(program).node(), |anchor| anchor.node),
             Self::Folded(frame) => frame.node,
         }
+    }
+
+    /// Whether it waits for a region.
+    pub fn is_spawning(&self, program: &Program) -> bool {
+        program.graph.op(self.node(program)) == Op::Spawn
     }
 
     /// The variables in scope, outermost first.

@@ -10,7 +10,7 @@ use super::path::{Marker, Path};
 use super::position::{Caller, Folded};
 use super::scene::{Evaluated, Scene, Source};
 use super::trial::Trial;
-use super::visitor::{Event, Flow, Returned, Setback, Streamed, Visitor};
+use super::visitor::{Event, Flow, Nobody, Returned, Setback, Streamed, Visitor};
 use crate::binding::StopArrival;
 use crate::program::Program;
 use crate::target::Request;
@@ -137,14 +137,6 @@ impl<'a> Evaluation<'a> {
     }
 }
 
-struct Nobody;
-
-impl Visitor for Nobody {
-    fn visit(&mut self, _: Event, _: &Scene) -> Streamed<Flow> {
-        Ok(Flow::Skip)
-    }
-}
-
 /// Turns what the evaluator reports into events.
 struct Relay<'a, 'v> {
     evaluation: Evaluation<'a>,
@@ -201,7 +193,7 @@ impl Relay<'_, '_> {
             self.ending = Some(Err(setback));
             Flow::Halt
         });
-        self.must_rearm |= flow == Flow::Rearm;
+        self.must_rearm |= matches!(flow, Flow::Rearm | Flow::SkipAndRearm);
         flow
     }
 
@@ -247,7 +239,7 @@ impl Observer for Relay<'_, '_> {
             return self.end(frames, false, Reached::Halt);
         }
         let is_on_the_way = self.holds_end() || (!is_new && self.after.is_within(&self.path));
-        if flow != Flow::Skip || is_on_the_way {
+        if !matches!(flow, Flow::Skip | Flow::SkipAndRearm) || is_on_the_way {
             return Control::Continue;
         }
         if self.evaluation.trial.is_none() {

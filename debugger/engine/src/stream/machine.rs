@@ -4,7 +4,7 @@
 //! return. So no call is ever single-stepped.
 
 use resid_graph::AnchorKind;
-use resid_runtime::layout::Halting;
+use resid_runtime::layout::Effect;
 
 use super::evaluator::{Evaluation, Reached};
 use super::passing::Passing;
@@ -16,6 +16,7 @@ use crate::probe::Instance;
 use crate::program::Program;
 use crate::stack::{Activation, Depth, MachineStack, ReturnPoint};
 use crate::target::{Halt, Patch, Process, Target, merge_patches};
+use crate::x86_64::Epilogue;
 use crate::{Exit, Interrupter, Result, Signal};
 
 /// A process, and what it has to do for reasons of its own, such as recording or coming to a moment.
@@ -62,6 +63,7 @@ struct Armed {
     probes: Vec<(u64, Patch)>,
     sweep: Vec<u64>,
     awaited: Option<ReturnPoint>,
+    epilogues: Vec<Epilogue>,
     /// What else the patches were last made for: the course's traps, and a call that is passed.
     patched: Option<(Vec<u64>, Option<Passing>)>,
 }
@@ -87,7 +89,7 @@ impl<'a> Stream<'a> {
             let flow = match position.folded.take() {
                 Some(start) => {
                     let process = &mut course.instance().process;
-                    self.evaluate(process, start, position, visitor)?
+                    self.evaluate(process, start, None, position, visitor)?
                 }
                 None => match self.run(course, position, visitor)? {
                     Ok(Halt::Arrived) => self.arrive(course, position, visitor)?,
@@ -97,7 +99,7 @@ impl<'a> Stream<'a> {
                     Err(ending) => return Ok(ending),
                 },
             };
-            if matches!(flow, Flow::Rearm | Flow::Halt) {
+            if !matches!(flow, Flow::Go | Flow::Skip) {
                 self.armed = None;
             }
             if flow == Flow::Halt {
@@ -105,6 +107,27 @@ impl<'a> Stream<'a> {
             }
         }
         Ok(Ending::Halted)
+    }
+
+    /// Gives the events of the place at which a course is over: in a folded call, up to this path.
+    pub fn finish(
+        &mut self,
+        course: &mut impl Course,
+        position: &mut Position,
+        visitor: &mut dyn Visitor,
+        path: &[u64],
+    ) -> Streamed<()> {
+        self.arrive(course, position, visitor)?;
+        if let Some(start) = position.folded.take().filter(|_| !path.is_empty()) {
+            let process = &mut course.instance().process;
+            self.evaluate(process, start, Some(path), position, visitor)?;
+        }
+        Setback::heed(self.interrupter)
+    }
+
+    /// Asks for the visitor's needs again, before the machine next goes on.
+    pub fn rearm(&mut self) {
+        self.armed = None;
     }
 
     /// Lets the machine go on to its next halt.
@@ -160,6 +183,7 @@ impl<'a> Stream<'a> {
                 self.armed.insert(Armed {
                     process,
                     probes: instance.install(program, &needs.probes)?,
+                    epilogues: needs.probes.iter().filter_map(|it| it.epilogue).collect(),
                     sweep: needs.sweep,
                     awaited: needs.awaited,
                     patched: None,
@@ -201,17 +225,20 @@ impl<'a> Stream<'a> {
         if process.registers().pc() != registers.pc() {
             return Ok(Flow::Go);
         }
-        if Some(program.in_file(registers.pc())) == program.binary.on_abort {
-            let [_, _, why, ..] = registers.arguments();
-            let event = Event::Abort(Halting::of(why).unwrap_or(Halting::Abort));
-            if let flow @ (Flow::Halt | Flow::Rearm) =
+        let [first_argument, ..] = registers.arguments();
+        let is_effect = Some(program.in_file(registers.pc())) == program.binary.on_effect;
+        let effect = is_effect.then(|| Event::Effect(Effect::of(first_argument)));
+        if let Some(event) = program.halting_at(&registers).map(Event::Abort).or(effect)
+            && let flow @ (Flow::Halt | Flow::Rearm) =
                 self.give(event, process, position, visitor)?
-            {
-                return Ok(flow);
-            }
+        {
+            return Ok(flow);
         }
+        let mut epilogues = self.armed.iter().flat_map(|armed| &armed.epilogues);
+        let epilogue = epilogues.find(|it| it.address == registers.pc()).copied();
         let awaited = self.armed.as_ref().and_then(|armed| armed.awaited);
-        if awaited.is_some_and(|point| point.is_reached(&registers)) {
+        if epilogue.is_some() || awaited.is_some_and(|point| point.is_reached(&registers)) {
+            epilogue.map_or(Ok(()), |it| process.complete_return(it))?;
             // An anchor may follow the call directly, and the program has not come to that yet.
             process.set_arrived(false);
             position.machine = MachineStack::after_return();
@@ -289,13 +316,19 @@ impl<'a> Stream<'a> {
         &mut self,
         process: &mut Process,
         start: Folded,
+        until: Option<&[u64]>,
         position: &mut Position,
         visitor: &mut dyn Visitor,
     ) -> Streamed<Flow> {
         let (call, is_resumed) = (start.call, !start.path.is_empty());
-        let event = Event::FoldedCall { call, is_resumed };
+        let event = Event::FoldedCall {
+            call,
+            is_resumed,
+            until,
+        };
         match self.give(event, process, position, visitor)? {
             Flow::Skip => return Ok(visitor.pass_folded(call)),
+            Flow::SkipAndRearm => return Ok(Flow::Rearm),
             Flow::Rearm => self.armed = None,
             Flow::Go | Flow::Halt => {}
         }
@@ -303,6 +336,7 @@ impl<'a> Stream<'a> {
         let caller = self.scene(process, position).caller();
         let evaluation = Evaluation {
             after: &start.path,
+            until: until.map(|path| (path, true)),
             ..Evaluation::whole(self.program, self.interrupter, call, caller)
         };
         let (reached, must_rearm) = evaluation.observe(visitor)?;

@@ -21,4 +21,4 @@ pub(crate) use path::Passed;
 pub(crate) use position::{Caller, FrameId, Position};
 pub(crate) use scene::Scene;
 pub(crate) use trial::Trial;
-pub(crate) use visitor::{Event, Flow, Needs, Pace, Setback, Streamed, Visitor};
+pub(crate) use visitor::{Event, Flow, Needs, Nobody, Pace, Returned, Setback, Streamed, Visitor};

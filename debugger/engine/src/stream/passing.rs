@@ -4,6 +4,8 @@
 //! the trap too. So in a copy that will be thrown away, after one such hit, the awaited call's
 //! return address on the stack is replaced by that of a trap of its own.
 
+use resid_runtime::layout::Halting;
+
 use crate::Result;
 use crate::program::Program;
 use crate::stack::{MachineStack, ReturnPoint};
@@ -54,13 +56,12 @@ impl Passing {
     ) -> Result<bool> {
         let registers = process.registers();
         let is_forged = self.trap != self.returns.pc;
-        if Some(program.in_file(registers.pc())) == program.binary.on_abort {
-            // A `spawn` that catches the abort may skip the return.
-            let [_, _, is_caught, ..] = registers.arguments();
-            if is_forged && is_caught as u8 != 0 {
+        // A `spawn` that catches an abort may skip the return.
+        if program.halting_at(&registers) == Some(Halting::CaughtAbort) {
+            if is_forged {
                 self.restore(program, process)?;
             }
-            return Ok(is_caught as u8 == 0 || self.is_step);
+            return Ok(self.is_step);
         }
         if registers.pc() != self.trap {
             return Ok(true);

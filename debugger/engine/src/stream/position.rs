@@ -41,6 +41,14 @@ impl Position {
         Self::in_trial(Folded::before(graph, function))
     }
 
+    /// In the middle of a statement, to which a call has just returned.
+    pub fn after_return() -> Self {
+        Self {
+            machine: MachineStack::after_return(),
+            ..Self::default()
+        }
+    }
+
     pub fn is_at_folded_call(&self) -> bool {
         self.folded.is_some()
     }

@@ -145,6 +145,19 @@ impl<'a> Scene<'a> {
         (inside.depth(count) == depth).then_some(call)
     }
 
+    /// The call that the frame around the innermost is waiting for.
+    pub fn calling_node(&self) -> Option<NodeId> {
+        let Source::Evaluator(inside) = self.source else {
+            return Some(self.stack()?.get(1)?.node(self.program));
+        };
+        let caller = inside.frames.iter().nth_back(1);
+        Some(caller.map_or(inside.call, |frame| frame.node()))
+    }
+
+    pub fn reader(&self) -> Reader<'a> {
+        Reader::new(self.program, self.process().map(|process| process as _))
+    }
+
     /// Reads the innermost frame.
     pub fn inspect<T>(&self, read: impl FnOnce(Surroundings) -> T) -> T {
         let program = self.program;
@@ -158,7 +171,7 @@ impl<'a> Scene<'a> {
                 copy.as_ref().map(Activation::Folded)
             }
         };
-        let reader = &Reader::new(program, self.process().map(|process| process as _));
+        let reader = &self.reader();
         read(Surroundings { reader, frame })
     }
 }

@@ -1,7 +1,7 @@
 //! The events of a run, and what a visitor answers to them.
 
 use resid_graph::{NodeId, TypeId, Value};
-use resid_runtime::layout::Halting;
+use resid_runtime::layout::{Effect, Halting};
 
 use super::scene::Scene;
 use crate::binding::StopArrival;
@@ -22,7 +22,15 @@ pub(crate) enum Event<'a> {
     /// A frame has returned, so the innermost is its caller's. A chain of tail calls returns once.
     Leave(Returned<'a>),
     /// The machine is at a call that ran at compile time, whose events follow unless it is skipped.
-    FoldedCall { call: NodeId, is_resumed: bool },
+    FoldedCall {
+        call: NodeId,
+        is_resumed: bool,
+        /// The path of the last of them, if the stream ends inside the call.
+        until: Option<&'a [u64]>,
+    },
+    /// The runtime is about to print, or to ask the outside world something. It needs a probe at
+    /// `Binary::on_effect`. The evaluator has no effects.
+    Effect(Effect),
     /// The runtime announces an abort, or the end of a recording.
     Abort(Halting),
     /// The machine is at a probe that is no stop, or has run one instruction.
@@ -56,6 +64,7 @@ pub(crate) enum Flow {
     /// After `FoldedCall`, passes the call. After the evaluator's `Enter`, leaves out all of the
     /// activation but its `Leave`, so that remembered results can serve. Otherwise it is `Go`.
     Skip,
+    SkipAndRearm,
     /// Stays here. After `Enter` or `FoldedCall`, which are no places, it is `Go`.
     Halt,
 }
@@ -69,6 +78,15 @@ pub(crate) struct Needs {
     pub sweep: Vec<u64>,
     /// A return that is to give `Leave`.
     pub awaited: Option<ReturnPoint>,
+}
+
+impl Needs {
+    pub fn of(probes: impl IntoIterator<Item = Probe>) -> Self {
+        Self {
+            probes: probes.into_iter().collect(),
+            ..Self::default()
+        }
+    }
 }
 
 /// How the machine is to go on.
@@ -115,6 +133,15 @@ pub(crate) trait Visitor {
     /// A folded call has returned, or has been skipped. The answer is `Go` or `Rearm`.
     fn pass_folded(&mut self, _call: NodeId) -> Flow {
         Flow::Go
+    }
+}
+
+/// The visitor that wants nothing.
+pub(crate) struct Nobody;
+
+impl Visitor for Nobody {
+    fn visit(&mut self, _: Event, _: &Scene) -> Streamed<Flow> {
+        Ok(Flow::Skip)
     }
 }
 

@@ -20,6 +20,7 @@ pub struct Interrupter(Arc<Shared>);
 struct Shared {
     pause: AtomicBool,
     wake: AtomicBool,
+    defers_wakes: AtomicBool,
     running: AtomicI32,
 }
 
@@ -60,15 +61,28 @@ impl Interrupter {
     }
 
     pub(crate) fn is_requested(&self) -> bool {
-        self.0.pause.load(SeqCst) || self.0.wake.load(SeqCst)
+        self.0.pause.load(SeqCst) || (self.0.wake.load(SeqCst) && !self.0.defers_wakes.load(SeqCst))
     }
 
     pub(crate) fn take_request(&self) -> Option<Request> {
         if self.0.pause.swap(false, SeqCst) {
             Some(Request::Pause)
+        } else if self.0.defers_wakes.load(SeqCst) {
+            None
         } else {
             self.0.wake.swap(false, SeqCst).then_some(Request::Wake)
         }
+    }
+
+    /// Makes wakes wait until the result is dropped, for work that cannot give the front end a turn.
+    pub(crate) fn defer_wakes(&self) -> impl Drop + use<> {
+        struct Deferral(Interrupter, bool);
+        impl Drop for Deferral {
+            fn drop(&mut self) {
+                self.0.0.defers_wakes.store(self.1, SeqCst);
+            }
+        }
+        Deferral(self.clone(), self.0.defers_wakes.swap(true, SeqCst))
     }
 
     /// Drops a pause that came when there was nothing to stop.

@@ -17,11 +17,11 @@ const NEAR: u64 = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Patch {
     Trap,
-    /// Replaces an anchor with a jump to this address.
+    /// Replaces an anchor or an epilogue with a jump to this address.
     Jump(u64),
 }
 
-/// Sorts patches. A stub speaks for one probe, so an address that is wanted twice gets a trap.
+/// Sorts patches. A stub speaks for one probe, so a jump that would share a byte becomes a trap.
 pub(crate) fn merge_patches(mut patches: Vec<(u64, Patch)>) -> Vec<(u64, Patch)> {
     patches.sort_by_key(|&(address, _)| address);
     patches.dedup_by(|later, first| {
@@ -31,6 +31,11 @@ pub(crate) fn merge_patches(mut patches: Vec<(u64, Patch)>) -> Vec<(u64, Patch)>
         }
         is_shared
     });
+    for index in 1..patches.len() {
+        if patches[index].0 - patches[index - 1].0 < WIDTH as u64 {
+            patches[index - 1].1 = Patch::Trap;
+        }
+    }
     patches
 }
 

@@ -9,12 +9,27 @@ use resid_runtime::show;
 use resid_runtime::view::{Shape, View};
 
 use super::{Contents, Reader, Run};
+use crate::stack::Activation;
 use crate::{Datum, Location, Style};
 
 /// The most that one value is written at, whatever its style allows.
 const MAX_LIMIT: usize = 64 << 20;
 
 impl Reader<'_> {
+    /// The name and the text of each argument of a frame.
+    pub fn arguments(&self, frame: Activation, style: Style) -> Vec<(String, String)> {
+        let (program, graph) = (self.program, self.graph());
+        let params = graph.params(frame.function(program)).iter();
+        let argument = |&param| {
+            let text = self.text(&frame.datum(program, param), style);
+            (graph.name_text(param).to_owned(), text)
+        };
+        params
+            .filter(|&&it| !graph.is_hidden(it))
+            .map(argument)
+            .collect()
+    }
+
     /// The start of a value, as far as it fits.
     pub(super) fn preview(&self, datum: &Datum, style: Style) -> String {
         let style = Style {

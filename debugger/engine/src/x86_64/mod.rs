@@ -75,6 +75,13 @@ impl Registers {
         self.0.rsp
     }
 
+    /// These registers after an epilogue, which has found the caller's frame pointer and pc.
+    pub fn after(mut self, epilogue: Epilogue, frame_pointer: u64, pc: u64) -> Self {
+        let above = RETURN_ADDRESS_OFFSET + size_of::<u64>() as u64 + u64::from(epilogue.popped);
+        (self.0.rsp, self.0.rbp, self.0.rip) = (self.0.rbp + above, frame_pointer, pc);
+        self
+    }
+
     /// The integer result of the function or system call that has just returned.
     pub fn result(&self) -> u64 {
         self.0.rax
@@ -190,8 +197,39 @@ pub(crate) fn decode(code: &[u8], address: u64) -> impl Iterator<Item = Decoded>
         .map(Decoded)
 }
 
-/// A jump that replaces the anchor at `from`. Its destination must lie within 2 GB.
+/// A jump that replaces the anchor or the epilogue at `from`. Its destination must lie within 2 GB.
 pub(crate) fn jump(from: u64, to: u64) -> [u8; 5] {
     let [a, b, c, d] = (to.wrapping_sub(from + 5) as u32).to_le_bytes();
     [0xE9, a, b, c, d]
+}
+
+/// `mov rsp, rbp; pop rbp; ret`, which has room for a jump. The result is in its place by then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Epilogue {
+    pub address: u64,
+    /// The bytes of arguments that it takes off the stack.
+    popped: u16,
+}
+
+/// Those of a Resid function. Tables among its code defeat a decoder, so they are found by their
+/// bytes; `instruction_before` gives an offset from which to make sure that those are no constant.
+pub(crate) fn epilogues(
+    code: &[u8],
+    address: u64,
+    instruction_before: impl Fn(usize) -> usize,
+) -> Vec<Epilogue> {
+    const LEAVE_FRAME: [u8; 4] = [0x48, 0x89, 0xec, 0x5d];
+    let epilogue = |offset: usize| {
+        let popped = match code[offset + LEAVE_FRAME.len()..] {
+            [0xc3, ..] => 0,
+            [0xc2, low, high, ..] => u16::from_le_bytes([low, high]),
+            _ => return None,
+        };
+        let start = instruction_before(offset);
+        let holder = decode(&code[start..], start as u64).find(|it| it.end() > offset as u64)?;
+        let address = address + offset as u64;
+        (holder.0.code() != iced_x86::Code::Mov_r64_imm64).then_some(Epilogue { address, popped })
+    };
+    let starts = memchr::memmem::find_iter(code, &LEAVE_FRAME);
+    starts.filter_map(epilogue).collect()
 }

@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 use super::kernel::{self, Report, Restart, wait_for};
 use super::{Halt, Patch, Process, open_memory};
 use crate::target::Memory;
-use crate::x86_64::{ANCHOR, Registers, SYSTEM_CALL};
+use crate::x86_64::{ANCHOR, Epilogue, RETURN_ADDRESS_OFFSET, Registers, SYSTEM_CALL};
 use crate::{Result, Signal};
 
 impl Process {
@@ -47,11 +47,34 @@ impl Process {
 
     /// Like `step`, but keeps the signals that have already arrived for later.
     pub fn step_without_signals(&mut self) -> Result<Halt> {
+        self.without_signals(Self::step)
+    }
+
+    /// The same for code of ours that has no patch, and soon comes to a trap. No request ends it.
+    pub fn run_without_signals(&mut self) -> Result<Halt> {
+        self.without_signals(|process| process.resume_until_halt(Restart::Run))
+    }
+
+    fn without_signals(&mut self, go: fn(&mut Self) -> Result<Halt>) -> Result<Halt> {
         let mut held = std::mem::take(&mut self.undelivered);
-        let halt = self.step();
+        let halt = go(self);
         held.append(&mut self.undelivered);
         self.undelivered = held;
         halt
+    }
+
+    /// Does what the epilogue at the pc would do. The process has not come to its new pc yet.
+    pub fn complete_return(&mut self, epilogue: Epilogue) -> Result<()> {
+        let frame = self.registers.frame_pointer();
+        let (caller, pc) = (self.word(frame)?, self.word(frame + RETURN_ADDRESS_OFFSET)?);
+        self.has_arrived = false;
+        Ok(self.set_registers(self.registers.after(epilogue, caller, pc))?)
+    }
+
+    /// Whether it is held on its way out by a call of `exit`, and not by a signal.
+    pub fn is_about_to_exit(&self) -> bool {
+        kernel::is_exiting(self.pid)
+            && ptrace::getevent(self.pid).is_ok_and(|status| libc::WIFEXITED(status as i32))
     }
 
     fn is_before_call(&self, number: i64) -> bool {

@@ -7,22 +7,25 @@ use iced_x86::{Code, Instruction, MemoryOperand, Register};
 use resid_graph::{BinaryOp, IntType};
 use resid_runtime::layout::{Header, List, MOVED_TAG};
 
-use super::{SAVED, Writer};
+use super::{Writer, absolute, buffer_address};
 use crate::formula::{Formula, Scalar};
 
 impl Writer {
     /// Computes into `rax`. The `level` partial results that are waiting stay untouched.
     pub(super) fn formula(&mut self, formula: &Formula, level: usize) {
         match formula {
-            Formula::Constant(bits) => {
-                self.emit(Instruction::with2(Code::Mov_r64_imm64, RAX, *bits))
+            Formula::Constant(_) | Formula::FramePointer | Formula::Cell(_) => {
+                self.fetch_directly(RAX, formula);
             }
-            Formula::FramePointer => self.registers(Code::Mov_r64_rm64, RAX, RBP),
-            Formula::Cell(cell) => self.emit(Instruction::with2(
-                Code::Mov_r64_rm64,
-                RAX,
-                self.cell(*cell),
-            )),
+            Formula::Buffer => self.address(RAX, absolute(buffer_address(self.data))),
+            Formula::Argument(index) => self.argument(*index),
+            &Formula::ResultRegister { is_float } => {
+                self.uses_vectors |= is_float;
+                self.address(RAX, self.home(if is_float { XMM0 } else { RAX }));
+            }
+            Formula::Bytes(bytes) => self.constant(|_| bytes.clone()),
+            Formula::Text(bytes) => self.text(bytes),
+            Formula::Call(function, arguments) => self.call(*function, arguments, level),
             Formula::Load(base, offset, scalar) => {
                 self.formula(base, level);
                 self.load(*offset, *scalar);
@@ -34,11 +37,11 @@ impl Writer {
                 self.doubt_if(Code::Je_rel32_64);
             }
             Formula::Element(stride, operands) => {
-                self.operands(operands, level);
+                self.operands(&operands[0], &operands[1], level);
                 self.element(*stride);
             }
             Formula::Binary(op, scalar, operands) => {
-                self.operands(operands, level);
+                self.operands(&operands[0], &operands[1], level);
                 match scalar {
                     Scalar::Integer(int) => self.integer_operation(*op, *int),
                     Scalar::Float => self.float_operation(*op),
@@ -52,9 +55,7 @@ impl Writer {
                 }
             }
             Formula::Choice(parts) => {
-                self.formula(&parts[0], level);
-                self.registers(Code::Test_rm64_r64, RAX, RAX);
-                let otherwise = self.branch_forward(Code::Je_rel32_64);
+                let otherwise = self.branch_unless(&parts[0], level);
                 self.formula(&parts[1], level);
                 let done = self.branch_forward(Code::Jmp_rel32_64);
                 self.land(otherwise);
@@ -68,14 +69,35 @@ impl Writer {
         }
     }
 
-    /// Computes the first into `rax`, and the second into `rcx`.
-    fn operands(&mut self, operands: &[Formula; 2], level: usize) {
-        let left = self.spill(SAVED.len() + level);
-        self.formula(&operands[0], level);
-        self.emit(Instruction::with2(Code::Mov_rm64_r64, left, RAX));
-        self.formula(&operands[1], level + 1);
-        self.registers(Code::Mov_r64_rm64, RCX, RAX);
-        self.emit(Instruction::with2(Code::Mov_r64_rm64, RAX, left));
+    /// Takes one instruction for a formula that needs no other register, or else says that it does.
+    fn fetch_directly(&mut self, register: Register, formula: &Formula) -> bool {
+        match *formula {
+            Formula::Constant(bits) => {
+                self.emit(Instruction::with2(Code::Mov_r64_imm64, register, bits));
+            }
+            Formula::FramePointer => self.registers(Code::Mov_r64_rm64, register, RBP),
+            Formula::Cell(cell) => self.fetch(register, self.cell(cell)),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Computes the left into `rax`, and the right into `rcx`.
+    pub(super) fn operands(&mut self, left: &Formula, right: &Formula, level: usize) {
+        self.formula(left, level);
+        if !self.fetch_directly(RCX, right) {
+            self.put_aside(level);
+            self.formula(right, level + 1);
+            self.registers(Code::Mov_r64_rm64, RCX, RAX);
+            self.fetch(RAX, self.partial_result(level));
+        }
+    }
+
+    /// Begins a jump forwards that is taken if the condition is zero.
+    pub(super) fn branch_unless(&mut self, condition: &Formula, level: usize) -> usize {
+        self.formula(condition, level);
+        self.registers(Code::Test_rm64_r64, RAX, RAX);
+        self.branch_forward(Code::Je_rel32_64)
     }
 
     fn load(&mut self, offset: i32, scalar: Scalar) {
