@@ -62,6 +62,49 @@ fn a_failed_build_opens_at_its_failure() {
 }
 
 #[test]
+fn the_past_of_a_failure_can_be_asked_about() {
+    let commands = "history
+        calls weigh if at > 1
+        hits @round print rate
+        origin --all rates[2]
+        origin sum
+        reverse-step
+        reverse-finish
+        goto 2
+        watch sum
+        continue
+        delete
+        debug mean([4, 5])
+        continue
+        calls weigh
+        reverse-next
+        debug
+        goto end
+        reverse-continue";
+    let answers = session(RATES, commands);
+    insta::assert_snapshot!(answers[answers.find("(resid)").unwrap()..]);
+}
+
+#[test]
+fn steps_far_into_an_evaluation_go_both_ways() {
+    let source = "Int count(Int n) {
+            Int left = 100000 - n;
+            _ = 1 / left;
+            return count(n + 1);
+        }
+        Int main() { known(count(0)); return 0; }";
+    let commands = "reverse-next 3\nprint n\nnext 2\nprint left\nhistory 2\nbreak count if n == 7\nreverse-continue";
+    let parts = [
+        "n = 99999",
+        "left = 0",
+        "count(n = 99999)",
+        "count(n = 100000)",
+        "Breakpoint 1, count(n = 7)",
+    ];
+    assert_holds(&session(source, commands), &parts);
+}
+
+#[test]
 fn run_builds_again_after_an_edit() {
     let scratch = Scratch::default();
     scratch.write("app.resid", RATES);

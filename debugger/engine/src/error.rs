@@ -112,6 +112,10 @@ pub enum Error {
     #[error("no expression is being stepped into\nhelp: name one, as in `debug price(3)`")]
     NoTrial,
     #[error(
+        "it had its value before this evaluation began\nhelp: `why NAME` says what the compiler knew of it"
+    )]
+    BeforeTrial,
+    #[error(
         "the history limit cannot be lowered while in the past\nhelp: go forwards to the newest moment first"
     )]
     LimitInPast,

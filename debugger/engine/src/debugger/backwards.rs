@@ -3,15 +3,26 @@
 use super::{Session, Subject};
 
 use crate::expression::Expression;
-use crate::replay::{Retrospect, Running};
+use crate::replay::{Host, Retrospect, Running};
 use crate::stack::FoldedFrame;
 use crate::stream::Position;
 use crate::{Datum, Debugger, Error, HistoryStatus, Motion, Result, State};
 
+impl Subject {
+    /// What has the history of its frames.
+    pub(super) fn host(&mut self) -> Result<Host<'_>> {
+        match self {
+            Self::Live(running) => Ok(Host::Process(running)),
+            Self::Trial(run) => Ok(Host::Trial(run)),
+            Self::Core(_) => Err(Error::NoHistory("a core file holds only one moment")),
+        }
+    }
+}
+
 impl Debugger {
     /// Whether there is history to go back in, perhaps of a program that has ended.
     fn can_go_back(&self) -> bool {
-        self.recorded().is_some_and(Running::has_history)
+        self.trial().is_some() || self.recorded().is_some_and(Running::has_history)
     }
 
     /// How much of the run is kept.
@@ -87,8 +98,9 @@ impl Debugger {
     pub(super) fn record_from_start(&mut self) -> Result<()> {
         let (limit, is_replay) = (self.history_limit, self.is_replay());
         let Retrospect {
-            program, running, ..
+            program, mut host, ..
         } = self.retrospect(0)?;
+        let running = host.running()?;
         running.is_replay = is_replay;
         running.record_from_start(program, limit)
     }
@@ -127,11 +139,12 @@ impl Debugger {
             Motion::ReverseFinish(frame) => _ = self.activation(frame)?,
             _ => {}
         }
-        self.retrospect(0)?.running.require_history()
+        self.retrospect(0)?.host.require_history()
     }
 
     pub(super) fn recorded(&self) -> Option<&Running> {
-        match self.session.as_ref().map(|session| &session.subject) {
+        let session = self.aside.first().map_or(&self.session, |it| &it.session);
+        match session.as_ref().map(|session| &session.subject) {
             Some(Subject::Live(running)) => Some(running),
             _ => self.ended.as_deref(),
         }
@@ -142,14 +155,12 @@ impl Debugger {
         let Session {
             subject, position, ..
         } = self.session.as_mut().ok_or(Error::NotRunning)?;
-        let Subject::Live(running) = subject else {
-            return Err(Error::NoHistory("a core file holds only one moment"));
-        };
+        let host = subject.host()?;
         self.interrupter.forget_pause();
         Ok(Retrospect {
             program: &self.program,
             interrupter: &self.interrupter,
-            running,
+            host,
             position,
             frame,
         })

@@ -24,7 +24,8 @@ impl Debugger {
     pub fn origin(&mut self, frame: usize, text: &str, children: &[usize]) -> Result<ValueOrigin> {
         let (variable, path) = self.part_named(frame, text, children)?;
         let is_machine = matches!(self.activation(frame)?, Activation::Machine(_));
-        if is_machine && path.len() == 0 && self.graph().value(variable).is_some() {
+        let is_given = self.trial().is_some() && self.activation(frame + 1).is_err();
+        if (is_machine || is_given) && path.len() == 0 && self.graph().value(variable).is_some() {
             return Ok(ValueOrigin::Folded(variable));
         }
         let start = self.start_of_trail(frame, variable, path)?;

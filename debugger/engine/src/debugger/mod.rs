@@ -29,10 +29,10 @@ use crate::breakpoints::{Breakpoints, RunState};
 use crate::program::{Binary, Origin, Program};
 use crate::query::List;
 use crate::recording::Tape;
-use crate::replay::{Mark, Running};
+use crate::replay::{Mark, Running, TrialRun};
 use crate::run::{Goal, Outcome, Runner};
 use crate::stack::Stack;
-use crate::stream::{Position, Trial};
+use crate::stream::Position;
 use crate::target::{CoreFile, Nowhere, Process, Target, executable_of};
 use crate::{
     AbortFilter, Build, Error, Event, Interrupter, Launch, Motion, Result, Role, Stop, StopReason,
@@ -77,13 +77,15 @@ struct Session {
 struct Aside {
     session: Option<Session>,
     breakpoints: RunState,
+    list: Option<List>,
+    bookmarks: BTreeMap<String, Mark>,
     is_given_up: bool,
 }
 
 enum Subject {
     Live(Box<Running>),
     Core(Box<CoreFile>),
-    Trial(Box<Trial>),
+    Trial(Box<TrialRun>),
 }
 
 /// What the debugger has in hand.

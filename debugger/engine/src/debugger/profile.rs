@@ -37,6 +37,7 @@ impl Debugger {
         if let Some(launch) = launch {
             self.launch_as_built(launch)?;
         }
+        self.require_machine()?;
         let Some(Session {
             subject: Subject::Live(running),
             position,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::complete::is_name_letter;
-use super::{Debugger, Session, State, Subject};
+use super::{Debugger, State};
 use crate::query::List;
-use crate::replay::{Landmark, Retrospect};
+use crate::replay::{Host, Landmark, Retrospect};
 use crate::stream::Position;
 use crate::{Destination, Error, Listing, Progress, Query, Result, Row};
 
@@ -16,7 +16,7 @@ impl Debugger {
     pub fn query(&mut self, query: &Query, progress: &mut dyn FnMut(Progress)) -> Result<Listing> {
         let mut list = List::new(&mut self.program, query)?;
         let listing = self.look_back(|run| {
-            let horizon = (!run.running.is_replay)
+            let horizon = (!run.host.is_replay())
                 .then(|| run.frontier())
                 .transpose()?;
             run.replay(|traveller| list.run(traveller, horizon, progress))
@@ -50,7 +50,7 @@ impl Debugger {
 
     /// Whether a recording is open that has to be launched before it can be asked anything.
     pub fn awaits_replay(&self) -> bool {
-        self.is_replay() && self.recorded().is_none()
+        self.is_replay() && self.recorded().is_none() && self.trial().is_none()
     }
 
     pub(super) fn forget_moments(&mut self) {
@@ -68,7 +68,7 @@ impl Debugger {
                 Landmark::At(mark.ok_or_else(|| Error::NoBookmark(name.clone()))?)
             }
         };
-        self.look_back(|run| run.running.require_history())?;
+        self.look_back(|run| run.host.require_history())?;
         Ok(landmark)
     }
 
@@ -89,22 +89,22 @@ impl Debugger {
         }
         self.require_history_in_code()?;
         let nowhere = &mut Position::default();
-        let (running, position) = match &mut self.session {
-            Some(Session {
-                subject: Subject::Live(running),
-                position,
-                ..
-            }) => (running, position),
-            Some(_) => return Err(Error::NoHistory("a core file holds only one moment")),
-            None => (self.ended.as_mut().ok_or(Error::NotRunning)?, nowhere),
+        let (mut host, position) = match &mut self.session {
+            Some(session) => (session.subject.host()?, &mut session.position),
+            None => (
+                Host::Process(self.ended.as_mut().ok_or(Error::NotRunning)?),
+                nowhere,
+            ),
         };
         self.interrupter.forget_pause();
         let _wakes = self.interrupter.defer_wakes();
-        running.begin_replay(&self.program, &self.interrupter)?;
+        if let Host::Process(running) = &mut host {
+            running.begin_replay(&self.program, &self.interrupter)?;
+        }
         work(&mut Retrospect {
             program: &self.program,
             interrupter: &self.interrupter,
-            running,
+            host,
             position,
             frame: 0,
         })

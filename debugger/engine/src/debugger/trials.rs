@@ -8,6 +8,7 @@ use resid_graph::{BudgetKind, Derive, Ending, Kind, NodeId, Op, Rule, Trace};
 
 use super::{Aside, Debugger, Session, State, Subject};
 use crate::expression::{MAX_DEPTH, failure_of};
+use crate::replay::TrialRun;
 use crate::run::{Outcome, TrialOutcome, TrialRunner};
 use crate::stack::Activation;
 use crate::stream::{Evaluation, Position, Setback, Trial};
@@ -38,7 +39,7 @@ impl Debugger {
             Setback::Requested(_) => Error::Interrupted,
         })?;
         let session = Session {
-            subject: Subject::Trial(Box::new(trial)),
+            subject: Subject::Trial(Box::new(TrialRun::new(trial))),
             position: Position::in_trial(start),
             goal: None,
             stop: None,
@@ -46,6 +47,8 @@ impl Debugger {
         self.aside.push(Aside {
             session: self.session.replace(session),
             breakpoints: self.breakpoints.set_run_aside(),
+            list: self.list.take(),
+            bookmarks: std::mem::take(&mut self.bookmarks),
             is_given_up: false,
         });
         Ok(Motion::Step)
@@ -126,12 +129,13 @@ impl Debugger {
         }
         self.allow_trials();
         let start = Position::before_trial(self.graph(), trace.host);
-        self.begin(Subject::Trial(Box::new(trial))).position = start;
+        self.begin(Subject::Trial(Box::new(TrialRun::new(trial))))
+            .position = start;
     }
 
     pub(super) fn trial(&self) -> Option<&Trial> {
         match &self.session.as_ref()?.subject {
-            Subject::Trial(trial) => Some(trial),
+            Subject::Trial(run) => Some(&run.trial),
             _ => None,
         }
     }
@@ -152,10 +156,10 @@ impl Debugger {
         Ok(motion)
     }
 
-    /// Goes forwards in the trial, up to the next thing to report.
+    /// Goes on in the trial, up to the next thing to report.
     pub(super) fn advance_trial(&mut self) -> Result<()> {
         let Some(Session {
-            subject: Subject::Trial(trial),
+            subject: Subject::Trial(run),
             position,
             goal: pending,
             ..
@@ -164,7 +168,7 @@ impl Debugger {
             return Err(Error::NotRunning);
         };
         let mut goal = pending.take().ok_or(Error::NotRunning)?;
-        let is_at_end = trial.end().as_deref() == Some(position.folded_path());
+        let is_at_end = run.trial.fails_at(position.folded_path()) && !goal.is_backwards();
         if self
             .aside
             .last()
@@ -179,12 +183,13 @@ impl Debugger {
             program: &self.program,
             breakpoints: &mut self.breakpoints,
             interrupter: &self.interrupter,
-            trial,
+            run,
             position,
             goal: &mut goal,
             logs: &mut logs,
         }
-        .go_forwards()?;
+        .advance()?;
+        let trial = &run.trial;
         let root = trial.fragment.root;
         if matches!(
             outcome,
@@ -266,7 +271,7 @@ impl Debugger {
         let Some(aside) = self.aside.pop() else {
             return false;
         };
-        self.session = aside.session;
+        (self.session, self.list, self.bookmarks) = (aside.session, aside.list, aside.bookmarks);
         self.breakpoints.take_up(aside.breakpoints);
         true
     }

@@ -22,7 +22,7 @@ use crate::probe::{self, Probe, Workspace};
 use crate::program::Program;
 use crate::replay::{Here, Leg, Mark, Moment, Tour, TourEnd, Traveller};
 use crate::stack::Depth;
-use crate::stream::{Event, Flow, Needs, Pace, Returned, Scene, Streamed, Visitor};
+use crate::stream::{Evaluation, Event, Flow, Needs, Pace, Returned, Scene, Streamed, Visitor};
 use crate::target::{Memory, Process, Target};
 use crate::{Datum, Error, Result};
 
@@ -129,6 +129,9 @@ impl<'a, 'p, Wanted: Iterator<Item = u64>> Collector<'a, 'p, Wanted> {
         horizon: Option<&'t Mark>,
         milestones: &[Milestone],
     ) -> Streamed<()> {
+        if let Some((trial, horizon)) = traveller.trial().zip(horizon) {
+            return self.follow_trial(trial.up_to(&horizon.spot.path));
+        }
         while let Some(&first) = self.wanted.peek() {
             let start = milestones.partition_point(|it| it.arrivals <= first).max(1) - 1;
             let mut tour = Tour::begin(traveller, milestones[start].tick, horizon)?;
@@ -142,6 +145,25 @@ impl<'a, 'p, Wanted: Iterator<Item = u64>> Collector<'a, 'p, Wanted> {
                 if self.next_wanted().is_some() {
                     return Err(Error::Diverged.into());
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// The same in a trial, which has no milestones.
+    fn follow_trial(&mut self, trial: Evaluation) -> Streamed<()> {
+        let end = match trial.until {
+            Some((_, false)) => CallEnd::Never,
+            _ => CallEnd::Running,
+        };
+        self.moment = Some(Moment::OF_TRIAL);
+        while self.wanted.peek().is_some() {
+            (self.seen, self.is_closed) = (0, false);
+            self.call_sites = CallSites::default();
+            trial.run(self)?;
+            self.abandon(|_| true, &end);
+            if self.next_wanted().is_some() {
+                return Err(Error::Diverged.into());
             }
         }
         Ok(())

@@ -171,7 +171,7 @@ impl<'a, 'p> Sieve<'a, 'p> {
                     until: until.map(|path| (path, true)),
                     ..Evaluation::whole(scene.program, self.interrupter, call, scene.caller())
                 };
-                self.evaluate(evaluation)
+                evaluate(subject, self.pulse, evaluation)
             }
         };
         let unseen = folded.count - folded.verdicts.len() as u64;
@@ -186,26 +186,6 @@ impl<'a, 'p> Sieve<'a, 'p> {
         } else {
             Flow::Skip
         })
-    }
-
-    /// What the evaluation holds, or the part of it before a setback.
-    fn evaluate(&self, evaluation: Evaluation) -> (Rc<Folded>, Streamed<()>) {
-        let mut collector =
-            Collector::new(self.subject, Purpose::Count, self.pulse, 0..MOST_FOLDED);
-        let outcome = evaluation.run(&mut collector).map(drop);
-        let mut verdicts = vec![NO; collector.seen.min(MOST_FOLDED) as usize];
-        for ordinal in collector.matches {
-            verdicts[ordinal as usize] = YES;
-        }
-        let (count, traps) = (collector.seen, Default::default());
-        (
-            Rc::new(Folded {
-                count,
-                verdicts,
-                traps,
-            }),
-            outcome,
-        )
     }
 
     /// Takes the calls that have ended at a trap off the stack.
@@ -326,4 +306,27 @@ impl Sifter for Sieve<'_, '_> {
         (self.next, self.top, self.own_count) = (self.window.start, self.window.end, 0);
         Ok(all)
     }
+}
+
+/// What the evaluation holds, or the part of it before a setback.
+pub(super) fn evaluate(
+    subject: &Subject,
+    pulse: &Pulse,
+    evaluation: Evaluation,
+) -> (Rc<Folded>, Streamed<()>) {
+    let mut collector = Collector::new(subject, Purpose::Count, pulse, 0..MOST_FOLDED);
+    let outcome = evaluation.run(&mut collector).map(drop);
+    let mut verdicts = vec![NO; collector.seen.min(MOST_FOLDED) as usize];
+    for ordinal in collector.matches {
+        verdicts[ordinal as usize] = YES;
+    }
+    let (count, traps) = (collector.seen, Default::default());
+    (
+        Rc::new(Folded {
+            count,
+            verdicts,
+            traps,
+        }),
+        outcome,
+    )
 }

@@ -10,7 +10,7 @@ use super::collector::{Collector, Milestone, Purpose};
 use super::printed::Printed;
 use super::pulse::Pulse;
 use super::rows::Progress;
-use super::sieve::Sieve;
+use super::sieve::{self, Sieve};
 use super::subject::{Kind, Subject};
 use super::verdicts::{self, NO, Sifter, UNDECIDED, Verdicts, YES};
 use crate::replay::{Leg, Mark, Tour, TourEnd, Traveller};
@@ -65,6 +65,18 @@ impl<'a, 'p> Survey<'a, 'p> {
 
     /// Goes on to the end of the run, or until the sink has had enough. A pause ends it with what it has.
     pub fn run(&mut self, traveller: &mut Traveller<'a>, sink: &mut Sink) -> Streamed<()> {
+        if let Some((trial, horizon)) = traveller.trial().zip(self.horizon) {
+            let (found, outcome) =
+                sieve::evaluate(self.subject, self.pulse, trial.up_to(&horizon.spot.path));
+            self.end = self.unless_paused(outcome)?.map(|()| TourEnd::Horizon);
+            let (each, unseen) = (
+                found.verdicts.clone(),
+                found.count - found.verdicts.len() as u64,
+            );
+            return self
+                .settle(traveller, vec![Verdicts { each, unseen }], sink)
+                .map(drop);
+        }
         let begun = Tour::begin(traveller, self.milestones[0].tick, self.horizon);
         let Some(mut tour) = self.unless_paused(begun)? else {
             return Ok(());

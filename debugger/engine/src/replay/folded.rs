@@ -36,10 +36,10 @@ impl FoldedStop {
     }
 }
 
-/// The last wanted stop among the events of an evaluation that starts at the call's start.
+/// The last wanted stop among the events of an evaluation.
 pub(super) fn last_in(evaluation: Evaluation, wanted: &Wanted) -> Streamed<Option<FoldedStop>> {
     let is_tail_call = evaluation.program.graph.is_tail_call(evaluation.call);
-    let (mut from, mut allowance) = (Vec::new(), FIRST_ALLOWANCE);
+    let (mut from, mut allowance) = (evaluation.after.to_vec(), FIRST_ALLOWANCE);
     let mut end: Option<Vec<u64>> = None;
     loop {
         let mut pass = Pass {
@@ -57,7 +57,7 @@ pub(super) fn last_in(evaluation: Evaluation, wanted: &Wanted) -> Streamed<Optio
         part.run(&mut pass)?;
         if pass.skipped.counts > pass.found_at.counts {
             from = pass.skipped.counts;
-        } else if pass.found.is_some() || from.is_empty() {
+        } else if pass.found.is_some() || from == evaluation.after {
             return Ok(pass.found.map(|(stop, reason)| FoldedStop {
                 path: pass.found_at.counts,
                 is_tail_call,
@@ -65,7 +65,7 @@ pub(super) fn last_in(evaluation: Evaluation, wanted: &Wanted) -> Streamed<Optio
                 reason,
             }));
         } else {
-            end = Some(std::mem::take(&mut from));
+            end = Some(std::mem::replace(&mut from, evaluation.after.to_vec()));
             allowance = allowance.saturating_mul(ALLOWANCE_GROWTH);
         }
     }

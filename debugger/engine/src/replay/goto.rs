@@ -41,7 +41,12 @@ pub(crate) enum Landing {
 impl Retrospect<'_> {
     pub fn go_to(&mut self, landmark: &Landmark) -> Streamed<Landing> {
         let present = self.frontier()?;
-        let (is_replay, has_ended) = (self.running.is_replay, self.running.history.exit.is_some());
+        let (is_replay, has_ended) = (
+            self.host.is_replay(),
+            self.host
+                .running()
+                .is_ok_and(|it| it.history.exit.is_some()),
+        );
         let mut traveller = self.traveller()?;
         let mark = match landmark {
             Landmark::At(mark) => mark.clone(),
@@ -81,11 +86,11 @@ impl Retrospect<'_> {
     fn run_replay_to(&mut self, mark: &Mark) -> Streamed<Landing> {
         let position = self.traveller()?.position_at(&mark.spot)?;
         let (program, moment) = (self.program, mark.spot.moment);
-        let control = self.running.history.recording()?.control;
-        self.running.return_to_present();
+        let control = self.host.running()?.history.recording()?.control;
+        self.host.running()?.return_to_present();
         *self.position = Default::default();
 
-        let process = &mut self.running.instance.process;
+        let process = &mut self.host.running()?.instance.process;
         process.set_patches(&[])?;
         // The countdown may be written only outside the instructions of a tick.
         let may_tick = |pc| program.is_resid_code(pc) && program.anchor_at(pc).is_none();
@@ -121,7 +126,11 @@ impl Retrospect<'_> {
             Some(request) => Err(Setback::Requested(request)),
             None => {
                 *self.position = position;
-                mark.settle(program, &mut self.running.instance.process, self.position);
+                mark.settle(
+                    program,
+                    &mut self.host.running()?.instance.process,
+                    self.position,
+                );
                 Ok(Landing::There)
             }
         }
@@ -159,7 +168,7 @@ impl<'a> Traveller<'a> {
         if moment.tick != other.tick || moment == other {
             return Ok(moment.tick > other.tick);
         }
-        let (program, control) = (self.program, self.recording.control);
+        let (program, control) = (self.program, self.past.recorded()?.control);
         let Journey { mut copy, mut way } =
             Journey::begin(control, self.copy_at(other.tick)?, other)?;
         let process = &mut copy.process;

@@ -32,7 +32,7 @@ pub(crate) use control::ControlBlock;
 pub(crate) use goto::{Landing, Landmark};
 pub(crate) use here::Here;
 pub(crate) use moment::{Mark, Moment, Spot};
-pub(crate) use retrospect::Retrospect;
+pub(crate) use retrospect::{Host, Retrospect, TrialRun};
 pub(crate) use running::{Live, Running};
 pub(crate) use tour::{Leg, Tour, TourEnd};
 pub(crate) use travel::Traveller;

@@ -28,6 +28,16 @@ impl Moment {
         })
     }
 
+    /// The only one of a trial, all of which is one folded call.
+    pub const OF_TRIAL: Self = Self {
+        tick: 0,
+        point: Some(ReturnPoint {
+            pc: 0,
+            frame_pointer: 0,
+            stack_pointer: 0,
+        }),
+    };
+
     /// Later than any run ends.
     pub const NEVER: Self = Self::end_of(u64::MAX >> 1);
 

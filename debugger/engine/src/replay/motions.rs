@@ -18,10 +18,10 @@ use crate::{Error, Motion, StopReason};
 impl Retrospect<'_> {
     pub fn go_back(&mut self, motion: &Motion, breakpoints: &Breakpoints) -> Streamed<StopReason> {
         let here = self.here()?;
-        let lead = self.running.lead.clone();
+        let lead = self.host.lead().clone();
         let present = self.frontier()?.spot.moment;
         let mut traveller = self.traveller()?;
-        let is_cut = traveller.recording.checkpoints.is_cut;
+        let is_cut = traveller.past.is_cut();
         let with_breakpoints = |wanted| Wanted {
             breakpoints: Some(breakpoints),
             ..wanted

@@ -7,8 +7,10 @@ use super::travel::{Journey, Traveller};
 use super::wanted::Start;
 use crate::binding::StopArrival;
 use crate::program::Program;
-use crate::stack::{Depth, ReturnPoint};
-use crate::stream::{Ending, Event, Flow, FrameId, Needs, Scene, Stream, Streamed, Visitor};
+use crate::stack::{Depth, ReturnPoint, Stack};
+use crate::stream::{
+    Ending, Evaluation, Event, Flow, FrameId, Needs, Scene, Stream, Streamed, Visitor,
+};
 use crate::values::Reader;
 use crate::{Datum, Error, Result};
 
@@ -45,17 +47,29 @@ impl Traveller<'_> {
         limit: Moment,
         awaited: Awaited,
     ) -> Streamed<Seen> {
+        if let Some(
+            whole @ Evaluation {
+                trial: Some(trial), ..
+            },
+        ) = self.trial()
+        {
+            let (sight, end) = (self.sight(from)?, trial.reach(&from.path));
+            let mut lookout =
+                Lookout::new(awaited, &sight.position.stack(self.program, sight.target()));
+            lookout.folded = Some((Moment::OF_TRIAL, false));
+            if from.path < end {
+                Evaluation {
+                    after: &from.path,
+                    ..whole.up_to(&end)
+                }
+                .run(&mut lookout)?;
+            }
+            return Ok(lookout.seen);
+        }
         let (program, mut visit) = (self.program, self.visit(from, limit)?);
         visit.copy.process.set_arrived(true);
         let stack = visit.position.stack(program, &visit.copy.process);
-        let mut lookout = Lookout {
-            awaited,
-            depth: stack.depth(0),
-            code: stack.machine_function(0),
-            folded: None,
-            returns: None,
-            seen: Seen::default(),
-        };
+        let mut lookout = Lookout::new(awaited, &stack);
         let (copy, way, position) = (visit.copy, visit.way, &mut visit.position);
         let mut journey = Journey { copy, way };
         let mut stream = Stream::new(program, self.interrupter);
@@ -82,7 +96,18 @@ struct Lookout<'a> {
     seen: Seen,
 }
 
-impl Lookout<'_> {
+impl<'a> Lookout<'a> {
+    fn new(awaited: Awaited<'a>, stack: &Stack) -> Self {
+        Self {
+            awaited,
+            depth: stack.depth(0),
+            code: stack.machine_function(0),
+            folded: None,
+            returns: None,
+            seen: Seen::default(),
+        }
+    }
+
     fn spot(&self, scene: &Scene) -> Result<Spot> {
         let moment = match scene.process() {
             Some(process) => Moment::of(scene.program, process)?,

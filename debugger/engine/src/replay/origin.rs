@@ -43,7 +43,10 @@ impl Tracer<'_, '_> {
 
     fn last(&mut self, start: &Start, wanted: &Wanted) -> Streamed<Found> {
         let found = self.traveller.last(start, wanted)?;
-        Ok(found.ok_or(Error::BeforeHistory)?)
+        Ok(found.ok_or(match self.traveller.trial() {
+            Some(_) => Error::BeforeTrial,
+            None => Error::BeforeHistory,
+        })?)
     }
 
     fn onward(&mut self, from: &Spot, awaited: Awaited) -> Streamed<(Start, Seen)> {
@@ -79,10 +82,10 @@ impl Tracer<'_, '_> {
         begin: &dyn Fn(&Route) -> Reached,
     ) -> Streamed<(Lead, Hop)> {
         let (program, atlas, graph) = (self.traveller.program, self.atlas, self.atlas.graph);
-        let visit = self.traveller.visit(spot, spot.moment)?;
-        let stack = visit.position.stack(program, &visit.copy.process);
+        let sight = self.traveller.sight(spot)?;
+        let stack = sight.position.stack(program, sight.target());
         let frame = stack.get(0).ok_or(Error::Diverged)?;
-        let reader = Reader::new(program, Some(&visit.copy.process));
+        let reader = Reader::new(program, Some(sight.target()));
         let reader = reader.interruptible(self.traveller.interrupter);
         let mut results = Vec::new();
         let (function, statement, reached) = loop {

@@ -1,43 +1,103 @@
 //! A look back from a frame of the stopped program.
 
-use super::here::Here;
+use super::here::{Here, Lead};
 use super::moment::{Mark, Moment, Spot};
 use super::running::Running;
-use super::travel::Traveller;
+use super::travel::{Past, Traveller};
 use crate::program::Program;
-use crate::stream::{Position, Setback, Streamed};
+use crate::stream::{Position, Setback, Streamed, Trial};
+use crate::target::{Nowhere, Target};
 use crate::{Error, Interrupter, Result};
 
 /// The program, its history, and the frame from which the user looks back.
 pub(crate) struct Retrospect<'a> {
     pub program: &'a Program,
     pub interrupter: &'a Interrupter,
-    pub running: &'a mut Running,
+    pub host: Host<'a>,
     pub position: &'a mut Position,
     pub frame: usize,
+}
+
+/// What the frames belong to.
+pub(crate) enum Host<'a> {
+    Process(&'a mut Running),
+    Trial(&'a mut TrialRun),
+}
+
+/// A trial, and what is kept between looks back in it.
+pub(crate) struct TrialRun {
+    pub trial: Trial,
+    /// The last hop of the value that is being followed.
+    lead: Option<Lead>,
+}
+
+impl TrialRun {
+    pub fn new(trial: Trial) -> Self {
+        Self { trial, lead: None }
+    }
+}
+
+impl Host<'_> {
+    pub fn running(&mut self) -> Result<&mut Running> {
+        match self {
+            Self::Process(running) => Ok(running),
+            Self::Trial(_) => Err(Error::NoMachine),
+        }
+    }
+
+    pub fn is_replay(&self) -> bool {
+        matches!(self, Self::Process(running) if running.is_replay)
+    }
+
+    pub fn require_history(&mut self) -> Result<()> {
+        self.running().map_or(Ok(()), |it| it.require_history())
+    }
+
+    pub(super) fn lead(&mut self) -> &mut Option<Lead> {
+        match self {
+            Self::Process(running) => &mut running.lead,
+            Self::Trial(run) => &mut run.lead,
+        }
+    }
+
+    fn target(&self) -> &dyn Target {
+        match self {
+            Self::Process(running) => &running.instance.process,
+            Self::Trial(_) => &Nowhere,
+        }
+    }
 }
 
 impl Retrospect<'_> {
     pub(super) fn here(&mut self) -> Result<Here> {
         let Spot { moment, path } = self.mark()?.spot;
-        let stack = self
-            .position
-            .stack(self.program, &self.running.instance.process);
+        let stack = self.position.stack(self.program, self.host.target());
         Ok(Here::at(&stack, moment, &path, self.frame))
     }
 
     /// Where the user is.
     pub fn mark(&mut self) -> Result<Mark> {
-        let newest_tick = self.running.history.recording()?.newest_tick;
-        match self.running.ending() {
+        let Host::Process(running) = &mut self.host else {
+            let (moment, path) = (Moment::OF_TRIAL, self.position.folded_path().to_vec());
+            return Ok(Mark::at(Spot { moment, path }));
+        };
+        let newest_tick = running.history.recording()?.newest_tick;
+        match running.ending() {
             Some(_) => Ok(Mark::at(Spot::at(Moment::end_of(newest_tick)))),
-            None => Mark::of(self.program, &self.running.instance.process, self.position),
+            None => Mark::of(self.program, &running.instance.process, self.position),
         }
     }
 
     /// The newest place of the run. It must be asked for before the user leaves that.
     pub fn frontier(&mut self) -> Result<Mark> {
-        let (here, history) = (self.mark()?, &mut self.running.history);
+        let mut here = self.mark()?;
+        let history = match &mut self.host {
+            Host::Process(running) => &mut running.history,
+            Host::Trial(run) => {
+                here.spot.path = run.trial.reach(&here.spot.path);
+                return Ok(here);
+            }
+        };
         let is_past = history.is_in_past();
         // Going back within a folded call leaves the program itself where it is.
         let is_further = |known: &Mark| {
@@ -51,15 +111,18 @@ impl Retrospect<'_> {
     pub(super) fn move_to(&mut self, mark: &Mark, present: Moment) -> Streamed<()> {
         if mark.spot.moment == present {
             *self.position = self.traveller()?.position_at(&mark.spot)?;
-            self.running.return_to_present();
+            let Host::Process(running) = &mut self.host else {
+                return Ok(());
+            };
+            running.return_to_present();
         } else {
             let visit = self.traveller()?.visit(&mark.spot, present)?;
             *self.position = visit.position;
-            self.running.stand_in(visit.copy, visit.way);
+            self.host.running()?.stand_in(visit.copy, visit.way);
         }
         mark.settle(
             self.program,
-            &mut self.running.instance.process,
+            &mut self.host.running()?.instance.process,
             self.position,
         );
         Ok(())
@@ -69,7 +132,10 @@ impl Retrospect<'_> {
         Ok(Traveller {
             program: self.program,
             interrupter: self.interrupter,
-            recording: self.running.history.recording()?,
+            past: match &mut self.host {
+                Host::Process(running) => Past::Recording(running.history.recording()?),
+                Host::Trial(run) => Past::Trial(&run.trial),
+            },
         })
     }
 
@@ -77,7 +143,9 @@ impl Retrospect<'_> {
     pub fn replay<T>(&mut self, work: impl FnOnce(&mut Traveller) -> Streamed<T>) -> Result<T> {
         let _wakes = self.interrupter.defer_wakes();
         let result = work(&mut self.traveller()?);
-        self.running.reap_copies()?;
+        if let Host::Process(running) = &mut self.host {
+            running.reap_copies()?;
+        }
         result.map_err(|setback| match setback {
             Setback::Failed(error) => error,
             Setback::Requested(_) => Error::Interrupted,

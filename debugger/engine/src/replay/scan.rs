@@ -39,10 +39,14 @@ pub(super) struct Scan {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new<'t: 'a>(traveller: &Traveller<'t>, wanted: &'a Wanted<'a>) -> Self {
+    pub fn new<'t: 'a>(
+        traveller: &Traveller<'t>,
+        control: ControlBlock,
+        wanted: &'a Wanted<'a>,
+    ) -> Self {
         Self {
             interrupter: traveller.interrupter,
-            control: traveller.recording.control,
+            control,
             wanted,
             anchors: wanted.anchors(traveller.program),
             folded: FxHashMap::default(),

@@ -22,6 +22,9 @@ impl Traveller<'_> {
         if is_in_folded_call && let Some(found) = self.last_in_folded_call(start, wanted)? {
             return Ok(Some(found));
         }
+        if self.trial().is_some() {
+            return Ok(None);
+        }
         // Frames of that folded call have no stops outside it.
         let mut wanted = wanted.clone();
         wanted.clauses.retain(|clause| {
@@ -30,7 +33,7 @@ impl Traveller<'_> {
                 .as_ref()
                 .is_none_or(|frame| frame.within.is_empty())
         });
-        let mut scanner = Scanner::new(self, &wanted);
+        let mut scanner = Scanner::new(self, self.past.recorded()?.control, &wanted);
         if scanner.is_idle() {
             return Ok(None);
         }
@@ -66,11 +69,27 @@ impl Traveller<'_> {
     fn last_in_folded_call(&self, start: &Start, wanted: &Wanted) -> Streamed<Option<Found>> {
         let Start { spot, caller, .. } = start;
         let whole = self.folded_call_at(spot.moment, *caller);
-        let evaluation = Evaluation {
-            until: Some((&spot.path, start.is_included)),
-            ..whole.ok_or(Error::Diverged)?
-        };
-        let last = folded::last_in(evaluation, wanted)?;
+        let whole = whole.ok_or(Error::Diverged)?;
+        let mut evaluation = whole.up_to(&spot.path);
+        if !start.is_included {
+            evaluation.until = Some((&spot.path, false));
+        }
+        // What is wanted usually lies near, and a trial need not run from its start for that.
+        let near = whole.trial.map(|it| it.checkpoints_before(&spot.path));
+        let mut last = None;
+        for after in near.iter().flatten().map(Vec::as_slice).chain([&[][..]]) {
+            last = folded::last_in(
+                Evaluation {
+                    after,
+                    ..evaluation
+                },
+                wanted,
+            )?;
+            if last.is_some() {
+                break;
+            }
+            evaluation.until = Some((after, true));
+        }
         Ok(last.map(|stop| stop.found_at(spot.moment, *caller)))
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Tour<'a> {
         tick: u64,
         horizon: Option<&'a Mark>,
     ) -> Streamed<Self> {
-        let control = traveller.recording.control;
+        let control = traveller.past.recorded()?.control;
         let journey = Journey::begin(control, traveller.copy_at(tick)?, Moment::end_of(tick))?;
         Ok(Self {
             stream: Stream::new(traveller.program, traveller.interrupter),
@@ -186,7 +186,7 @@ impl<'a> Tour<'a> {
     /// Between legs: leaves checkpoints in a part of a recording that the replay has yet to come to.
     pub fn leave_checkpoint(&mut self, traveller: &mut Traveller) -> Streamed<()> {
         let spacing =
-            SHORTEST_SPACING.max(traveller.recording.checkpoints.fork_time * SPACING_FACTOR);
+            SHORTEST_SPACING.max(traveller.past.recorded()?.checkpoints.fork_time * SPACING_FACTOR);
         if self.horizon.is_none()
             && self.last_checkpoint.elapsed() > spacing
             && self.tick()? > traveller.newest_checkpoint()

@@ -18,13 +18,13 @@ impl Retrospect<'_> {
         let here = self.here()?;
         let lead = match start {
             Some(start) => Lead::new(here, start),
-            None => (self.running.lead.clone())
+            None => (self.host.lead().clone())
                 .filter(|lead| lead.here.start.spot == here.start.spot)
                 .ok_or(Error::NoTrail)?,
         };
         let atlas = Atlas::new(&self.program.graph);
         let (lead, hop) = self.hop(&atlas, &lead)?.ok_or(Error::EndOfTrail)?;
-        self.running.lead = Some(lead);
+        *self.host.lead() = Some(lead);
         Ok(hop)
     }
 

@@ -10,8 +10,8 @@ use super::record::Recording;
 use crate::probe::Instance;
 use crate::program::Program;
 use crate::stream::{Caller, Course, Ending, Evaluation, Event, Flow, Needs, Position};
-use crate::stream::{Scene, Setback, Stream, Streamed, Visitor};
-use crate::target::{Halt, Patch, Target};
+use crate::stream::{Scene, Setback, Stream, Streamed, Trial, Visitor};
+use crate::target::{Halt, Nowhere, Patch, Target};
 use crate::{Error, Interrupter, Result, Signal};
 
 /// A long way is run in legs, each of which leaves this share of it to go.
@@ -91,7 +91,46 @@ impl Visitor for FirstStop {
 pub(crate) struct Traveller<'a> {
     pub program: &'a Program,
     pub interrupter: &'a Interrupter,
-    pub(super) recording: &'a mut Recording,
+    pub(super) past: Past<'a>,
+}
+
+/// What can be run again.
+pub(super) enum Past<'a> {
+    Recording(&'a mut Recording),
+    Trial(&'a Trial),
+}
+
+impl Past<'_> {
+    fn recording(&mut self) -> Result<&mut Recording> {
+        match self {
+            Self::Recording(recording) => Ok(recording),
+            Self::Trial(_) => Err(Error::NoMachine),
+        }
+    }
+
+    pub fn recorded(&self) -> Result<&Recording> {
+        match self {
+            Self::Recording(recording) => Ok(recording),
+            Self::Trial(_) => Err(Error::NoMachine),
+        }
+    }
+
+    /// Whether its oldest part has been dropped.
+    pub fn is_cut(&self) -> bool {
+        self.recorded().is_ok_and(|it| it.checkpoints.is_cut)
+    }
+}
+
+/// A spot that can be looked at.
+pub(super) struct Sight {
+    copy: Option<Instance>,
+    pub position: Position,
+}
+
+impl Sight {
+    pub fn target(&self) -> &dyn Target {
+        self.copy.as_ref().map_or(&Nowhere, |copy| &copy.process)
+    }
 }
 
 /// A copy that has been brought to a spot.
@@ -105,18 +144,49 @@ pub(super) struct Visit {
 impl<'a> Traveller<'a> {
     /// The same for a shorter time.
     pub fn reborrow(&mut self) -> Traveller<'_> {
-        let recording = &mut *self.recording;
-        Traveller { recording, ..*self }
+        let past = match &mut self.past {
+            Past::Recording(recording) => Past::Recording(recording),
+            Past::Trial(trial) => Past::Trial(trial),
+        };
+        Traveller { past, ..*self }
+    }
+
+    /// All of the run, if that is a trial.
+    pub fn trial(&self) -> Option<Evaluation<'a>> {
+        match self.past {
+            Past::Trial(trial) => Some(Evaluation::of_trial(self.program, self.interrupter, trial)),
+            Past::Recording(_) => None,
+        }
+    }
+
+    /// The program as it was at a spot that a search has found.
+    pub(super) fn sight(&mut self, spot: &Spot) -> Streamed<Sight> {
+        if self.trial().is_some() {
+            let position = self.position_at(spot)?;
+            return Ok(Sight {
+                copy: None,
+                position,
+            });
+        }
+        let Visit { copy, position, .. } = self.visit(spot, spot.moment)?;
+        Ok(Sight {
+            copy: Some(copy),
+            position,
+        })
     }
 
     pub(super) fn newest_checkpoint(&self) -> u64 {
-        let newest = self.recording.checkpoints.newest();
+        let newest = self
+            .past
+            .recorded()
+            .ok()
+            .and_then(|it| it.checkpoints.newest());
         newest.map_or(0, |newest| newest.tick)
     }
 
     /// The first statement of history up to a horizon, unless that is the first of the run.
     pub fn late_start(&mut self, horizon: Option<&Mark>) -> Streamed<Option<NodeId>> {
-        if self.recording.is_from_start && !self.recording.checkpoints.is_cut {
+        if self.past.recorded().ok().is_none_or(|it| it.is_from_start) && !self.past.is_cut() {
             return Ok(None);
         }
         let end = horizon.map_or(Moment::NEVER, |mark| mark.spot.moment);
@@ -126,13 +196,17 @@ impl<'a> Traveller<'a> {
     }
 
     pub fn oldest_tick(&self) -> u64 {
-        let oldest = self.recording.checkpoints.oldest();
+        let oldest = self
+            .past
+            .recorded()
+            .ok()
+            .and_then(|it| it.checkpoints.oldest());
         oldest.map_or(u64::MAX, |oldest| oldest.tick)
     }
 
     /// A copy at a spot that a search has found, ready to go on to `later`.
     pub(super) fn visit(&mut self, spot: &Spot, later: Moment) -> Streamed<Visit> {
-        let control = self.recording.control;
+        let control = self.past.recorded()?.control;
         let mut journey = Journey::begin(control, self.copy_at(spot.moment.tick)?, spot.moment)?;
         // The alarm can be set now, but perhaps not at the spot; and it cannot ring before that.
         let way = Approach::begin(control, &mut journey.copy.process, later)?;
@@ -155,6 +229,7 @@ impl<'a> Traveller<'a> {
     /// The position of a process that is at this spot.
     pub(super) fn position_at(&self, spot: &Spot) -> Streamed<Position> {
         Ok(match self.folded_call_at(spot.moment, Caller::NONE) {
+            Some(trial) if trial.trial.is_some() => Position::in_trial(trial.seek(&spot.path)?),
             Some(evaluation) => Position::in_folded_call(evaluation.seek(&spot.path)?),
             None => Position::default(),
         })
@@ -162,6 +237,9 @@ impl<'a> Traveller<'a> {
 
     /// The folded call, if any, that a frame with this caller makes at this moment.
     pub fn folded_call_at(&self, moment: Moment, caller: Caller) -> Option<Evaluation<'a>> {
+        if let Some(trial) = self.trial() {
+            return Some(trial);
+        }
         let anchor = self.program.anchor_at(moment.point?.pc)?;
         let call = (anchor.kind == AnchorKind::FoldedCall).then_some(anchor.node)?;
         Some(Evaluation::whole(
@@ -174,7 +252,14 @@ impl<'a> Traveller<'a> {
 
     /// The first statement of the machine in all history, unless there is none before `end`.
     pub fn first_spot(&mut self, end: Moment) -> Streamed<Option<Spot>> {
-        let (program, control) = (self.program, self.recording.control);
+        if self.trial().is_some() {
+            let path = Trial::START.to_vec();
+            return Ok(Some(Spot {
+                moment: Moment::OF_TRIAL,
+                path,
+            }));
+        }
+        let (program, control) = (self.program, self.past.recorded()?.control);
         let mut journey = Journey::begin(control, self.copy_at(self.oldest_tick())?, end)?;
         let mut stream = Stream::new(program, self.interrupter);
         if stream.pump(&mut journey, &mut Position::default(), &mut FirstStop)? != Ending::Halted {
@@ -191,7 +276,7 @@ impl<'a> Traveller<'a> {
         while (tick - now) / LEG_SHARE >= SHORTEST_LEG {
             now = tick - (tick - now) / LEG_SHARE;
             copy = self.fast_forward(copy, now)?;
-            if last_kept.elapsed() > self.recording.checkpoints.fork_time {
+            if last_kept.elapsed() > self.past.recorded()?.checkpoints.fork_time {
                 self.keep_if_it_fits(&mut copy)?;
                 last_kept = Instant::now();
             }
@@ -201,7 +286,7 @@ impl<'a> Traveller<'a> {
 
     /// A copy of the last checkpoint before a tick, and the tick that it is at.
     fn copy_before(&mut self, tick: u64) -> Streamed<(Instance, u64)> {
-        let checkpoints = &mut self.recording.checkpoints;
+        let checkpoints = &mut self.past.recording()?.checkpoints;
         loop {
             let checkpoint = checkpoints.before(tick).ok_or(Error::BeforeHistory)?;
             match (checkpoint.instance.copy(), checkpoint.tick) {
@@ -218,7 +303,7 @@ impl<'a> Traveller<'a> {
             limit,
             control,
             ..
-        } = &mut *self.recording;
+        } = self.past.recording()?;
         let (begun, process) = (Instant::now(), &copy.process);
         let size = process
             .resident_size()
@@ -230,7 +315,7 @@ impl<'a> Traveller<'a> {
     }
 
     fn fast_forward(&self, copy: Instance, tick: u64) -> Streamed<Instance> {
-        let control = self.recording.control;
+        let control = self.past.recorded()?.control;
         let mut journey = Journey::begin(control, copy, Moment::end_of(tick))?;
         if !journey.way.is_near {
             let on_log_end = control.on_log_end.map(|address| (address, Patch::Trap));

@@ -43,7 +43,7 @@ impl Retrospect<'_> {
             let mut rounds = Vec::new();
             let is_complete = loop {
                 let Some(found) = traveller.last(&start, &wanted)? else {
-                    break here.caller.is_none() && !traveller.recording.checkpoints.is_cut;
+                    break here.caller.is_none() && !traveller.past.is_cut();
                 };
                 let is_round = rounds.is_empty() || !here.is_other_call(traveller.program, &found);
                 if found.frame != here.frame || !is_round {
@@ -100,10 +100,10 @@ impl Traveller<'_> {
         found: &Found,
         read: impl FnOnce(&Reader, Activation) -> T,
     ) -> Streamed<T> {
-        let visit = self.visit(&found.spot, found.spot.moment)?;
-        let process = &visit.copy.process;
-        let frame = visit.position.stack(self.program, process).get(0);
-        let reader = Reader::new(self.program, Some(process)).interruptible(self.interrupter);
+        let sight = self.sight(&found.spot)?;
+        let frame = sight.position.stack(self.program, sight.target()).get(0);
+        let reader =
+            Reader::new(self.program, Some(sight.target())).interruptible(self.interrupter);
         Ok(read(&reader, frame.ok_or(Error::Diverged)?))
     }
 }

@@ -151,6 +151,10 @@ impl Goal {
         Ok(goal)
     }
 
+    pub fn is_backwards(&self) -> bool {
+        matches!(self.aim, Aim::Back(_) | Aim::Goto(_))
+    }
+
     pub fn settle() -> Self {
         Self::without_home(Aim::Settle(SETTLING_STEPS))
     }

@@ -8,7 +8,7 @@ use super::logs::Logs;
 use super::stepper::{Outcome, Stepper};
 use crate::breakpoints::Breakpoints;
 use crate::program::Program;
-use crate::replay::{Landing, Landmark, Live, Retrospect, Running};
+use crate::replay::{Host, Landing, Landmark, Live, Retrospect, Running};
 use crate::stream::{Ending, Position, Setback, Stream, Streamed};
 use crate::target::{Halt, Request, Target};
 use crate::{AbortFilter, Error, Interrupter, Motion, Result, Signal, StopReason};
@@ -149,7 +149,7 @@ impl Runner<'_> {
         let retrospect = Retrospect {
             program: self.program,
             interrupter: self.interrupter,
-            running: self.running,
+            host: Host::Process(self.running),
             position: self.position,
             frame,
         };

@@ -3,7 +3,7 @@
 //! The evaluator keeps nothing between stops: each run goes from the call's start back to where the
 //! last one was, skipping the calls off that path, and on from there.
 
-use resid_eval::{Control, Frames, Halt, Observer};
+use resid_eval::{Budget, Control, Fragment, Frames, Halt, Observer};
 use resid_graph::{NodeId, Value};
 
 use super::path::{Marker, Path};
@@ -68,6 +68,15 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    /// Its events up to a place that it has been at, which is included unless it is a failure.
+    pub fn up_to(self, path: &'a [u64]) -> Self {
+        let is_event = self.trial.is_none_or(|trial| !trial.fails_at(path));
+        Self {
+            until: Some((path, is_event)),
+            ..self
+        }
+    }
+
     /// Gives the events to a visitor. The result is where that ended, unless the call returned.
     pub fn run(self, visitor: &mut dyn Visitor) -> Streamed<Option<Folded>> {
         match self.observe(visitor)?.0 {
@@ -124,6 +133,15 @@ impl<'a> Evaluation<'a> {
             must_rearm: false,
         };
         let result = match self.trial {
+            // It has come that far before, perhaps at less cost.
+            Some(trial) if until.is_some() => {
+                let budget = Budget::new(u64::MAX, u64::MAX, usize::MAX);
+                let fragment = Fragment {
+                    budget,
+                    ..trial.fragment.clone()
+                };
+                fragment.run(graph, checkpoint.as_deref(), &mut relay)
+            }
             Some(trial) => trial.fragment.run(graph, checkpoint.as_deref(), &mut relay),
             None => resid_eval::replay(graph, self.call, &mut relay),
         };

@@ -29,6 +29,8 @@ pub(crate) struct Trial {
     pub pause_at: Cell<Option<(u64, Instant)>>,
     /// Those taken up to the last stop of any run.
     pub(super) steps: Cell<u64>,
+    /// The furthest place that the user is known to have been at.
+    furthest: RefCell<Vec<u64>>,
     /// By path.
     checkpoints: RefCell<Vec<(Vec<u64>, Rc<Checkpoint>)>>,
 }
@@ -44,6 +46,7 @@ impl Trial {
             result: RefCell::default(),
             pause_at: Cell::default(),
             steps: Cell::default(),
+            furthest: RefCell::default(),
             checkpoints: RefCell::default(),
         }
     }
@@ -63,6 +66,25 @@ impl Trial {
 
     pub fn steps(&self) -> u64 {
         self.steps.get()
+    }
+
+    /// Notes that the user is at this path, and gives the furthest so far.
+    pub fn reach(&self, path: &[u64]) -> Vec<u64> {
+        let furthest = self.furthest.take().max(path.to_vec());
+        self.furthest.replace(furthest.clone());
+        furthest
+    }
+
+    /// Whether this is the path of its failure, which is no event of a run.
+    pub fn fails_at(&self, path: &[u64]) -> bool {
+        self.end().as_deref() == Some(path)
+    }
+
+    /// The paths of the checkpoints that lie before one, the latest first.
+    pub fn checkpoints_before(&self, end: &[u64]) -> Vec<Vec<u64>> {
+        let checkpoints = self.checkpoints.borrow();
+        let paths = checkpoints.iter().rev().map(|(path, _)| path);
+        paths.filter(|path| path[..] < *end).cloned().collect()
     }
 
     /// The last checkpoint from which a run still gives all events between these paths.
