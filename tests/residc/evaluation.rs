@@ -39,3 +39,11 @@ fn a_call_that_is_over_its_budget_says_what_took_the_steps() {
     let notes = scratch.shell("resid-why app --kind budget").success();
     assert_holds(&notes, &["distance(7)", "steps went to `wander` (100%)"]);
 }
+
+#[test]
+fn the_endless_message_of_a_certain_abort_does_not_hold_up_the_build() {
+    let main = r#"Int main() { todo(f"{distance(7)}"); }"#;
+    let built = Scratch::default().compile(&format!("{FUNCTIONS}\n{main}"), &[]);
+    assert_holds(&built.stderr, &["W0901", "known only at run time"]);
+    built.success();
+}

@@ -4,8 +4,10 @@
 
 use crate::notes::out_of;
 use resid_eval::{Budget, COMPILE_TIME_BYTES, COMPILE_TIME_DEPTH, Evaluator, Fragment};
-use resid_graph::{BudgetKind, Diagnostic, Ending, Fact, Graph, NodeId, Op, Trace};
+use resid_graph::{BudgetKind, Builtin, Diagnostic, Ending, Fact, Graph, NodeId, Op, Trace};
 use rustc_hash::FxHashMap;
+
+const MESSAGE_STEPS: u64 = 4096;
 
 #[derive(Default)]
 pub struct Failures {
@@ -55,12 +57,17 @@ impl Failures {
             // Remembered results may have spared the first run some depth.
             _ => usize::MAX,
         };
+        // The message of a plain abort has not been evaluated before, and may never end.
+        let steps = match graph.op(root) {
+            Op::Builtin(Builtin::Abort) => MESSAGE_STEPS,
+            _ => u64::MAX,
+        };
         let fragment = Fragment {
             function: host,
             statement: root,
             root,
             variables: Vec::new(),
-            budget: Budget::new(u64::MAX, COMPILE_TIME_BYTES, depth),
+            budget: Budget::new(steps, COMPILE_TIME_BYTES, depth),
         };
         match (self.evaluator.trace(graph, &fragment), outline) {
             (Some(trace), Some(outline)) if trace.ending != outline.ending => Some(outline),
