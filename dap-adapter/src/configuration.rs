@@ -31,6 +31,7 @@ pub struct LaunchArguments {
     stop_on_entry: Option<bool>,
     pub no_debug: Option<bool>,
     configure_on_restart: Option<bool>,
+    links: Option<bool>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -51,6 +52,7 @@ pub struct AttachArguments {
     core_file: Option<PathBuf>,
     pub program: Option<PathBuf>,
     stop_on_entry: Option<bool>,
+    links: Option<bool>,
 }
 
 /// What `attach` is to open.
@@ -71,6 +73,13 @@ impl Configuration {
     /// Whether the client answers `initialized` at a restart as it does at the start.
     pub fn configures_on_restart(&self) -> bool {
         matches!(self, Self::Launch(launch) if launch.configure_on_restart == Some(true))
+    }
+
+    /// Whether the client wants lines of the console as links to their moments.
+    pub fn has_links(&self) -> bool {
+        let (Self::Launch(LaunchArguments { links, .. })
+        | Self::Attach(AttachArguments { links, .. })) = self;
+        *links == Some(true) && !self.is_without_debugging()
     }
 
     pub fn stops_on_entry(&self) -> bool {

@@ -48,6 +48,14 @@ pub enum Failure {
 
     #[error("there is no {kind} {id}; ids last only until the program moves")]
     Lapsed { kind: &'static str, id: i64 },
+    #[error("that link belongs to another run, or is too old")]
+    LapsedMoment,
+    #[error(
+        "the recorded history has no statement that printed this line\nhelp: a child process may have, or history begins later"
+    )]
+    NotPrinted,
+    #[error("`resid/list` takes either a `function`, or a `source` and a `line`")]
+    ListSubject,
     #[error("there is no thread {0}; a Resid program has only thread 1")]
     NoThread(i64),
     #[error("a source needs a `path`, or a `sourceReference` that the adapter gave")]

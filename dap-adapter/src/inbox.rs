@@ -131,7 +131,12 @@ impl Inbox {
     pub fn begin(&self, seq: i64, command: &str) -> Result<()> {
         match self.pending.lock().get_mut(&seq) {
             Some(Progress::Cancelled) => return Err(Failure::Cancelled),
-            Some(progress) if matches!(command, "evaluate" | "resid/origin") => {
+            Some(progress)
+                if matches!(
+                    command,
+                    "evaluate" | "locations" | "resid/origin" | "resid/list" | "resid/goto"
+                ) =>
+            {
                 *progress = Progress::Evaluating
             }
             _ => {}

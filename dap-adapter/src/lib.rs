@@ -14,6 +14,7 @@ mod failure;
 mod framing;
 mod handles;
 mod inbox;
+mod moments;
 mod protocol;
 mod session;
 mod terminal;

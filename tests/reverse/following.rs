@@ -114,6 +114,30 @@ Int main() {
 }
 
 #[test]
+fn origin_passes_the_rounds_that_moved_a_list_and_follows_a_sort() {
+    let program = Program::new(
+        r#"
+List(Int) fill(List(Int) cells, Int at) {
+    if (at == 3000) { return cells; }
+    List(Int) more = cells.concat([at * -2]); // @push
+    return fill(more, at + 1);
+}
+Int main() {
+    List(Int) sorted = sort(fill([], rt 0));
+    return sorted[0] & 0; // @last
+}"#,
+    );
+    program.check(&[
+        ("tbreak @last", ""),
+        ("run", ""),
+        ("origin sorted[50]", "[2949]`"),
+        ("origin", ""),
+        ("origin", ""),
+        ("origin", "at = 2949) at @push"),
+    ]);
+}
+
+#[test]
 fn origin_of_a_parameter_is_the_tail_call_and_no_block_among_its_arguments() {
     let source = r#"
 Int count(Int at, Int sum) {

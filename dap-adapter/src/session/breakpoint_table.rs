@@ -277,7 +277,7 @@ impl Session {
     }
 
     /// A place in the engine's terms, which are those of the compiled text.
-    fn spec_of(&mut self, place: &Place) -> Result<Spec> {
+    pub(super) fn spec_of(&mut self, place: &Place) -> Result<Spec> {
         if self.is_without_debugging() {
             return Err(Failure::NoDebug);
         }

@@ -8,7 +8,8 @@
 use dap::requests::CompletionsArguments;
 use dap::responses::{CompletionsResponse, EvaluateResponse};
 use dap::types::{CompletionItem, CompletionItemType, EvaluateArgumentsContext as Context};
-use resid_engine::{CompletionKind, Style};
+use resid_cli::Target;
+use resid_engine::{CompletionKind, Destination, Motion, Style};
 
 use super::Session;
 use super::stack::frame_index;
@@ -104,16 +105,28 @@ impl Session {
 
     fn command(&mut self, frame: usize, line: &str) -> Result<EvaluateResponse> {
         let debugger = self.debugger.as_mut().ok_or(Failure::NoProgram)?;
+        let earlier = debugger.last_query().cloned();
         let reply = self.interpreter.execute(debugger, frame, line);
+        let has_rows = reply
+            .as_ref()
+            .is_ok_and(|it| matches!(it.links[..], [(_, Target::Row(..)), ..]));
+        if has_rows || debugger.last_query() != earlier.as_ref() {
+            self.listed = debugger.last_query().cloned();
+        }
         self.aborts = debugger.abort_filter();
         self.follow_engine_breakpoints();
         let reply = reply?;
+        let result = self.show_links(&reply);
         if let Some(motion) = reply.motion {
+            if let (Motion::Goto(Destination::Row(_)), Some(query)) = (&motion, self.listed.clone())
+            {
+                self.recall(&query)?;
+            }
             self.resume(motion)?;
             self.report_running();
         }
         Ok(EvaluateResponse {
-            result: reply.text.trim_end().to_owned(),
+            result,
             ..EvaluateResponse::default()
         })
     }

@@ -142,9 +142,10 @@ impl Session {
 
     fn start(&mut self, configuration: Configuration) -> Result<()> {
         let (opened, start_method) = match &configuration {
-            Configuration::Launch(launch) => {
-                (self.open_by_launch(launch), ProcessEventStartMethod::Launch)
-            }
+            Configuration::Launch(launch) => (
+                self.open_by_launch(launch, configuration.has_links()),
+                ProcessEventStartMethod::Launch,
+            ),
             Configuration::Attach(attach) => {
                 (self.open_by_attach(attach), ProcessEventStartMethod::Attach)
             }
@@ -178,6 +179,7 @@ impl Session {
         self.configuration = Some(configuration);
         self.phase = Phase::Held;
         self.lapse_handles();
+        self.listed = None;
         // An editor that saves for a restart would send the lines that this shifts too late.
         if awaits_breakpoints {
             self.is_configured = false;
@@ -188,7 +190,7 @@ impl Session {
         self.release()
     }
 
-    fn open_by_launch(&mut self, launch: &LaunchArguments) -> Result<Debugger> {
+    fn open_by_launch(&mut self, launch: &LaunchArguments, has_links: bool) -> Result<Debugger> {
         let (build, interrupter) = (self.build, self.interrupter.clone());
         let mut debugger = match (launch.recording(), launch.target()) {
             (Some(path), target) => {
@@ -200,10 +202,15 @@ impl Session {
         if debugger.has_failed_build() && launch.no_debug == Some(true) {
             return Err(failure_of_build(&debugger));
         }
+        let moments = has_links.then(|| self.moments.clone());
         let kind = launch.console.unwrap_or(ConsoleKind::DebugConsole);
         let mut launch =
-            launch.to_launch(self.streams.open(kind, &self.client, &mut self.inbox)?);
+            launch.to_launch(
+                self.streams
+                    .open(kind, &self.client, &mut self.inbox, moments)?,
+            );
         self.let_go();
+        self.moments.lapse();
         self.streams.watch_input(&mut launch)?;
         debugger.launch(&launch)?;
         Ok(debugger)
@@ -212,6 +219,7 @@ impl Session {
     fn open_by_attach(&mut self, attach: &AttachArguments) -> Result<Debugger> {
         let (target, interrupter) = (attach.target()?, self.interrupter.clone());
         self.let_go();
+        self.moments.lapse();
         Ok(match (target, &attach.program) {
             (AttachTarget::Process(pid), program) => {
                 match (

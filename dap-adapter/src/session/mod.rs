@@ -9,6 +9,7 @@ mod console;
 mod follow;
 mod hover;
 mod lifecycle;
+mod lists;
 mod machine;
 mod motion;
 mod sources;
@@ -20,7 +21,7 @@ mod why;
 use std::time::Duration;
 
 use resid_cli::Interpreter;
-use resid_engine::{AbortFilter, Build, Debugger, Interrupter, Location, State};
+use resid_engine::{AbortFilter, Build, Debugger, Interrupter, Location, Query, State};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
@@ -30,6 +31,7 @@ use crate::configuration::Configuration;
 use crate::failure::{Failure, Result};
 use crate::handles::Handles;
 use crate::inbox::{Inbox, Message, Request};
+use crate::moments::Moments;
 use crate::protocol::parse;
 use crate::units::Units;
 
@@ -64,6 +66,9 @@ pub struct Session {
     containers: Handles<variables::Container>,
     locations: Handles<Location>,
     ways: follow::Ways,
+    moments: Moments,
+    /// The list that the user saw last. Following a link may have run another query since.
+    listed: Option<Query>,
 }
 
 /// How far the program has come, as the client knows it.
@@ -108,6 +113,8 @@ impl Session {
             containers: Handles::new("variables reference"),
             locations: Handles::new("location reference"),
             ways: follow::Ways::new(),
+            moments: Moments::default(),
+            listed: None,
         })
     }
 
@@ -217,6 +224,8 @@ impl Session {
             "readMemory" => self.call(Self::read_memory, arguments),
             "resid/foldedValues" => self.call(Self::folded_values, arguments),
             "resid/origin" => self.call(Self::go_to_origin, arguments),
+            "resid/list" => self.call(Self::list, arguments),
+            "resid/goto" => self.call(Self::go_to, arguments),
             _ => Err(Failure::Unsupported(command.to_owned())),
         }
     }

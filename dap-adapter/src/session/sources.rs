@@ -18,6 +18,7 @@ use super::{NoArguments, Session};
 use crate::client::Client;
 use crate::edits::Edits;
 use crate::failure::{Failure, Result};
+use crate::moments::Moments;
 use crate::protocol::{LocationsArguments, LocationsResponse, Source, SourceArguments};
 
 #[derive(Default)]
@@ -236,7 +237,10 @@ impl Session {
     }
 
     pub(super) fn locations(&mut self, arguments: LocationsArguments) -> Result<LocationsResponse> {
-        let location = self.locations.get(arguments.location_reference)?;
+        let location = &match arguments.location_reference {
+            moment if Moments::is_one(moment) => self.follow_link(moment)?,
+            reference => self.locations.get(reference)?.clone(),
+        };
         let debugger = self.debugger()?;
         Ok(LocationsResponse {
             source: self.sources.describe(debugger, location.file),

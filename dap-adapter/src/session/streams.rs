@@ -1,7 +1,7 @@
 //! Where a launched program reads and writes: the debug console, or a terminal of the client's.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use dap::types::{OutputEventCategory, RunInTerminalRequestArgumentsKind as TerminalKind};
 use resid_engine::{Console, Launch, OutputStream};
@@ -11,6 +11,7 @@ use crate::configuration::ConsoleKind;
 use crate::empty_input::EmptyInput;
 use crate::failure::{Failure, Result};
 use crate::inbox::Inbox;
+use crate::moments::{LinkedOutput, Moments};
 use crate::terminal::Terminal;
 
 const NO_INPUT: &str = "note: the program asked for input, and found its end, as the debug console has none to give\n\
@@ -26,15 +27,16 @@ pub(super) struct Streams {
 }
 
 impl Streams {
-    /// Gets a console ready. The run before may still be using it.
+    /// Gets a console ready. The run before may still be using it. With `moments`, its lines are links.
     pub fn open(
         &mut self,
         kind: ConsoleKind,
         client: &Client,
         inbox: &mut Inbox,
+        moments: Option<Moments>,
     ) -> Result<Console> {
         let kind = match kind {
-            ConsoleKind::DebugConsole => return Ok(debug_console(client.clone())),
+            ConsoleKind::DebugConsole => return Ok(debug_console(client.clone(), moments)),
             _ if !self.can_open_terminal => {
                 return Err(Failure::Terminal("the editor offers none".to_owned()));
             }
@@ -81,9 +83,19 @@ fn terminal_failure(error: io::Error) -> Failure {
     Failure::Terminal(error.to_string())
 }
 
-fn debug_console(client: Client) -> Console {
-    Console::Piped(Arc::new(move |stream, text| match stream {
-        OutputStream::Stdout => client.output(OutputEventCategory::Stdout, text),
-        OutputStream::Stderr => client.output(OutputEventCategory::Stderr, text),
+fn debug_console(client: Client, moments: Option<Moments>) -> Console {
+    let linked = moments.map(|moments| Mutex::new(LinkedOutput::new(client.clone(), moments)));
+    Console::Piped(Arc::new(move |stream, text| {
+        let category = match stream {
+            OutputStream::Stdout => OutputEventCategory::Stdout,
+            OutputStream::Stderr => OutputEventCategory::Stderr,
+        };
+        match &linked {
+            Some(linked) => {
+                let mut linked = linked.lock().unwrap_or_else(PoisonError::into_inner);
+                linked.forward(stream, category, text)
+            }
+            None => client.output(category, text),
+        }
     }))
 }

@@ -15,6 +15,7 @@ use super::follow::Way;
 use super::stack::frame_index;
 use super::{Session, why};
 use crate::failure::Result;
+use crate::moments::Moments;
 use crate::protocol::Variable;
 use crate::units::{page, reference_to};
 
@@ -146,6 +147,11 @@ impl Session {
 
     pub(super) fn variables(&mut self, arguments: VariablesArguments) -> Result<Value> {
         let reference = arguments.variables_reference;
+        if Moments::is_one(reference) {
+            let mut link = plain("moment", String::new());
+            link.value_location_reference = Some(reference);
+            return Ok(json!({ "variables": [link] }));
+        }
         let container = self.containers.get(reference)?.clone();
         let mut page = page(arguments.start, arguments.count)?;
         if arguments.count.unwrap_or(0) == 0 {
@@ -241,7 +247,7 @@ impl Session {
             positions.end = positions.end.min(count);
         }
         if positions.len() > MOST_PARTS {
-            let size = 10_usize.pow(positions.len().div_ceil(MOST_STRETCHES).ilog10() + 1);
+            let size = 10_usize.pow(((positions.len() - 1) / MOST_STRETCHES).ilog10() + 1);
             let stretch = |start: usize| {
                 let stretch = start..positions.end.min(start + size);
                 let mut entry = plain(&format!("[{stretch:?}]"), String::new());

@@ -41,7 +41,7 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
     if (configuration.request === "launch" && path.isAbsolute(file)) {
       configuration.cwd ??= path.dirname(file);
     }
-    return configuration;
+    return { links: true, ...configuration };
   },
 };
 

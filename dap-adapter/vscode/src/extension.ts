@@ -5,6 +5,7 @@ import { goToOrigin, whyHere } from "./commands";
 import { adapterFactory, configurationProvider } from "./configuration";
 import { FoldedValues } from "./foldedValues";
 import { showGraph } from "./graphPage";
+import { MomentsView, type Row } from "./momentsView";
 import { pickProcess } from "./processPicker";
 import { RECORDING_EDITOR, recordingEditor } from "./recordings";
 import { RESID } from "./session";
@@ -13,6 +14,7 @@ import { TestPicker } from "./testPicker";
 export function activate(context: vscode.ExtensionContext): void {
   const { commands, debug, languages, window } = vscode;
   const folded = new FoldedValues();
+  const moments = new MomentsView();
   context.subscriptions.push(
     debug.registerDebugAdapterDescriptorFactory(RESID, adapterFactory),
     // Providers resolve a configuration in this order, so defaults are filled in last.
@@ -29,6 +31,11 @@ export function activate(context: vscode.ExtensionContext): void {
     languages.registerEvaluatableExpressionProvider(RESID, folded),
     commands.registerCommand("resid.whyHere", whyHere),
     commands.registerCommand("resid.origin", goToOrigin),
+    moments,
+    commands.registerCommand("resid.listCalls", () => moments.listCalls()),
+    commands.registerCommand("resid.listHits", () => moments.listHits()),
+    commands.registerCommand("resid.filterMoments", () => moments.filter()),
+    commands.registerCommand("resid.goToMoment", (row: Row) => moments.goTo(row)),
     commands.registerCommand("resid.showGraph", showGraph),
     commands.registerCommand("resid.pickProcess", pickProcess),
   );

@@ -11,14 +11,16 @@ const MAGIC = "RESIDREC";
 export const recordingEditor: vscode.CustomReadonlyEditorProvider = {
   openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
 
-  // A recording has nothing to show but its replay, so its tab closes at once.
+  // A recording has nothing to show but its replay, so its tab closes once that has begun. VS Code
+  // reports an error if a tab is closed while it is still being opened.
   async resolveCustomEditor({ uri }, panel) {
     const isOurs = await isRecording(uri.fsPath);
     setTimeout(() => {
-      panel.dispose();
-      void (isOurs
+      const opening: Thenable<unknown> = isOurs
         ? replay(uri)
-        : vscode.commands.executeCommand("vscode.openWith", uri, "default"));
+        : vscode.commands.executeCommand("vscode.openWith", uri, "default");
+      const close = (): void => void panel.dispose();
+      opening.then(close, close);
     });
   },
 };

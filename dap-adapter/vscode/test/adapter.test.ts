@@ -5,6 +5,7 @@ import "./adapter/lifecycle";
 import "./adapter/breakpoints";
 import "./adapter/stepping";
 import "./adapter/values";
+import "./adapter/following";
 import "./adapter/machine";
 import "./adapter/sources";
 import "./adapter/edits";

@@ -4,7 +4,7 @@ use resid_engine::{Debugger, Frame, Motion};
 
 use crate::commands::{self, Action, Context, View};
 use crate::error::{Error, Result};
-use crate::screen::{ProgressSink, Screen};
+use crate::screen::{ProgressSink, Screen, Target};
 
 /// Runs command lines on a borrowed debugger. It remembers such things as where `list` left off.
 pub struct Interpreter {
@@ -19,6 +19,8 @@ pub struct Interpreter {
 pub struct Reply {
     /// Plain text, in whole lines.
     pub text: String,
+    /// Those lines, from 0, that stand for moments.
+    pub links: Vec<(usize, Target)>,
     /// How the command wants the program moved. Nothing has moved yet.
     pub motion: Option<Motion>,
 }
@@ -59,6 +61,7 @@ impl Interpreter {
             None => None,
         };
         Ok(Reply {
+            links: std::mem::take(&mut screen.links),
             text: screen.into_text(),
             motion,
         })

@@ -15,6 +15,7 @@ mod screen;
 mod show;
 
 pub use arguments::{Arguments, Script, Step, with_gdb_spellings};
-pub use commands::describe_hop;
+pub use commands::{describe_hop, describe_row};
 pub use error::Error;
 pub use interpreter::{Interpreter, Reply, complete, doubtful_command, is_command};
+pub use screen::Target;

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use anstyle::{AnsiColor, Style};
+use resid_engine::Query;
 use resid_system::Stream;
 
 use crate::error::{Error, Result};
@@ -49,6 +50,17 @@ pub(crate) struct Screen {
     interrupted: Arc<AtomicBool>,
     /// Whether a terminal's last line is one of progress, which the next replaces.
     shows_progress: bool,
+    /// The lines of collected text, from 0, that stand for moments.
+    pub links: Vec<(usize, Target)>,
+}
+
+/// The moment that a line of an answer stands for.
+#[derive(Clone, Debug)]
+pub enum Target {
+    /// The row of a query that has this number.
+    Row(Query, u64),
+    /// What [`Debugger::hop_of_trail`](resid_engine::Debugger::hop_of_trail) knows by this number.
+    Hop(usize),
 }
 
 enum Sink {
@@ -66,6 +78,7 @@ impl Screen {
             width: DEFAULT_WIDTH,
             interrupted,
             shows_progress: false,
+            links: Vec::new(),
         }
     }
 
@@ -76,6 +89,14 @@ impl Screen {
             width: DEFAULT_WIDTH,
             interrupted: Arc::default(),
             shows_progress: false,
+            links: Vec::new(),
+        }
+    }
+
+    /// Notes what a line will stand for, which lies so many after the next to be written.
+    pub fn link(&mut self, ahead: usize, target: Target) {
+        if let Sink::Text(text, _) = &self.sink {
+            self.links.push((text.lines().count() + ahead, target));
         }
     }
 

@@ -287,6 +287,8 @@ pub struct Round {
 pub struct Trail {
     /// Newest first.
     pub hops: Vec<Hop>,
+    /// The number of the first, for [`Debugger::hop_of_trail`](crate::Debugger::hop_of_trail).
+    pub first: usize,
     /// Why it ends before the value was made, if it does.
     pub cut: Option<String>,
 }
@@ -303,7 +305,7 @@ pub struct Hop {
     pub part: String,
     /// The function of the statement.
     pub function: String,
-    /// Where the statement is.
+    /// Where the expression is; for a variable, the statement.
     pub location: Location,
     /// Whether it ran while compiling.
     pub is_compile_time: bool,

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Context, breakpoints, words};
 use crate::error::Result;
-use crate::screen::{FAINT, FUNCTION, HEADING, NAME, NOTE, PLACE, paint};
+use crate::screen::{FAINT, FUNCTION, HEADING, NAME, NOTE, PLACE, Target, paint};
 use crate::show;
 
 const USUAL_ROUNDS: usize = 10;
@@ -73,7 +73,8 @@ fn trail(context: &mut Context, text: &str) -> Result {
     context.screen.line(show::variable(&value))?;
     let cells = |hop: &Hop| vec![link_words(hop.link).to_owned(), subject(hop)];
     let rows = aligned(trail.hops.iter().map(cells).collect());
-    for (hop, row) in trail.hops.iter().zip(rows) {
+    for (number, (hop, row)) in (trail.first..).zip(trail.hops.iter().zip(rows)) {
+        context.screen.link(0, Target::Hop(number));
         let (place, function) = (paint(PLACE, &hop.location), paint(FUNCTION, &hop.function));
         let when = match hop.is_compile_time {
             true => paint(NOTE, " [compile time]"),

@@ -30,6 +30,7 @@ pub(crate) use backwards::history_limit;
 pub(crate) use breakpoints::{announce as announce_breakpoint, chosen as chosen_breakpoints};
 pub(crate) use data::show_displays;
 pub use follow::describe_hop;
+pub use queries::describe_row;
 pub(crate) use settings::abort_choice;
 
 /// How alike a mistyped word and a command must be for the command to be suggested.

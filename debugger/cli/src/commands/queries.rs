@@ -7,7 +7,7 @@ use resid_explain::escaped;
 
 use super::{Context, words};
 use crate::error::Result;
-use crate::screen::{ERROR, FAINT, FUNCTION, NOTE, PLACE, counted, paint};
+use crate::screen::{ERROR, FAINT, FUNCTION, NOTE, PLACE, Screen, Target, counted, paint};
 use crate::show;
 
 /// The places of rows are lined up, unless that takes more columns than this.
@@ -89,7 +89,7 @@ fn ask(context: &mut Context, query: &Query, noun: &str) -> Result {
     if listing.is_interrupted {
         screen.forget_interrupt();
     }
-    let mut lines = table(&listing, query);
+    let mut lines = table(screen, &listing, query);
     if let Some(place) = &listing.begins_at {
         let place = paint(PLACE, place);
         lines.push(format!(
@@ -116,7 +116,7 @@ fn ask(context: &mut Context, query: &Query, noun: &str) -> Result {
     screen.line(lines.join("\n"))
 }
 
-fn table(listing: &Listing, query: &Query) -> Vec<String> {
+fn table(screen: &mut Screen, listing: &Listing, query: &Query) -> Vec<String> {
     let has_values = matches!(query, Query::Hits { values, .. } if !values.is_empty());
     let texts: Vec<_> = listing
         .rows
@@ -157,12 +157,18 @@ fn table(listing: &Listing, query: &Query) -> Vec<String> {
                 escaped(cause)
             );
         }
+        screen.link(lines.len(), Target::Row(query.clone(), row.number));
         lines.push(line);
     }
     if listing.count >= next {
         lines.push(gap(listing.count + 1 - next));
     }
     lines
+}
+
+/// A call, a hit with its frame's arguments, or a print, as plain text.
+pub fn describe_row(row: &Row) -> String {
+    anstream::adapter::strip_str(&describe(row, false)).to_string()
 }
 
 fn describe(row: &Row, has_values: bool) -> String {

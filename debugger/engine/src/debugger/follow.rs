@@ -47,6 +47,13 @@ impl Debugger {
         self.retrospect(frame)?.trace_all(start)
     }
 
+    /// The motion to a hop that has been listed in this run.
+    pub fn hop_of_trail(&mut self, number: usize) -> Result<Motion> {
+        self.activation(0)?;
+        self.retrospect(0)?.choose_hop(number)?;
+        Ok(Motion::Origin)
+    }
+
     fn start_of_trail(
         &self,
         frame: usize,

@@ -25,6 +25,11 @@ impl Debugger {
         Ok(listing)
     }
 
+    /// The query whose rows [`Destination::Row`] leads to.
+    pub fn last_query(&self) -> Option<&Query> {
+        self.list.as_ref().map(List::query)
+    }
+
     /// Those rows of the last query's answer that have these numbers: up to some thousands of them.
     pub fn rows(&mut self, numbers: Range<u64>) -> Result<Vec<Row>> {
         self.with_list(|list, run| run.replay(|traveller| list.rows(traveller, numbers)))

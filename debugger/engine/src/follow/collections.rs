@@ -51,23 +51,33 @@ fn element(scope: &Scope, node: NodeId, index: i64, rest: Path) -> Option<Taken>
         true => Taken::From(stored, rest.clone()),
         false => of(list, index),
     };
+    // A large list is moved into its update, and then only the result still has a length.
+    let length_before = |list, added: &dyn Fn() -> Option<i64>| {
+        (scope.length(list)).or_else(|| Some(scope.length(node)? - added()?))
+    };
     Some(match (graph.op(node), graph.inputs(node)) {
         (Op::List, elements) => Taken::From(*elements.get(index as usize)?, rest.clone()),
         (Op::Builtin(ListWith), &[list, at, stored]) => {
             stored_if(scope.integer(at)? == index, stored, list)
         }
-        (Op::Builtin(ListPush), &[list, stored]) | (Op::Builtin(ListGrow), &[list, _, stored]) => {
-            stored_if(index >= scope.length(list)?, stored, list)
+        (Op::Builtin(ListPush), &[list, stored]) => {
+            stored_if(index >= length_before(list, &|| Some(1))?, stored, list)
+        }
+        (Op::Builtin(ListGrow), &[list, count, stored]) => {
+            let length = length_before(list, &|| scope.integer(count))?;
+            stored_if(index >= length, stored, list)
         }
         (Op::Builtin(ListFill), &[list, from, count, stored]) => {
             let (from, count) = (scope.integer(from)?, scope.integer(count)?);
             let filled = from..from.saturating_add(count);
             stored_if(filled.contains(&index), stored, list)
         }
-        (Op::Builtin(ListConcat), &[front, back]) => match scope.length(front)? {
-            length if index < length => of(front, index),
-            length => of(back, index - length),
-        },
+        (Op::Builtin(ListConcat), &[front, back]) => {
+            match length_before(front, &|| scope.length(back))? {
+                length if index < length => of(front, index),
+                length => of(back, index - length),
+            }
+        }
         (Op::Builtin(ListSlice), &[list, from, _]) => {
             of(list, scope.integer(from)?.max(0).checked_add(index)?)
         }

@@ -97,7 +97,10 @@ impl<'a> Scope<'a> {
         if let Some(known) = self.values.borrow().get(&node) {
             return known.clone();
         }
-        let datum = self.compute(node);
+        let is_binding = |&user: &NodeId| self.atlas.graph.op(user) == Op::Bind;
+        let binding = self.atlas.user(node).filter(is_binding);
+        let held = binding.and_then(|it| self.values.borrow().get(&it).cloned()?);
+        let datum = held.or_else(|| self.compute(node));
         let datum = datum.filter(|it| !matches!(it.place, Place::Unavailable(_)));
         self.values.borrow_mut().insert(node, datum.clone());
         datum

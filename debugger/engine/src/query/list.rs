@@ -46,6 +46,10 @@ impl List {
         })
     }
 
+    pub fn query(&self) -> &Query {
+        &self.subject.query
+    }
+
     pub fn run(
         &mut self,
         traveller: &mut Traveller,

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use memchr::memmem::Finder;
 use resid_runtime::layout::Effect;
 
+use super::rows::Query;
 use super::verdicts::{NO, Sifter, Verdicts, YES};
 use crate::formula::{Formula, Step};
 use crate::probe::{self, Probe, Records, Workspace};
@@ -50,6 +51,8 @@ pub(super) struct Printed<'a> {
     verdicts: Vec<u8>,
     first: u64,
     streams: [Tail; 2],
+    /// If only one stream counts: that, and how many more of its lines do.
+    lines_left: Option<(OutputStream, u64)>,
 }
 
 /// The end of one stream, as far as it is the beginning of the text.
@@ -61,16 +64,26 @@ struct Tail {
 }
 
 impl<'a> Printed<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
+    pub fn new(text: &'a [u8], query: &Query) -> Self {
         Self {
             finder: Finder::new(text),
             verdicts: Vec::new(),
             first: 0,
             streams: Default::default(),
+            lines_left: match *query {
+                Query::Line { stream, number, .. } => Some((stream, number)),
+                _ => None,
+            },
         }
     }
 
     fn add(&mut self, (stream, printed): (OutputStream, Vec<u8>)) {
+        if let Some((wanted, left)) = &mut self.lines_left {
+            if stream != *wanted || *left == 0 {
+                return self.verdicts.push(NO);
+            }
+            *left = left.saturating_sub(memchr::memchr_iter(b'\n', &printed).count() as u64);
+        }
         let (text, number) = (self.finder.needle(), self.first + self.held());
         let Tail { bytes, prints } = &mut self.streams[stream as usize];
         bytes.extend(printed);
@@ -133,7 +146,7 @@ impl Sifter for Printed<'_> {
     }
 
     fn is_repeatable(&self) -> bool {
-        self.streams.iter().all(|tail| tail.bytes.is_empty())
+        self.lines_left.is_none() && self.streams.iter().all(|tail| tail.bytes.is_empty())
     }
 
     fn take<'t>(

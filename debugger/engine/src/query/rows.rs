@@ -23,6 +23,16 @@ pub enum Query {
     },
     /// The statements that printed this text, or a part of it where several did so together.
     Printed(String),
+    /// The same within the first lines of one stream, so that the last row is the statement that
+    /// ended a given line of output.
+    Line {
+        /// Which stream.
+        stream: OutputStream,
+        /// The line, from 1.
+        number: u64,
+        /// Its text, or the end of that.
+        text: String,
+    },
 }
 
 /// The answer to a query. Its rows are numbered from 1.

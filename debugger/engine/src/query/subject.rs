@@ -14,6 +14,7 @@ use crate::values::Reader;
 use crate::{Datum, Error, Result};
 
 pub(super) struct Subject {
+    pub query: Query,
     pub kind: Kind,
     pub binding: Binding,
     /// One for each of the binding's stops.
@@ -93,8 +94,10 @@ impl Subject {
                 condition,
                 &values[..],
             ),
-            Query::Printed(text) if text.is_empty() => return Err(Error::NothingPrinted),
-            Query::Printed(text) => (
+            Query::Printed(text) | Query::Line { text, .. } if text.is_empty() => {
+                return Err(Error::NothingPrinted);
+            }
+            Query::Printed(text) | Query::Line { text, .. } => (
                 Kind::Printed(text.clone().into()),
                 Binding::default(),
                 &None,
@@ -109,6 +112,7 @@ impl Subject {
             .map(script)
             .collect::<Result<Vec<_>>>()?;
         Ok(Self {
+            query: query.clone(),
             needs_result: scripts.iter().any(|script| script.result.is_some()),
             kind,
             binding,

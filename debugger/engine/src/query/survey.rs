@@ -82,7 +82,12 @@ impl<'a, 'p> Survey<'a, 'p> {
             return Ok(());
         };
         let outcome = match &self.subject.kind {
-            Kind::Printed(text) => self.sift(traveller, &mut tour, &mut Printed::new(text), sink),
+            Kind::Printed(text) => self.sift(
+                traveller,
+                &mut tour,
+                &mut Printed::new(text, &self.subject.query),
+                sink,
+            ),
             _ => {
                 let mut sieve = Sieve::new(traveller, self.subject, self.pulse, tour.copy())?;
                 self.sift(traveller, &mut tour, &mut sieve, sink)

@@ -19,6 +19,15 @@ pub(super) struct Lead {
     pub reached: Reached,
 }
 
+/// The hops that the user may go to, or on from.
+#[derive(Default)]
+pub(super) struct Leads {
+    /// The last hop of the value that is being followed.
+    pub last: Option<Lead>,
+    /// Those of all trails that have been listed.
+    pub listed: Vec<Lead>,
+}
+
 impl Lead {
     pub fn new(here: Here, (function, reached): (NodeId, Reached)) -> Self {
         Self {

@@ -18,7 +18,7 @@ use crate::{Error, Motion, StopReason};
 impl Retrospect<'_> {
     pub fn go_back(&mut self, motion: &Motion, breakpoints: &Breakpoints) -> Streamed<StopReason> {
         let here = self.here()?;
-        let lead = self.host.lead().clone();
+        let lead = self.host.leads().last.clone();
         let present = self.frontier()?.spot.moment;
         let mut traveller = self.traveller()?;
         let is_cut = traveller.past.is_cut();

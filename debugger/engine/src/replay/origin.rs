@@ -123,12 +123,16 @@ impl Tracer<'_, '_> {
             }
             _ => graph.source_text(node),
         };
+        let place = match reached.next {
+            Next::Variable(_) => statement,
+            _ => node,
+        };
         let hop = Hop {
             link,
             expression: written.to_owned(),
             part: reached.path.text(graph, graph.ty(node)),
             function: program.instance_name(function),
-            location: Location::of(graph, statement),
+            location: Location::of(graph, place),
             is_compile_time: matches!(frame, Activation::Folded(_)),
             maker: self.maker(reached.next, frame),
         };

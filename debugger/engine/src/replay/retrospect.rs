@@ -1,6 +1,6 @@
 //! A look back from a frame of the stopped program.
 
-use super::here::{Here, Lead};
+use super::here::{Here, Leads};
 use super::moment::{Mark, Moment, Spot};
 use super::running::Running;
 use super::travel::{Past, Traveller};
@@ -27,13 +27,15 @@ pub(crate) enum Host<'a> {
 /// A trial, and what is kept between looks back in it.
 pub(crate) struct TrialRun {
     pub trial: Trial,
-    /// The last hop of the value that is being followed.
-    lead: Option<Lead>,
+    leads: Leads,
 }
 
 impl TrialRun {
     pub fn new(trial: Trial) -> Self {
-        Self { trial, lead: None }
+        Self {
+            trial,
+            leads: Leads::default(),
+        }
     }
 }
 
@@ -53,10 +55,10 @@ impl Host<'_> {
         self.running().map_or(Ok(()), |it| it.require_history())
     }
 
-    pub(super) fn lead(&mut self) -> &mut Option<Lead> {
+    pub(super) fn leads(&mut self) -> &mut Leads {
         match self {
-            Self::Process(running) => &mut running.lead,
-            Self::Trial(run) => &mut run.lead,
+            Self::Process(running) => &mut running.leads,
+            Self::Trial(run) => &mut run.leads,
         }
     }
 

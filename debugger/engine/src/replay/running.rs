@@ -6,7 +6,7 @@
 use std::mem;
 
 use super::control::ControlBlock;
-use super::here::Lead;
+use super::here::Leads;
 use super::moment::{Approach, Mark};
 use super::record::Recording;
 use crate::probe::Instance;
@@ -27,8 +27,7 @@ pub(crate) struct Running {
     pub(super) history: History,
     /// Whether an abort has begun that will end the program, so that its SIGABRT is no news.
     pub is_aborting: bool,
-    /// The last hop of the value that is being followed.
-    pub(super) lead: Option<Lead>,
+    pub(super) leads: Leads,
     /// Whether it replays a recording, so that copies can run ahead of it.
     pub is_replay: bool,
 }
@@ -128,7 +127,7 @@ impl Running {
             instance: Instance::new(process),
             history: History::default(),
             is_aborting: false,
-            lead: None,
+            leads: Leads::default(),
             is_replay: false,
         }
     }

@@ -18,19 +18,20 @@ impl Retrospect<'_> {
         let here = self.here()?;
         let lead = match start {
             Some(start) => Lead::new(here, start),
-            None => (self.host.lead().clone())
+            None => (self.host.leads().last.clone())
                 .filter(|lead| lead.here.start.spot == here.start.spot)
                 .ok_or(Error::NoTrail)?,
         };
         let atlas = Atlas::new(&self.program.graph);
         let (lead, hop) = self.hop(&atlas, &lead)?.ok_or(Error::EndOfTrail)?;
-        *self.host.lead() = Some(lead);
+        self.host.leads().last = Some(lead);
         Ok(hop)
     }
 
     pub fn trace_all(&mut self, start: (NodeId, Reached)) -> Result<Trail> {
         let (mut lead, mut hops) = (Lead::new(self.here()?, start), Vec::new());
         let atlas = Atlas::new(&self.program.graph);
+        let first = self.host.leads().listed.len();
         let cut = loop {
             let hop;
             (lead, hop) = match self.hop(&atlas, &lead) {
@@ -41,9 +42,17 @@ impl Retrospect<'_> {
                 Err(error) => break Some(error),
             };
             hops.push(hop);
+            self.host.leads().listed.push(lead.clone());
         };
         let cut = cut.map(|error| error.to_string());
-        Ok(Trail { hops, cut })
+        Ok(Trail { hops, first, cut })
+    }
+
+    /// Has `Motion::Origin` lead to a hop that has been listed.
+    pub fn choose_hop(&mut self, number: usize) -> Result<()> {
+        let leads = self.host.leads();
+        leads.last = Some(leads.listed.get(number).ok_or(Error::NoTrail)?.clone());
+        Ok(())
     }
 
     fn hop(&mut self, atlas: &Atlas, lead: &Lead) -> Result<Option<(Lead, Hop)>> {
