@@ -16,6 +16,7 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "deep-stack": debugging.deep_stack,
     "conditions": debugging.conditions,
     "rich-conditions": debugging.rich_conditions,
+    "folded-calls": debugging.folded_calls,
     "queries": debugging.queries,
     "backwards": debugging.backwards,
     "recording": recording.recording,

@@ -11,6 +11,7 @@ from .tools import gcc, gdb, line_of, lldb, resid_debug, residc
 DEEP = BENCHES / "programs" / "deep"
 HOT_LOOP = BENCHES / "debugging" / "hot_loop"
 ORDERS = BENCHES / "debugging" / "orders"
+FOLDED_IN_LOOP = BENCHES / "debugging" / "folded_in_loop.resid"
 # Enough rounds of the hot loop to take several seconds.
 LONG_RUN = 1_000_000_000
 
@@ -85,6 +86,18 @@ def rich_conditions(watch: Stopwatch) -> Iterator[Figure]:
         )
         each, each_in_gdb = ours.seconds / our_tests, theirs.seconds / their_tests
         yield Figure(f"One test of a condition on {what}", each, "gdb", each_in_gdb, 1 / 1000)
+
+
+def folded_calls(watch: Stopwatch) -> Iterator[Figure]:
+    run(residc(FOLDED_IN_LOOP, "ours"))
+    program = ["./ours", "20000"]
+    watched, plain = watch.medians(
+        resid_debug(program, ["break triangle if n < 0", "run"]),
+        resid_debug(program, ["run"]),
+        expect="exited",
+    )
+    what = "A session with a false condition in a folded call"
+    yield Figure(what, watched.seconds, "the session without it", plain.seconds, 2)
 
 
 def queries(watch: Stopwatch) -> Iterator[Figure]:

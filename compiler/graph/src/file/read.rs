@@ -1,8 +1,9 @@
 //! Opens a graph file: checks it, unpacks the small entries, and notes where the large ones lie.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,6 +22,9 @@ use super::sparse::Sparse;
 use super::values::SavedValues;
 use super::{FORMAT_NAME, FORMAT_VERSION, FileError};
 use crate::{Code, Fact, Graph, NodeId, Program, Shape, Source, Type, Types, Value};
+
+/// A longer file is copied by two threads.
+const QUICK_COPY: usize = 4 << 20;
 
 /// The parts of a graph that stay in its file.
 #[derive(Debug)]
@@ -191,12 +195,22 @@ pub fn map_file(path: &Path) -> io::Result<Mmap> {
     if !path.metadata()?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
-    let mut file = File::open(path)?;
+    let file = File::open(path)?;
     let mut bytes = MmapMut::map_anon(file.metadata()?.len() as usize)?;
-    // Page faults are most of the cost of the copy. A kernel may know neither advice.
+    // Page faults are most of the cost of the copy. A kernel may not know this advice.
     _ = bytes.advise(Advice::HugePage);
-    _ = bytes.advise(Advice::PopulateWrite);
-    file.read_exact(&mut bytes)?;
+    if bytes.len() <= QUICK_COPY {
+        _ = bytes.advise(Advice::PopulateWrite);
+        file.read_exact_at(&mut bytes, 0)?;
+    } else {
+        let middle = bytes.len() / 2;
+        let (first, second) = bytes.split_at_mut(middle);
+        std::thread::scope(|scope| {
+            let other = scope.spawn(|| file.read_exact_at(second, middle as u64));
+            file.read_exact_at(first, 0)?;
+            other.join().expect("reading does not panic")
+        })?;
+    }
     bytes.make_read_only()
 }
 
