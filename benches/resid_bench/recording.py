@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -21,6 +22,13 @@ def _command(program: list[str], is_recorded: bool, stdin: str = "/dev/null") ->
     return ["sh", "-c", f"{request}exec {shlex.join(program)} < {stdin}"]
 
 
+def _write_orders(count: int, last: str = "") -> None:
+    """Line by line: our own peak of memory would count towards that of every later child."""
+    with Path("orders").open("w", encoding="utf-8") as file:
+        file.writelines(repeat(ORDER, count))
+        file.write(last)
+
+
 def _take_recordings() -> int:
     """Removes the recordings, and gives the size of the largest."""
     files = list(Path().glob("*.rec"))
@@ -32,7 +40,7 @@ def _take_recordings() -> int:
 
 def recording(watch: Stopwatch) -> Iterator[Figure]:
     yield _kernels(watch)
-    Path("orders").write_text(ORDER * (INPUT_BYTES // len(ORDER)), encoding="utf-8")
+    _write_orders(INPUT_BYTES // len(ORDER))
     run(residc(BENCHES / "programs" / "reader.resid", "reader", "--profile", "release"))
     for unit in ["lines", "bytes"]:
         commands = [_command(["./reader", unit], each, "orders") for each in (True, False)]
@@ -60,7 +68,7 @@ def _kernels(watch: Stopwatch) -> Figure:
 def _replay(watch: Stopwatch) -> Figure:
     source = BENCHES.parent / "fixtures" / "recording" / "orders.resid"
     run(residc(source, "app", "--profile", "release"))
-    Path("orders").write_text(ORDER * 2_000_000 + "refund,-1,999999999\n", encoding="utf-8")
+    _write_orders(2_000_000, last="refund,-1,999999999\n")
     run(["sh", "-c", "! RESID_RECORD=crash.rec ./app < orders"])
     replay = (
         "rm -rf cache; XDG_CACHE_HOME=$PWD/cache resid-debug --batch --replay crash.rec -ex run"
