@@ -5,11 +5,11 @@ from html import escape
 
 from .figure import Figure
 
-WIDTH = 900
+WIDTH = 1150
 ROW = 26
 TOP = 44
-LABELS_END = 390
-PARITY = 490
+LABELS_END = 600
+PARITY = 700
 PIXELS_PER_TENFOLD = 62
 STYLE = """
 text { font: 13px sans-serif; fill: #1f2328 }
