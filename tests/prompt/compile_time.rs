@@ -174,3 +174,10 @@ fn a_folded_call_is_not_evaluated_again_for_nothing() {
     let parts = ["triangle(n = 0", "rounds(left = 500,", "hit 5999002 times"];
     assert_holds(&transcript(LOOP, commands), &parts);
 }
+
+#[test]
+fn the_trail_of_a_typed_argument_ends_at_the_typed_call() {
+    let answers = session(RATES, "debug mean([4, 5])\norigin rates");
+    let expected = "it was passed by the expression with which this evaluation began";
+    assert!(answers.contains(expected), "{answers}");
+}

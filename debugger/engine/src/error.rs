@@ -116,6 +116,10 @@ pub enum Error {
     )]
     BeforeTrial,
     #[error(
+        "it was passed by the expression with which this evaluation began\nhelp: `bt` shows that call"
+    )]
+    PassedByTrial,
+    #[error(
         "the history limit cannot be lowered while in the past\nhelp: go forwards to the newest moment first"
     )]
     LimitInPast,

@@ -302,7 +302,10 @@ impl Tracer<'_, '_> {
             ..Wanted::in_frames(in_frame.chain(here.caller_stops()))
         };
         let found = self.last(&start, &wanted)?;
-        let (caller, stop) = self.stop_of(&found)?;
+        // A typed expression is in no function of the graph, so no route leads through it.
+        let is_trial = self.traveller.trial().is_some();
+        let outside = |lost| if is_trial { Error::PassedByTrial } else { lost };
+        let (caller, stop) = self.stop_of(&found).map_err(outside)?;
         let calls = if found.frame == here.frame {
             let mut calls = program.tail_calls_to(caller, function);
             calls.retain(|&call| atlas.statement(call) == Some(stop));
