@@ -173,14 +173,14 @@ fn fail(error: Error) -> ExitCode {
 /// The target itself, or the build of a source file. That outlives us, so it goes into the cache,
 /// where the next build of the same file replaces it.
 fn binary(target: &Path, arguments: &Arguments) -> Result<PathBuf, Error> {
-    let is_source = resid_graph::is_source_path(target);
-    let Some(name) = target.file_stem().filter(|_| is_source) else {
+    if !resid_graph::is_source_path(target) {
         return match arguments.test {
             Some(_) => Err(resid_engine::Error::TestOfBinary.into()),
             None => Ok(Path::new(".").join(target)),
         };
-    };
+    }
     let source = std::path::absolute(target).unwrap_or_default();
+    let name = source.file_stem().unwrap_or("program".as_ref());
     let output = cache_folder("build", &[source.as_os_str().as_bytes()])?.join(name);
     let notes = crate::build(target, &output, arguments.entry()).map_err(Error::Build)?;
     notes.lines().for_each(Stream::complain);

@@ -85,10 +85,33 @@ fn extended() {
     check("extended");
 }
 
+#[test]
+fn bytes() {
+    check("bytes");
+}
+
+#[test]
+fn regex() {
+    check("regex");
+}
+
+#[test]
+fn crypto() {
+    check("crypto");
+}
+
+#[test]
+fn http() {
+    check("http");
+}
+
 /// Those with effects never fold by themselves; `providers.rs` has their tests.
 #[test]
 fn every_pure_builtin_has_a_case() {
-    let tables = table("strings") + &table("numbers");
+    let library = resid_load::library::MODULES
+        .iter()
+        .map(|module| module.text);
+    let tables = ["strings", "numbers", "bytes"].map(table).concat() + &String::from_iter(library);
     for builtin in Builtin::callable().filter(|builtin| builtin.effect().is_none()) {
         let call = format!("{}(", builtin.name());
         assert!(tables.contains(&call), "no case calls {call})");

@@ -40,16 +40,20 @@ fn each_crate_uses_only_the_layers_below_it() {
         ("system", ""),
         ("graph", "runtime"),
         ("syntax", "runtime graph"),
+        ("load", "graph syntax system"),
         ("check", "runtime graph syntax"),
         ("eval", "runtime graph"),
         ("reduce", "runtime graph eval"),
         ("lower", "runtime graph"),
         (
             "driver",
-            "runtime graph syntax check reduce lower explain system",
+            "runtime graph load check reduce lower explain system",
         ),
         ("explain", "runtime graph system"),
-        ("engine", "runtime graph syntax check eval explain system"),
+        (
+            "engine",
+            "runtime graph syntax load check eval explain system",
+        ),
         ("cli", "runtime graph explain engine system"),
         ("dap", "explain engine cli system"),
         ("test-support", ""),
@@ -208,6 +212,8 @@ fn tangle(mut imports: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, B
 
 /// The crates whose modules import each other in no cycle.
 const ACYCLIC: &[&str] = &[
+    "compiler/check/src",
+    "compiler/load/src",
     "compiler/lower/src",
     "compiler/reduce/src",
     "compiler/runtime/src",
@@ -225,9 +231,11 @@ fn imports_between_modules_run_one_way() {
 }
 
 #[test]
-fn imports_between_the_folders_of_the_engine_run_one_way() {
-    let tangle = tangle(outermost(&imports("debugger/engine/src")));
-    assert!(tangle.is_empty(), "{tangle:#?}");
+fn imports_between_the_folders_of_the_checker_and_the_engine_run_one_way() {
+    for folder in ["compiler/check/src", "debugger/engine/src"] {
+        let tangle = tangle(outermost(&imports(folder)));
+        assert!(tangle.is_empty(), "{tangle:#?}");
+    }
 }
 
 #[test]

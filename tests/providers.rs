@@ -66,6 +66,59 @@ fn files_are_written_and_read_back() {
 }
 
 #[test]
+fn files_are_read_and_written_at_positions_and_renamed() {
+    let rows = [
+        (r#"filesystem.write_at("f", 2, [7, 8])"#, "true"),
+        (
+            r#"filesystem.append_bytes("f", filesystem.read_bytes_u8("f"))"#,
+            "true",
+        ),
+        (r#"filesystem.read_range_u8("f", 3, 4)"#, "[8, 0, 0, 7]"),
+        (r#"filesystem.read_range_u8("f", 9, 4)"#, "[]"),
+        (
+            r#"[filesystem.rename("f", "g"), filesystem.rename("f", "g")]"#,
+            "[true, false]",
+        ),
+        (
+            r#"[filesystem.size("g"), filesystem.size("f"), filesystem.size(".")]"#,
+            "[8, -1, -1]",
+        ),
+        (
+            r#"abs(filesystem.modified_ms("g") / 1000 - clock.now_sec()) < 999"#,
+            "true",
+        ),
+        (r#"filesystem.modified_ms("f")"#, "-1"),
+        (r#"filesystem.create_dir("d/e")"#, "true"),
+        (
+            r#"[filesystem.remove("d"), filesystem.remove("d/e"), filesystem.remove("g")]"#,
+            "[false, true, true]",
+        ),
+        (
+            r#"[environment.has("PATH"), environment.has("UNSET_SHADE")]"#,
+            "[true, false]",
+        ),
+    ];
+    assert_rows(&printing(&rows).app().run().success(), &rows);
+}
+
+#[test]
+fn handles_write_and_read_in_pieces() {
+    let scratch = built(
+        r#"File out = filesystem.create("f");
+        List(UInt(8)) packed = [4, 5];
+        println(f"{filesystem.write_handle(out, [1, 2, 3])} {filesystem.write_handle(out, packed)} {filesystem.size(out)}");
+        println(f"{filesystem.read_some(out, 1)} {filesystem.is_open(out)} {filesystem.size(out)}");
+        println(f"{filesystem.is_open(filesystem.create_new("dangling"))} {filesystem.is_open(filesystem.create_new("g"))}");
+        File in_ = filesystem.open("f");
+        println(f"{filesystem.read_some(in_, 2)} {filesystem.read_at(in_, 3, 9)} {filesystem.read_at(in_, -1, 9)}");
+        println(f"{filesystem.write_handle(in_, [1])} {filesystem.read_some(in_, 99999999999)}");"#,
+    );
+    symlink("nowhere", scratch.join("dangling")).unwrap();
+    let expected = "true true 5\n[] false -1\nfalse true\n[1, 2] [4, 5] []\nfalse [3, 4, 5]\n";
+    assert_eq!(scratch.app().run().success(), expected);
+}
+
+#[test]
 fn failures_are_results_and_change_nothing() {
     let rows = [
         (

@@ -17,13 +17,18 @@ const SETTINGS: &[&str] = &[
     "profile.program.codegen-units=1",
     "profile.program.panic='abort'",
     "profile.program.debug=false",
-    "profile.program.package.regex-automata.opt-level='z'",
+    "profile.program.package.regex-automata.opt-level='s'",
     "profile.program.package.regex-syntax.opt-level='z'",
     "resolver.feature-unification='selected'",
 ];
 
-/// Backtraces must cross the runtime, to the Resid code that called it.
-const FLAGS: &[&str] = &["-Cforce-frame-pointers=yes", "-Cforce-unwind-tables=yes"];
+const FLAGS: &[&str] = &[
+    // Backtraces must cross the runtime, to the Resid code that called it.
+    "-Cforce-frame-pointers=yes",
+    "-Cforce-unwind-tables=yes",
+    // Its vector code would need procedural macros, and their crates compiled a second time.
+    "--cfg=curve25519_dalek_backend=\"serial\"",
+];
 
 fn main() -> io::Result<()> {
     println!("cargo::rustc-check-cfg=cfg(resid_program, resid_extended)");

@@ -89,7 +89,7 @@ fn settings_are_shown_as_they_were_set() {
     assert_eq!(
         Scratch::built(COUNTING, &[]).debug(&settings).success(),
         "args: a 'b c' < input\ncwd: the debugger's\nenvironment: A=2, no B\n\
-         history-limit: 64M\nstop-on-abort: all\nargs: a 'b c' < input\n"
+         history-limit: 64M\nstep-into-library: off\nstop-on-abort: all\nargs: a 'b c' < input\n"
     );
 }
 

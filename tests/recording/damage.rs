@@ -106,7 +106,7 @@ fn a_forged_recording_acts_on_nothing_and_always_comes_to_an_end() {
     for _ in 0..fuzz_cases(150) {
         let (kind, byte, at) = (random.u8(..4), random.u8(..), random.usize(..));
         let bytes = forged(&whole, random.usize(..count), |tag, payload| match kind {
-            0 => *tag = Tag::of(byte % 45).unwrap_or(Tag::Part),
+            0 => *tag = Tag::of(byte % 80).unwrap_or(Tag::Part),
             1 => payload.truncate(at % (payload.len() + 1)),
             2 => payload.extend([byte; 9]),
             _ => payload

@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod faults;
+mod packages;
 mod surroundings;
 mod testing;
 
@@ -175,7 +176,7 @@ fn unreadable_sources_are_refused_with_the_cause() {
         .unwrap();
     for (file, cause) in [
         ("absent.resid", "No such file"),
-        (".", "directory"),
+        (".", "no resid.toml"),
         ("latin.resid", "line 2 is not UTF-8"),
         ("huge.resid", "64 MB"),
     ] {
@@ -208,7 +209,7 @@ fn missing_modules_are_named() {
     scratch.write("geo.resid", "");
     let errors = scratch
         .compile(
-            "import \"geo\";\nimport \"regex.resid\";\nimport \"lib/a.resid\";\n",
+            "import \"geo\";\nimport \"other.resid\";\nimport \"lib/a.resid\";\n",
             &[],
         )
         .failure(1);

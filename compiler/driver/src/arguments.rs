@@ -1,13 +1,15 @@
 //! The command line of `residc`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use regex::Regex;
 use resid_graph::{Entry, Family};
+use resid_load::{Budget, Project};
 
+use crate::error::Error;
 use crate::pipeline::{Build, Profile};
 use crate::supervision::Supervision;
 use crate::testing::Format;
@@ -18,6 +20,7 @@ Examples:
   residc app.resid -o app --profile release  build the fastest `app`
   residc app.resid --profile check           only look for errors
   residc run app.resid 3 120                 build it and run it with two arguments
+  residc run .                               run the package in this folder
   residc test stack.resid --filter '^pop'    run the tests whose names begin with `pop`";
 
 /// Compiles a Resid program, running as much of it as it can while compiling
@@ -31,7 +34,7 @@ Examples:
 pub struct Residc {
     #[command(subcommand)]
     pub(crate) task: Option<Task>,
-    /// The program's main file
+    /// The program's main file, or the folder of a package
     #[arg(required = true)]
     pub(crate) file: Option<PathBuf>,
     /// Where the program goes; its graph goes to OUT.resid-graph.cbor
@@ -56,13 +59,13 @@ pub(crate) enum Task {
         profile: Profile,
         #[command(flatten)]
         settings: Settings,
-        /// The program's main file, and then its arguments; options for residc go before them
+        /// The program's main file or package, and then its arguments; options for residc go before them
         #[arg(value_names = ["FILE", "ARGS"], required = true, num_args = 1.., trailing_var_arg = true)]
         command: Vec<OsString>,
     },
-    /// Run a file's test blocks, each in a process of its own
+    /// Run the test blocks of a file or a package, each in a process of its own
     Test {
-        /// The file that holds the tests
+        /// The file that holds the tests, or the folder of a package
         file: PathBuf,
         /// Skip the tests whose names this does not match
         #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
@@ -96,47 +99,62 @@ pub(crate) struct Settings {
     #[arg(long)]
     no_facts: bool,
     /// The steps that the whole program may take at compile time
-    #[arg(long, value_name = "N|unbounded", value_parser = budget)]
+    #[arg(long, value_name = "N|unbounded")]
     reduce_budget: Option<Budget>,
     /// Let the compiler answer read-only calls of this provider; may be repeated
     #[arg(long, value_name = "FAMILY", value_parser = grantable_family())]
     grant: Vec<Family>,
+    /// Take the dependencies from this map, and read no manifest; also `-depmap`
+    #[arg(long, value_name = "MAP")]
+    depmap: Option<PathBuf>,
     /// Write what is left for run time to PATH, as source
     #[arg(long, value_name = "PATH")]
     dump_reduced: Option<PathBuf>,
 }
 
 impl Settings {
-    pub fn build(self, source: PathBuf, entry: Entry, profile: Profile) -> Build {
+    /// The options outrank the manifest.
+    pub fn build(self, target: &Path, entry: Entry, profile: Profile) -> Result<Build, Error> {
+        let project = match &self.depmap {
+            Some(_) if target.is_dir() => return Err(Error::DepmapOfFolder),
+            Some(map) => Project::with_depmap(target, map)?,
+            None => Project::find(target)?,
+        };
+        let usual = Build::new(project, entry, profile);
         let reduce = resid_reduce::Options {
             enabled: !self.no_reduce,
             facts: !self.no_facts,
-            fuel: self
-                .reduce_budget
-                .map_or(Some(resid_reduce::DEFAULT_FUEL), |budget| budget.0),
+            fuel: self.reduce_budget.map_or(usual.reduce.fuel, |it| it.0),
             grants: self.grant,
         };
-        Build {
-            source,
-            entry,
-            profile,
+        Ok(Build {
+            has_depmap: self.depmap.is_some(),
             opt_level: self.opt_level,
             reduce,
             dump_reduced: self.dump_reduced,
-        }
+            ..usual
+        })
     }
 }
 
-#[derive(Clone)]
-struct Budget(Option<u64>);
-
-fn budget(text: &str) -> Result<Budget, &'static str> {
-    match text {
-        "unbounded" => Ok(Budget(None)),
-        _ => text
-            .parse()
-            .map(|steps| Budget(Some(steps)))
-            .map_err(|_| "give a number of steps, or `unbounded`"),
+impl Residc {
+    /// The command line with `-depmap` spelled as clap takes it, except in a program's own arguments.
+    pub fn respell(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+        let typed = Vec::from_iter(arguments);
+        let mut spelled = typed.clone();
+        for argument in spelled.iter_mut().filter(|argument| *argument == "-depmap") {
+            *argument = "--depmap".into();
+        }
+        if spelled != typed
+            && let Ok(Self {
+                task: Some(Task::Run { command, .. }),
+                ..
+            }) = Self::try_parse_from(&spelled)
+        {
+            let ours = typed.len() - command.len();
+            spelled[ours..].clone_from_slice(&typed[ours..]);
+        }
+        spelled
     }
 }
 

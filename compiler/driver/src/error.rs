@@ -8,8 +8,8 @@ pub(crate) enum Error {
     /// The program has errors, which have been reported.
     #[error("the program has errors")]
     Rejected,
-    #[error("cannot read {}: {cause}", path.display())]
-    Read { path: PathBuf, cause: ReadError },
+    #[error(transparent)]
+    Load(#[from] resid_load::Error),
     #[error("cannot write {}: {cause}\nhelp: choose a folder that exists, is writable and has room", path.display())]
     Write { path: PathBuf, cause: io::Error },
     #[error("{} is a source file, so it is not overwritten\nhelp: choose another name for the output", .0.display())]
@@ -28,10 +28,18 @@ pub(crate) enum Error {
     NoExec(PathBuf),
     #[error("cannot write the output: {0}")]
     Output(io::Error),
-    #[error("{} has no test blocks\nhelp: write one as `test \"name\" {{ expect(1 + 1).toEqual(2); }}`", .0.display())]
-    NoTests(PathBuf),
-    #[error("{} has no test called {title:?}\nhelp: `residc test` shows the names of its tests", path.display())]
-    NoSuchTest { path: PathBuf, title: String },
+    #[error(
+        "{0} has no test blocks\nhelp: write one as `test \"name\" {{ expect(1 + 1).toEqual(2); }}`"
+    )]
+    NoTests(String),
+    #[error(
+        "`-depmap` stands in for a manifest, so it needs a file to build\nhelp: name the main file, or leave out `-depmap`"
+    )]
+    DepmapOfFolder,
+    #[error(
+        "{target} has no test called {title:?}\nhelp: `residc test` shows the names of its tests"
+    )]
+    NoSuchTest { target: String, title: String },
     #[error(
         "only a release build can do without its graph\nhelp: add `--profile release`, or leave out `--no-graph`"
     )]
@@ -44,17 +52,6 @@ pub(crate) enum Error {
     Lower(#[from] resid_lower::LowerError),
     #[error(transparent)]
     Link(#[from] resid_lower::LinkError),
-}
-
-/// Why a source file has no text.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum ReadError {
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("it is larger than 64 MB, the limit for one file; split it into modules")]
-    TooLarge,
-    #[error("line {0} is not UTF-8; save the file as UTF-8")]
-    NotUtf8(usize),
 }
 
 impl Error {

@@ -5,11 +5,11 @@ mod arguments;
 mod error;
 mod interrupt;
 mod listing;
-mod load;
 mod output;
 mod pipeline;
 mod render;
 mod report;
+mod suites;
 mod supervision;
 mod testing;
 mod twin;
@@ -28,25 +28,21 @@ use arguments::Task;
 use error::Error;
 use pipeline::{Build, Profile};
 use report::Report;
+use suites::Suites;
 
-/// The status of `residc test` when no test could run; 1 means that one failed.
+/// The status of `residc test` when some tests could not run; 1 means that one failed.
 const TESTS_NOT_RUN: u8 = 2;
 
-/// Makes a debug build of `source` at `output`, for a tool that was given a `.resid` file. Any other
+/// Makes a debug build of `source` at `output`, for a tool that was given a `.resid` file or a package. Any other
 /// file is taken for a saved graph, whose twin is built. Gives the compiler's notes, or its errors,
 /// as plain text.
 pub fn build_for_debugging(source: &Path, output: &Path, entry: Entry) -> Result<String, String> {
-    let build = Build {
-        source: source.into(),
-        entry,
-        profile: Profile::Debug,
-        opt_level: None,
-        reduce: resid_reduce::Options::default(),
-        dump_reduced: None,
-    };
     let report = Report::keeping();
     let built = report.with_progress(|| match resid_graph::is_source_path(source) {
-        true => build.write(output, true, &report),
+        true => {
+            let project = suites::project_with(source, &entry)?;
+            Build::new(project, entry, Profile::Debug).write(output, true, &report)
+        }
         false => twin::write(source, output),
     });
     let built = built.map_err(|error| explain(&error, &report));
@@ -76,9 +72,8 @@ impl Residc {
     fn perform(self, report: &Report) -> Result<ExitCode, Error> {
         match self.task {
             None => {
-                let build =
-                    self.settings
-                        .build(self.file.unwrap_or_default(), Entry::Main, self.profile);
+                let target = self.file.unwrap_or_default();
+                let build = self.settings.build(&target, Entry::Main, self.profile)?;
                 if self.no_graph && self.profile != Profile::Release {
                     return Err(Error::NeedsGraph);
                 }
@@ -96,40 +91,35 @@ impl Residc {
                 settings,
                 command,
             }) => {
-                let build = settings.build(command[0].clone().into(), Entry::Main, profile);
+                let build = settings.build(command[0].as_ref(), Entry::Main, profile)?;
                 Err(become_program(&build, &command[1..], report))
             }
             Some(Task::Test {
                 file,
                 filter,
-                list: true,
-                format,
-                ..
-            }) => listing::list_tests(&file, filter.as_ref(), format, report)
-                .map(|()| ExitCode::SUCCESS),
-            Some(Task::Test {
-                file,
-                filter,
-                list: false,
+                list,
                 format,
                 supervision,
                 profile,
                 settings,
             }) => {
-                let build = settings.build(file, Entry::AllTests, profile);
-                let program =
-                    report.with_progress(|| build.executable(supervision.needs_graph(), report))?;
+                let suites = Suites::of(&file, settings.build(&file, Entry::AllTests, profile)?)?;
+                if list {
+                    listing::list_tests(&suites, filter.as_ref(), format, report)?;
+                    return Ok(ExitCode::SUCCESS);
+                }
+                let built = suites.build(supervision.needs_graph(), report)?;
                 let passed = testing::run_tests(
-                    &program,
-                    &build.source,
+                    &suites.name,
+                    &built,
                     filter.as_ref(),
                     format,
                     &supervision,
                 )?;
-                Ok(if passed {
-                    ExitCode::SUCCESS
-                } else {
-                    ExitCode::FAILURE
+                Ok(match (built.len() == suites.all.len(), passed) {
+                    (false, _) => ExitCode::from(TESTS_NOT_RUN),
+                    (true, false) => ExitCode::FAILURE,
+                    (true, true) => ExitCode::SUCCESS,
                 })
             }
         }
@@ -141,7 +131,7 @@ fn become_program(build: &Build, arguments: &[OsString], report: &Report) -> Err
     match report.with_progress(|| build.executable(false, report)) {
         Ok(program) => Error::Start(
             program
-                .command(build.source.with_extension(""))
+                .command(build.project.main.with_extension(""))
                 .args(arguments)
                 .exec(),
         ),

@@ -10,13 +10,13 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
 use resid_graph::{Graph, graph_path, is_source_path};
+use resid_load::Files;
 use resid_lower::{Linkable, Lowered, Stamp};
 use resid_system::Stream;
 use tempfile::TempDir;
 
 use crate::error::Error;
 use crate::interrupt;
-use crate::load::Files;
 
 /// Refuses an output that would replace a source file or a folder.
 pub(crate) fn check_destination(output: &Path, sources: &Files) -> Result<(), Error> {

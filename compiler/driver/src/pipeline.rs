@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use resid_graph::{Entry, Graph};
+use resid_load::{Loaded, Project, Sources, load};
 use resid_lower::Lowered;
 use resid_runtime::abi::RECORD_VARIABLE;
 
 use crate::error::Error;
 use crate::interrupt;
-use crate::load::{Loaded, load};
 use crate::output;
 use crate::render::render_errors;
 use crate::report::Report;
@@ -29,8 +29,11 @@ pub(crate) enum Profile {
 }
 
 /// What to build, and how.
+#[derive(Clone)]
 pub(crate) struct Build {
-    pub source: PathBuf,
+    pub project: Project,
+    /// Whether the dependencies came from a map, which other tools would not find.
+    pub has_depmap: bool,
     pub entry: Entry,
     pub profile: Profile,
     pub opt_level: Option<u8>,
@@ -58,6 +61,23 @@ impl Executable {
 }
 
 impl Build {
+    /// A build with the project's own settings.
+    pub fn new(project: Project, entry: Entry, profile: Profile) -> Self {
+        let mut reduce = resid_reduce::Options::default();
+        if let Some(budget) = project.budget {
+            reduce.fuel = budget.0;
+        }
+        Self {
+            project,
+            has_depmap: false,
+            entry,
+            profile,
+            opt_level: None,
+            reduce,
+            dump_reduced: None,
+        }
+    }
+
     /// Writes the profile's files at `output`. A tool also gets the graph of a build in which an
     /// evaluation failed, so that it can open there.
     pub fn write(&self, output: &Path, with_graph: bool, report: &Report) -> Result<(), Error> {
@@ -102,7 +122,7 @@ impl Build {
 
     fn load(&self, report: &Report) -> Result<Loaded, Error> {
         report.phase("parsing");
-        load(&self.source)
+        Ok(load(&self.project, &Sources::default())?)
     }
 
     /// Checks and reduces, and reports what they find.
@@ -143,20 +163,22 @@ impl Build {
             report.say(&render_errors(graph, errors));
             return Err(Error::Rejected);
         }
+        let main = self.project.main.display().to_string();
         match &self.entry {
             Entry::Test(title) if graph.program.entries.is_empty() => Err(Error::NoSuchTest {
-                path: self.source.clone(),
+                target: main,
                 title: title.clone(),
             }),
-            _ if graph.program.entries.is_empty() => Err(Error::NoTests(self.source.clone())),
+            _ if graph.program.entries.is_empty() => Err(Error::NoTests(main)),
             _ => self.dump(program),
         }
     }
 
     /// The command that builds the same in the debugger, if one does.
     fn debug_command(&self) -> Option<String> {
-        let source = self.source.to_string_lossy();
-        let is_alike = self.entry == Entry::Main && self.reduce.grants.is_empty();
+        let source = self.project.main.to_string_lossy();
+        let is_alike =
+            self.entry == Entry::Main && self.reduce.grants.is_empty() && !self.has_depmap;
         is_alike.then(|| shell_words::join(["resid-debug", &source]))
     }
 

@@ -1,6 +1,6 @@
 //! `residc test`: goes through the test blocks, and reports on them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde_json::json;
@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::error::Error;
 use crate::output::print;
 use crate::pipeline::Executable;
+use crate::suites::Suite;
 use crate::supervision::{Run, Supervision, Test};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -31,44 +32,74 @@ enum Status {
 #[derive(Default)]
 struct Outcome<'a> {
     name: &'a str,
+    file: Option<&'a Path>,
     status: Status,
     run: Run,
 }
 
+/// A test that is only named.
+pub(crate) struct Listed {
+    pub name: String,
+    pub line: u32,
+    pub file: Option<PathBuf>,
+}
+
 /// Runs the tests that the filter matches, and says whether all of them passed.
 pub(crate) fn run_tests(
-    program: &Executable,
-    source: &Path,
+    title: &str,
+    suites: &[(&Suite, Executable)],
     filter: Option<&Regex>,
     format: Format,
     supervision: &Supervision,
 ) -> Result<bool, Error> {
-    let suite = source.file_stem().unwrap_or_default().to_string_lossy();
-    print(&format.header(&suite, program.entries.len()))?;
+    let total = suites.iter().map(|(_, program)| program.entries.len());
+    print(&format.plan(total.sum()))?;
     let mut outcomes = Vec::new();
-    for (index, name) in program.entries.iter().enumerate() {
-        let mut outcome = Outcome {
-            name,
-            ..Outcome::default()
-        };
-        if filter.is_none_or(|filter| filter.is_match(name)) {
-            let test = Test {
-                program,
-                suite: &suite,
-                index,
-                shows_output: format == Format::Pretty,
-            };
-            outcome.run = supervision.run(&test)?;
-            outcome.status = match outcome.run.failure {
-                Some(_) => Status::Failed,
-                None => Status::Passed,
-            };
+    for (suite, program) in suites {
+        let suite_name = suite.name();
+        if format == Format::Pretty {
+            print(&format!("\n{}\n", plain(&suite_name)))?;
         }
-        print(&format.entry(index + 1, &outcome))?;
-        outcomes.push(outcome);
+        for (index, name) in program.entries.iter().enumerate() {
+            let mut outcome = Outcome {
+                name,
+                file: suite.shown_file(),
+                ..Outcome::default()
+            };
+            if filter.is_none_or(|filter| filter.is_match(name)) {
+                let test = Test {
+                    program,
+                    suite: &suite_name,
+                    index,
+                    shows_output: format == Format::Pretty,
+                };
+                outcome.run = supervision.run(&test)?;
+                outcome.status = match outcome.run.failure {
+                    Some(_) => Status::Failed,
+                    None => Status::Passed,
+                };
+            }
+            print(&format.entry(outcomes.len() + 1, &outcome))?;
+            outcomes.push(outcome);
+        }
     }
-    print(&format.footer(&suite, &outcomes))?;
+    print(&format.footer(title, &outcomes))?;
     Ok(count(&outcomes, Status::Failed) == 0)
+}
+
+/// A test's name, after its file where there are several.
+fn full_name(file: Option<&Path>, name: &str) -> String {
+    match file {
+        Some(file) => plain(&format!("{}: {name}", file.display())),
+        None => plain(name),
+    }
+}
+
+fn with_file(mut test: serde_json::Value, file: Option<&Path>) -> serde_json::Value {
+    if let Some(file) = file {
+        test["file"] = json!(file.to_string_lossy());
+    }
+    test
 }
 
 fn count(outcomes: &[Outcome], status: Status) -> usize {
@@ -95,7 +126,7 @@ impl Outcome<'_> {
     }
 
     fn tap(&self, number: usize) -> String {
-        let name = plain(self.name)
+        let name = full_name(self.file, self.name)
             .replace('\\', "\\\\")
             .replace('#', "\\#")
             .replace(['\n', '\r'], " ");
@@ -133,7 +164,7 @@ impl Outcome<'_> {
             test["recording"] = json!(path.to_string_lossy());
             test["replay"] = json!(self.run.replay_command());
         }
-        test
+        with_file(test, self.file)
     }
 }
 
@@ -155,35 +186,36 @@ fn plain(text: &str) -> String {
 }
 
 impl Format {
-    /// Names tests that are not run, each of which comes with its line.
-    pub(crate) fn listing(self, suite: &str, tests: &[(&str, u32)]) -> String {
+    /// Names tests that are not run.
+    pub(crate) fn listing(self, suite: &str, tests: &[Listed]) -> String {
         match self {
-            Format::Pretty => tests.iter().map(|(name, _)| plain(name) + "\n").collect(),
+            Format::Pretty => {
+                let line = |test: &Listed| full_name(test.file.as_deref(), &test.name) + "\n";
+                tests.iter().map(line).collect()
+            }
             Format::Tap => {
-                let skipped = |&(name, _)| Outcome {
-                    name,
+                let skipped = tests.iter().map(|test| Outcome {
+                    name: &test.name,
+                    file: test.file.as_deref(),
                     ..Outcome::default()
-                };
-                let lines = tests
-                    .iter()
-                    .zip(1..)
-                    .map(|(test, number)| skipped(test).tap(number));
-                self.header(suite, tests.len()) + &lines.collect::<String>()
+                });
+                let lines = skipped.zip(1..).map(|(test, number)| test.tap(number));
+                self.plan(tests.len()) + &lines.collect::<String>()
             }
             Format::Json => {
-                let tests = tests
-                    .iter()
-                    .map(|(name, line)| json!({ "name": name, "line": line }));
+                let tests = tests.iter().map(|test| {
+                    let named = json!({ "name": test.name, "line": test.line });
+                    with_file(named, test.file.as_deref())
+                });
                 json_line(&json!({ "suite": suite, "tests": tests.collect::<Vec<_>>() }))
             }
         }
     }
 
-    fn header(self, suite: &str, tests: usize) -> String {
+    fn plan(self, tests: usize) -> String {
         match self {
-            Format::Pretty => format!("\n{suite}\n"),
             Format::Tap => format!("TAP version 13\n1..{tests}\n"),
-            Format::Json => String::new(),
+            Format::Pretty | Format::Json => String::new(),
         }
     }
 

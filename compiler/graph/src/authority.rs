@@ -91,17 +91,19 @@ impl BitAnd for Capabilities {
 
 /// The effectful builtins that running a node may call: one bit for each row of their table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Effects(pub u32);
+pub struct Effects([u32; 3]);
 
 impl Effects {
     /// The effects of a pure node.
-    pub const NONE: Self = Self(0);
+    pub const NONE: Self = Self([0; _]);
 
     pub(crate) fn of(builtin: Builtin) -> Self {
-        match builtin.effect() {
-            Some(_) => Self(1 << builtin as u32),
-            None => Self::NONE,
+        let mut effects = Self::NONE;
+        if builtin.effect().is_some() {
+            let row = builtin as u32;
+            effects.0[(row / u32::BITS) as usize] = 1 << (row % u32::BITS);
         }
+        effects
     }
 
     /// Whether there is no effect.
@@ -111,8 +113,9 @@ impl Effects {
 
     /// The builtins behind the effects.
     pub fn builtins(self) -> impl Iterator<Item = Builtin> {
-        let effectful = Builtin::ALL.iter().copied().take(u32::BITS as usize);
-        effectful.filter(move |builtin| self.0 & builtin.effects().0 != 0)
+        let all = Builtin::ALL.iter().copied();
+        let effectful = all.take_while(|builtin| builtin.effect().is_some());
+        effectful.filter(move |builtin| self | builtin.effects() == self)
     }
 
     /// Their names, such as `stdout` and `args.count`, each once.
@@ -126,12 +129,24 @@ impl Effects {
 impl BitOr for Effects {
     type Output = Self;
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 }
 
 impl BitOrAssign for Effects {
     fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
+        *self = *self | other;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_builtin_with_an_effect_has_a_bit_of_its_own() {
+        for builtin in Builtin::callable().filter(|it| it.effect().is_some()) {
+            assert_eq!(Vec::from_iter(builtin.effects().builtins()), [builtin]);
+        }
     }
 }

@@ -17,6 +17,25 @@ pub enum Simple {
     File,
     IntList,
     StrList,
+    /// `List(UInt(8))`.
+    ByteList,
+    /// A parameter that takes a `List(Int)` or a `List(UInt(8))`.
+    AnyBytes,
+    /// One that takes a `Str` or a `List(UInt(8))`.
+    TextOrBytes,
+    /// One that takes a `Str` or a `File`.
+    PathOrFile,
+}
+
+impl Simple {
+    /// The second type of a parameter that takes two. The runtime is told whether it gets this one.
+    pub fn alternative(self) -> Option<Simple> {
+        match self {
+            Simple::AnyBytes | Simple::TextOrBytes => Some(Simple::ByteList),
+            Simple::PathOrFile => Some(Simple::File),
+            _ => None,
+        }
+    }
 }
 
 /// The parameter and result types of a builtin that has only one form.
@@ -72,6 +91,7 @@ macro_rules! builtins {
     };
 }
 
+// Those with an effect come first, since `Effects` has a bit for each by its position.
 builtins! {
     Print "print" Acts("stdout"), (Str) Bool;
     Println "println" Acts("stdout"), (Str) Bool;
@@ -94,8 +114,8 @@ builtins! {
     ReadHandle "filesystem.read_handle" Reads(Filesystem), (File) Str;
     Close "filesystem.close" Reads(Filesystem), (File) Bool;
     WriteAll "filesystem.write_all" Writes(Filesystem), (Str, Str) Bool;
-    WriteBytes "filesystem.write_bytes" Writes(Filesystem), (Str, IntList) Bool;
-    AppendBytes "filesystem.append_bytes" Writes(Filesystem), (Str, IntList) Bool;
+    WriteBytes "filesystem.write_bytes" Writes(Filesystem), (Str, AnyBytes) Bool;
+    AppendBytes "filesystem.append_bytes" Writes(Filesystem), (Str, AnyBytes) Bool;
     WriteHex "filesystem.write_hex" Writes(Filesystem), (Str, Str) Bool;
     AppendHex "filesystem.append_hex" Writes(Filesystem), (Str, Str) Bool;
     WriteSecret "filesystem.write_secret" Writes(Filesystem), (Str, IntList) Bool;
@@ -105,6 +125,46 @@ builtins! {
     NowSec "clock.now_sec" Reads(Clock), () Int;
     MonotonicNs "clock.monotonic_ns" Reads(Clock), () Int;
     SleepNs "clock.sleep_ns" Writes(Clock), (Int) Int;
+
+    EnvironmentHas "environment.has" Reads(Environment), (Str) Bool;
+    ReadBytesU8 "filesystem.read_bytes_u8" Reads(Filesystem), (Str) ByteList;
+    ReadRange "filesystem.read_range_u8" Reads(Filesystem), (Str, Int, Int) ByteList;
+    Size "filesystem.size" Reads(Filesystem), (PathOrFile) Int;
+    ModifiedMs "filesystem.modified_ms" Reads(Filesystem), (Str) Int;
+    IsOpen "filesystem.is_open" Reads(Filesystem), (File) Bool;
+    ReadSome "filesystem.read_some" Reads(Filesystem), (File, Int) ByteList;
+    ReadAt "filesystem.read_at" Reads(Filesystem), (File, Int, Int) ByteList;
+    Remove "filesystem.remove" Writes(Filesystem), (Str) Bool;
+    Rename "filesystem.rename" Writes(Filesystem), (Str, Str) Bool;
+    WriteAt "filesystem.write_at" Writes(Filesystem), (Str, Int, AnyBytes) Bool;
+    Create "filesystem.create" Writes(Filesystem), (Str) File;
+    CreateNew "filesystem.create_new" Writes(Filesystem), (Str) File;
+    WriteHandle "filesystem.write_handle" Writes(Filesystem), (File, AnyBytes) Bool;
+
+    TcpConnect "resid_tcp_connect" Reads(Network), (Str, Int) Int;
+    TcpListen "resid_tcp_listen" Reads(Network), (Int) Int;
+    TcpListenAt "resid_tcp_listen_at" Writes(Network), (Str, Int) Int;
+    TcpBoundPort "resid_tcp_bound_port" Reads(Network), (Int) Int;
+    TcpAccept "resid_tcp_accept" Reads(Network), (Int) Int;
+    TcpAcceptNow "resid_tcp_accept_now" Reads(Network), (Int) Int;
+    TcpSend "resid_tcp_send" Reads(Network), (Int, TextOrBytes) Bool;
+    TcpSendBin "resid_tcp_send_bin" Reads(Network), (Int, AnyBytes) Bool;
+    TcpSendSome "resid_tcp_send_some" Reads(Network), (Int, AnyBytes) Int;
+    TcpRecvAll "resid_tcp_recv_all" Reads(Network), (Int) Str;
+    TcpRecvBin "resid_tcp_recv_bin" Reads(Network), (Int, Int) IntList;
+    TcpRecvSome "resid_tcp_recv_some" Reads(Network), (Int, Int) IntList;
+    TcpRecvSomeU8 "resid_tcp_recv_some_u8" Reads(Network), (Int, Int) ByteList;
+    TcpDeadline "resid_tcp_deadline" Reads(Network), (Int, Int) Bool;
+    TcpPoll "resid_tcp_poll" Reads(Network), (IntList, IntList, Int) IntList;
+    TcpShutdown "resid_tcp_shutdown" Reads(Network), (Int) Bool;
+    TcpPeer "resid_tcp_peer" Reads(Network), (Int) IntList;
+    TcpClose "resid_tcp_close" Reads(Network), (Int) Bool;
+
+    TermIsTty "resid_term_is_tty" Reads(Terminal), (Int) Bool;
+    TermCols "resid_term_cols" Reads(Terminal), () Int;
+    TermRows "resid_term_rows" Reads(Terminal), () Int;
+    TermRaw "resid_term_raw" Writes(Terminal), () Bool;
+    TermRestore "resid_term_restore" Writes(Terminal), () Bool;
 
     StrLen "str_len" Pure, (Str) Int;
     StrCharAt "str_char_at" Pure, (Str, Int) Int;
@@ -129,6 +189,41 @@ builtins! {
     StrParseFloat "str_parse_float" Pure, (Str) Float;
     StrSha256 "str_sha256" Pure, (Str) Str;
     Sqrt "sqrt" Pure, (Float) Float;
+
+    BytesCompare "resid_bytes_cmp" Pure, (ByteList, Int, Int, ByteList, Int, Int) Int;
+    BytesFind "resid_bytes_find" Pure, (ByteList, Int, Int, ByteList) Int;
+    StrFromBytes "resid_str_from_bytes" Pure, (ByteList, Int, Int) Str;
+    Crc32c "resid_crc32c" Pure, (ByteList, Int, Int, Int) Int;
+    /// So many bytes from a position on; aborts as a bad list index.
+    BytesRange "bytes_range" Internal, (ByteList, Int, Int) ByteList;
+    /// The UTF-8 of text.
+    BytesOfStr "bytes_of_str" Internal, (Str) ByteList;
+
+    /// What is wrong with a pattern, or `""`. The next four take one first, and abort on a bad one.
+    RegexError "resid_regex_error" Pure, (Str) Str;
+    /// The name of each group, from group 0 on; `""` for one without.
+    RegexNames "resid_regex_names" Pure, (Str) StrList;
+    RegexIsMatch "resid_regex_is_match" Pure, (Str, Str) Bool;
+    RegexFullMatch "resid_regex_full_match" Pure, (Str, Str) Bool;
+    /// `[pattern, text, from, limit, with groups]`: a start and an end for each match, or each group of it.
+    RegexSearch "resid_regex_search" Pure, (Str, Str, Int, Int, Bool) IntList;
+
+    Sha1 "resid_sha1" Pure, (IntList) IntList;
+    Sha256 "resid_sha256" Pure, (IntList) IntList;
+    Sha512 "resid_sha512" Pure, (IntList) IntList;
+    /// `[key, message]`.
+    HmacSha256 "resid_hmac_sha256" Pure, (IntList, IntList) IntList;
+    /// `[key, info, length]`.
+    HkdfExpand "resid_hkdf_expand" Pure, (IntList, IntList, Int) IntList;
+    /// `[password, salt, rounds, block]`.
+    Pbkdf2Block "resid_pbkdf2_block" Pure, (IntList, IntList, Int, Int) IntList;
+    ConstantTimeEqual "resid_ct_equal" Pure, (IntList, IntList) Bool;
+    /// The public key of a seed.
+    Ed25519Key "resid_ed25519_key" Pure, (IntList) IntList;
+    /// `[seed, message]`.
+    Ed25519Sign "resid_ed25519_sign" Pure, (IntList, IntList) IntList;
+    /// `[message, signature, public key]`.
+    Ed25519Verify "resid_ed25519_verify" Pure, (IntList, IntList, IntList) Bool;
 
     /// Aborts with exactly this message. `assert`, `todo` and `expect` are built on it.
     Abort "abort" Internal, (Str) Void;
@@ -265,11 +360,13 @@ impl Builtin {
 
     /// Whether `--grant` lets the compiler answer it.
     pub fn is_grantable(self) -> bool {
-        use Builtin::{EnvironmentGet, Exists, FileSha256, IsDir, ListDir, ReadAll, ReadBytes};
-        matches!(
-            self,
-            EnvironmentGet | ReadAll | ReadBytes | Exists | IsDir | ListDir | FileSha256
-        )
+        use Builtin::*;
+        let reads_file = matches!(self, ReadAll | ReadBytes | ReadBytesU8 | FileSha256);
+        reads_file
+            || matches!(
+                self,
+                EnvironmentGet | EnvironmentHas | Exists | IsDir | ListDir
+            )
     }
 
     /// What a function must be granted to call it.

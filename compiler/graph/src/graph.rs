@@ -57,6 +57,16 @@ impl Graph {
         &self.sources[file.index()]
     }
 
+    /// Whether a node's text is in the standard library.
+    pub fn is_in_library(&self, node: NodeId) -> bool {
+        self.source(self.span(node).file).is_library()
+    }
+
+    /// Says whose code a source file is.
+    pub fn set_origin(&mut self, file: FileId, origin: crate::Origin) {
+        self.sources[file.index()].origin = origin;
+    }
+
     /// Gives a source file another path, as it has moved since the build.
     pub fn rename_source(&mut self, file: FileId, path: &str) {
         path.clone_into(&mut self.sources[file.index()].path);

@@ -44,7 +44,7 @@ pub use node::{BudgetKind, Derive, Flags, Literal, Provenance, Reason, Rule, Sta
 pub use op::{BinaryOp, FAILURE_VARIANT, Op, SUCCESS_VARIANT, UnaryOp};
 pub use program::{Entry, Program};
 pub use range::Range;
-pub use source::{Position, Source, Span};
+pub use source::{Origin, Position, Source, Span};
 pub use stack::{fitting_stack_size, on_large_stack};
 pub use trace::{Ending, Trace, TracedCall};
 pub use types::{Field, IntType, Shape, Type, Types, Variant};

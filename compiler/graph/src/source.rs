@@ -3,7 +3,8 @@
 //! Invariant: stored text has no byte-order mark and only `\n` line ends, so a file gives the same
 //! program, lines and columns however it was saved.
 
-use crate::FileId;
+use crate::{Capabilities, FileId};
+use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
 /// A column further along its line than this many bytes is counted from a table.
@@ -24,6 +25,32 @@ pub struct Position {
     pub column: u32,
 }
 
+/// Whose code a source file is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    /// The main file, and those that it reaches by their paths.
+    #[default]
+    Application,
+    /// A package that the manifest names, with the most that it may use if that is bounded.
+    Dependency {
+        name: String,
+        ceiling: Option<Capabilities>,
+    },
+    /// The standard library, which is part of the tools and has no files on disk.
+    Library,
+}
+
+impl Origin {
+    /// The most that the manifest lets such code use.
+    pub fn ceiling(&self) -> Option<Capabilities> {
+        match self {
+            Self::Dependency { ceiling, .. } => *ceiling,
+            _ => None,
+        }
+    }
+}
+
 /// One source file.
 #[derive(Clone, Debug)]
 pub struct Source {
@@ -31,6 +58,7 @@ pub struct Source {
     pub path: String,
     /// BLAKE3 of the file as it was saved.
     pub hash: [u8; 32],
+    pub origin: Origin,
     text: Arc<str>,
     line_starts: Vec<u32>,
     /// The code points before each multiple of `STRIDE`.
@@ -51,6 +79,7 @@ impl Source {
         Self {
             path,
             hash,
+            origin: Origin::Application,
             line_starts: std::iter::once(0).chain(breaks).collect(),
             strides: OnceLock::new(),
             text: text.into(),
@@ -59,6 +88,11 @@ impl Source {
 
     pub(crate) fn shared_text(&self) -> Arc<str> {
         Arc::clone(&self.text)
+    }
+
+    /// Whether it is a module of the standard library.
+    pub fn is_library(&self) -> bool {
+        self.origin == Origin::Library
     }
 
     /// The whole text.

@@ -127,21 +127,6 @@ impl TypeId {
     const STR_LIST: Self = Self(8);
 }
 
-impl From<Simple> for TypeId {
-    fn from(simple: Simple) -> Self {
-        match simple {
-            Simple::Void => Self::VOID,
-            Simple::Bool => Self::BOOL,
-            Simple::Int => Self::INT,
-            Simple::Float => Self::FLOAT,
-            Simple::Str => Self::STR,
-            Simple::File => Self::FILE,
-            Simple::IntList => Self::INT_LIST,
-            Simple::StrList => Self::STR_LIST,
-        }
-    }
-}
-
 impl Default for Types {
     fn default() -> Self {
         // In the order of the constants of `TypeId`.
@@ -177,6 +162,30 @@ impl Types {
     /// The id of a type.
     pub fn intern(&mut self, ty: Type) -> TypeId {
         TypeId::new(self.interned.insert_full(ty).0)
+    }
+
+    /// The id of a type in a builtin's signature; the first, where a parameter takes two.
+    pub fn simple(&mut self, simple: Simple) -> TypeId {
+        match simple {
+            Simple::Void => TypeId::VOID,
+            Simple::Bool => TypeId::BOOL,
+            Simple::Int => TypeId::INT,
+            Simple::Float => TypeId::FLOAT,
+            Simple::Str | Simple::TextOrBytes | Simple::PathOrFile => TypeId::STR,
+            Simple::File => TypeId::FILE,
+            Simple::IntList | Simple::AnyBytes => TypeId::INT_LIST,
+            Simple::StrList => TypeId::STR_LIST,
+            Simple::ByteList => {
+                let (signed, bits) = (false, 8);
+                let byte = self.intern(Type::Int(IntType { signed, bits }));
+                self.intern(Type::List(byte, None))
+            }
+        }
+    }
+
+    /// Whether an argument of this type is the [`Simple::alternative`] of its parameter.
+    pub fn is_alternative(&self, ty: TypeId) -> bool {
+        !matches!(self[ty], Type::Str(_) | Type::List(TypeId::INT, _))
     }
 
     /// Every type so far; each comes after its arguments.

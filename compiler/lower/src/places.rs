@@ -8,7 +8,7 @@ use resid_graph::{FileId, Graph, NodeId, Site};
 use resid_runtime::abi::Export;
 use resid_runtime::layout::{AbortPlace, AbortPlaces};
 use rustc_hash::FxHashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 /// A call returns to just past its relocation.
 const RELOCATION_SIZE: u32 = 4;
@@ -73,16 +73,12 @@ impl Names {
 
 /// The path of a file from the root file's folder, which does not tell where the compiler ran.
 fn from_root_folder(graph: &Graph, file: FileId) -> PathBuf {
-    let parts = |path| (Path::new(path).components()).filter(|&part| part != Component::CurDir);
-    let mut folder: PathBuf = parts(&graph.sources()[0].path).collect();
-    folder.pop();
-    let whole: PathBuf = parts(&graph.source(file).path).collect();
-    let mut path = PathBuf::new();
-    for part in whole.strip_prefix(folder).unwrap_or(&whole).components() {
-        match part {
-            Component::ParentDir if path.file_name().is_some() => _ = path.pop(),
-            _ => path.push(part),
-        }
+    let source = graph.source(file);
+    let path = path_clean::clean(&source.path);
+    if source.is_library() {
+        return path;
     }
-    path
+    let mut folder = path_clean::clean(&graph.sources()[0].path);
+    folder.pop();
+    pathdiff::diff_paths(&path, folder).unwrap_or(path)
 }

@@ -54,7 +54,8 @@ pub fn warnings(
 /// The nodes that abort whenever they run, each after its checked function.
 fn candidates(graph: &Graph, failures: &Failures, functions: &[NodeId]) -> Vec<(NodeId, NodeId)> {
     let mut found = Vec::new();
-    for &function in functions {
+    // The library's own guards are not the user's to judge; a call into it is still followed.
+    for &function in functions.iter().filter(|&&it| !graph.is_in_library(it)) {
         // An assertion that is still to be tested is not certain to fail.
         let mut tested = None;
         for node in graph.descendants(function) {

@@ -49,11 +49,12 @@ pub fn answer(verb: Builtin, argument: &Value) -> Option<Value> {
         return None;
     };
     let argument = OsStr::from_bytes(argument.as_bytes());
-    if verb == Builtin::EnvironmentGet {
+    if verb.family() == Some(Family::Environment) {
         let found = std::env::vars_os().find(|(name, _)| name == argument);
-        return Some(Value::bytes(
-            found.map(|(_, value)| value.into_vec()).unwrap_or_default(),
-        ));
+        return Some(match verb {
+            Builtin::EnvironmentHas => Value::Bool(found.is_some()),
+            _ => Value::bytes(found.map(|(_, value)| value.into_vec()).unwrap_or_default()),
+        });
     }
     let path = Path::new(argument);
     if !is_plain_or_absent(path) {
@@ -70,7 +71,7 @@ pub fn answer(verb: Builtin, argument: &Value) -> Option<Value> {
                 .take_while(|&byte| byte != 0)
                 .collect::<Vec<_>>(),
         ),
-        Builtin::ReadBytes => byte_list(&contents().unwrap_or_default()),
+        Builtin::ReadBytes | Builtin::ReadBytesU8 => byte_list(&contents().unwrap_or_default()),
         Builtin::FileSha256 => match contents() {
             Some(bytes) => byte_list(&resid_runtime::text::sha256(&bytes)),
             None => byte_list(&[]),

@@ -250,6 +250,8 @@ exports! {
         /// Exact, so it also serves a widened `Float(32)`.
         FloatRemainder "float_remainder" (Float, Float) Float;
 
+        /// From here on come the builtins. An argument that may have two types is followed by
+        /// whether it has the second.
         Print "print" (Borrowed) Bool;
         Println "println" (Borrowed) Bool;
         PrintBytes "print_bytes" (Borrowed) Bool;
@@ -270,8 +272,8 @@ exports! {
         ReadHandle "filesystem_read_handle" (Int) Owned;
         Close "filesystem_close" (Int) Bool;
         WriteAll "filesystem_write_all" (Borrowed, Borrowed) Bool;
-        WriteBytes "filesystem_write_bytes" (Borrowed, Borrowed) Bool;
-        AppendBytes "filesystem_append_bytes" (Borrowed, Borrowed) Bool;
+        WriteBytes "filesystem_write_bytes" (Borrowed, Borrowed, Bool) Bool;
+        AppendBytes "filesystem_append_bytes" (Borrowed, Borrowed, Bool) Bool;
         WriteHex "filesystem_write_hex" (Borrowed, Borrowed) Bool;
         AppendHex "filesystem_append_hex" (Borrowed, Borrowed) Bool;
         WriteSecret "filesystem_write_secret" (Borrowed, Borrowed) Bool;
@@ -281,6 +283,46 @@ exports! {
         NowSec "clock_now_sec" () Int;
         MonotonicNs "clock_monotonic_ns" () Int;
         SleepNs "clock_sleep_ns" (Int) Int;
+
+        EnvironmentHas "environment_has" (Borrowed) Bool;
+        ReadBytesU8 "filesystem_read_bytes_u8" (Borrowed) Owned;
+        ReadRange "filesystem_read_range_u8" (Borrowed, Int, Int) Owned;
+        Size "filesystem_size" (Borrowed, Bool) Int;
+        ModifiedMs "filesystem_modified_ms" (Borrowed) Int;
+        IsOpen "filesystem_is_open" (Int) Bool;
+        ReadSome "filesystem_read_some" (Int, Int) Owned;
+        ReadAt "filesystem_read_at" (Int, Int, Int) Owned;
+        Remove "filesystem_remove" (Borrowed) Bool;
+        Rename "filesystem_rename" (Borrowed, Borrowed) Bool;
+        WriteAt "filesystem_write_at" (Borrowed, Int, Borrowed, Bool) Bool;
+        Create "filesystem_create" (Borrowed) Int;
+        CreateNew "filesystem_create_new" (Borrowed) Int;
+        WriteHandle "filesystem_write_handle" (Int, Borrowed, Bool) Bool;
+
+        TcpConnect "tcp_connect" (Borrowed, Int) Int;
+        TcpListen "tcp_listen" (Int) Int;
+        TcpListenAt "tcp_listen_at" (Borrowed, Int) Int;
+        TcpBoundPort "tcp_bound_port" (Int) Int;
+        TcpAccept "tcp_accept" (Int) Int;
+        TcpAcceptNow "tcp_accept_now" (Int) Int;
+        TcpSend "tcp_send" (Int, Borrowed, Bool) Bool;
+        TcpSendBin "tcp_send_bin" (Int, Borrowed, Bool) Bool;
+        TcpSendSome "tcp_send_some" (Int, Borrowed, Bool) Int;
+        TcpRecvAll "tcp_recv_all" (Int) Owned;
+        TcpRecvBin "tcp_recv_bin" (Int, Int) Owned;
+        TcpRecvSome "tcp_recv_some" (Int, Int) Owned;
+        TcpRecvSomeU8 "tcp_recv_some_u8" (Int, Int) Owned;
+        TcpDeadline "tcp_deadline" (Int, Int) Bool;
+        TcpPoll "tcp_poll" (Borrowed, Borrowed, Int) Owned;
+        TcpShutdown "tcp_shutdown" (Int) Bool;
+        TcpPeer "tcp_peer" (Int) Owned;
+        TcpClose "tcp_close" (Int) Bool;
+
+        TermIsTty "term_is_tty" (Int) Bool;
+        TermCols "term_cols" () Int;
+        TermRows "term_rows" () Int;
+        TermRaw "term_raw" () Bool;
+        TermRestore "term_restore" () Bool;
 
         StrLen "str_len" (Borrowed) Int;
         StrCharAt "str_char_at" (Borrowed, Int) Int;
@@ -312,6 +354,13 @@ exports! {
         BytesResize "bytes_resize" (Borrowed, Int) Owned;
         BytesUnpad "bytes_unpad" (Borrowed) Owned;
         StrHash "str_hash" (Borrowed) Int;
+
+        BytesCompare "bytes_cmp" (Borrowed, Int, Int, Borrowed, Int, Int) Int;
+        BytesFind "bytes_find" (Borrowed, Int, Int, Borrowed) Int;
+        StrFromBytes "str_from_bytes" (Borrowed, Int, Int) Owned;
+        Crc32c "crc32c" (Borrowed, Int, Int, Int) Int;
+        BytesRange "bytes_range" (Borrowed, Int, Int) Owned;
+        BytesOfStr "bytes_of_str" (Borrowed) Owned;
     }
     Extended {
         /// `(operation, left, right, type, out)`: an [`Operation`] on numbers of any one type.
@@ -325,6 +374,22 @@ exports! {
         /// `(value, from, to, out)`: the low bits of an integer.
         NumberWrap "number_wrap" (BorrowedAt, Type, Type, Out) Void;
         RegexMatches "regex_matches" (Borrowed, Borrowed) Bool;
+
+        RegexError "regex_error" (Borrowed) Owned;
+        RegexNames "regex_names" (Borrowed) Owned;
+        RegexIsMatch "regex_is_match" (Borrowed, Borrowed) Bool;
+        RegexFullMatch "regex_full_match" (Borrowed, Borrowed) Bool;
+        RegexSearch "regex_search" (Borrowed, Borrowed, Int, Int, Bool) Owned;
+        Sha1 "sha1" (Borrowed) Owned;
+        Sha256 "sha256" (Borrowed) Owned;
+        Sha512 "sha512" (Borrowed) Owned;
+        HmacSha256 "hmac_sha256" (Borrowed, Borrowed) Owned;
+        HkdfExpand "hkdf_expand" (Borrowed, Borrowed, Int) Owned;
+        Pbkdf2Block "pbkdf2_block" (Borrowed, Borrowed, Int, Int) Owned;
+        ConstantTimeEqual "ct_equal" (Borrowed, Borrowed) Bool;
+        Ed25519Key "ed25519_key" (Borrowed) Owned;
+        Ed25519Sign "ed25519_sign" (Borrowed, Borrowed) Owned;
+        Ed25519Verify "ed25519_verify" (Borrowed, Borrowed, Borrowed) Bool;
     }
 }
 

@@ -11,10 +11,16 @@ pub enum Abort {
     Overflow,
     DivisionByZero,
     Conversion,
-    Index { index: i128, length: usize },
+    Index {
+        index: i128,
+        length: usize,
+    },
     Pattern,
     InteriorZero,
     BadRegex,
+    RegexSyntax(PatternFault),
+    /// An argument that a library function does not take, with the whole message.
+    Argument(&'static str),
     DecDivisionByZero,
     DecNotWhole,
     DecOutOfRange,
@@ -23,6 +29,19 @@ pub enum Abort {
     NoRandomness,
     OutOfMemory,
     StackOverflow,
+}
+
+/// What is wrong with a pattern of `regex.resid`, and how many code points come before that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PatternFault {
+    pub cause: &'static str,
+    pub offset: usize,
+}
+
+impl fmt::Display for PatternFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at offset {}", self.cause, self.offset)
+    }
 }
 
 impl Abort {
@@ -46,6 +65,8 @@ impl fmt::Display for Abort {
             Abort::Pattern => "irrefutable pattern did not match",
             Abort::InteriorZero => "bytes continue after a zero byte",
             Abort::BadRegex => "invalid regular expression",
+            Abort::RegexSyntax(fault) => return write!(f, "invalid regular expression: {fault}"),
+            Abort::Argument(message) => message,
             Abort::DecDivisionByZero => "dec: division by zero",
             Abort::DecNotWhole => "dec: non-integer to Int",
             Abort::DecOutOfRange => "dec: value out of range for Int",

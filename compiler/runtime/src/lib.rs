@@ -5,6 +5,8 @@
 extern crate alloc;
 pub mod abi;
 pub mod abort;
+pub mod bytes;
+pub mod crypto;
 pub mod float;
 pub mod layout;
 pub mod number;

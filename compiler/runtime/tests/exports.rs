@@ -47,10 +47,10 @@ fn each_part_defines_its_own_exports_and_no_others() {
 }
 
 #[test]
-fn the_core_holds_no_big_numbers_soft_floats_or_regex() {
+fn the_core_holds_no_big_numbers_soft_floats_regex_or_signatures() {
     for (part, expected) in [(Part::Core, false), (Part::Extended, true)] {
         let file = object::File::parse(resid_runtime::objects(&[part])[0]).unwrap();
-        for library in ["num_bigint", "rustc_apfloat", "regex_syntax"] {
+        for library in ["num_bigint", "rustc_apfloat", "regex_syntax", "dalek"] {
             // A generic function of `core` has its first user's name at the end of its own.
             let is_from_library = |name: &str| name.contains(library) && !name.ends_with(library);
             let found = file

@@ -147,9 +147,13 @@ impl Sources {
         }
         let mut references = self.references.borrow_mut();
         let reference = references.entry(file);
+        let origin = match debugger.source(file).text.is_library() {
+            true => "the standard library",
+            false => "the text that was compiled",
+        };
         Source {
             source_reference: Some(*reference.or_insert_with(|| self.serve(debugger, file))),
-            origin: Some("the text that was compiled".to_owned()),
+            origin: Some(origin.to_owned()),
             ..on_disk
         }
     }

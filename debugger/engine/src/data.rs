@@ -176,6 +176,15 @@ pub enum Freshness {
     Edited,
     /// It cannot be read.
     Missing,
+    /// It is a module of the standard library, which has no file.
+    BuiltIn,
+}
+
+impl Freshness {
+    /// Whether a new build would read something else.
+    pub fn has_changed(self) -> bool {
+        matches!(self, Self::Edited | Self::Missing)
+    }
 }
 
 /// An expression that the compiler replaced by its value.

@@ -114,12 +114,21 @@ pub(crate) fn telling_effects(graph: &Graph, node: NodeId) -> Vec<Builtin> {
 
 /// Whether an effect brings something into the program.
 pub(crate) fn is_input(builtin: Builtin) -> bool {
+    use Builtin::{TcpClose, TcpDeadline, TcpSend, TcpSendBin, TcpSendSome, TcpShutdown};
     let writes = |family| {
         builtin
             .capabilities()
             .covers(Capabilities::readwrite(family))
     };
     match builtin.family() {
+        // These need only `readonly`.
+        _ if matches!(
+            builtin,
+            TcpSend | TcpSendBin | TcpSendSome | TcpDeadline | TcpShutdown | TcpClose
+        ) =>
+        {
+            false
+        }
         Some(family) => !writes(family),
         None => builtin.signature().is_some_and(|it| it.params.is_empty()),
     }

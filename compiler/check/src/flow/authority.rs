@@ -2,7 +2,9 @@
 
 use super::calls::CallGraph;
 use super::grants::{Ceiling, Grants, written};
-use crate::checker::Checker;
+use crate::draft::Draft;
+use crate::instances::shows::Shows;
+use crate::written;
 use resid_graph::{Capabilities, Diagnostic, Kind, NodeId, Op, TypeId};
 use rustc_hash::FxHashSet;
 
@@ -20,42 +22,33 @@ struct Use {
 
 /// What is known of the whole program.
 #[derive(Clone, Copy)]
-struct Authority<'a> {
-    calls: &'a CallGraph,
-    grants: &'a Grants,
+pub(super) struct Authority<'a> {
+    pub calls: &'a CallGraph,
+    pub grants: &'a Grants,
+    pub shows: &'a Shows,
 }
 
-/// The families of `needs` that a grant does not cover, in the mode that is needed.
-fn lacking(granted: Capabilities, needs: Capabilities) -> Capabilities {
-    let each = needs
-        .families()
-        .map(|family| needs & Capabilities::readwrite(family));
-    each.filter(|&need| !granted.covers(need))
-        .fold(Capabilities::NONE, |all, need| all | need)
-}
-
-impl Checker<'_> {
-    pub(super) fn check_authority(&mut self, roots: &[NodeId], calls: &CallGraph, grants: &Grants) {
-        let authority = Authority { calls, grants };
+impl Authority<'_> {
+    pub fn check(self, draft: &mut Draft, roots: &[NodeId]) {
         for &function in roots {
-            if self.graph.op(function) == Op::Function
-                && !grants.faulty.contains(&self.graph.origin(function))
+            if draft.graph.op(function) == Op::Function
+                && !self.grants.faulty.contains(&draft.graph.origin(function))
             {
-                self.check_function_authority(function, authority);
+                self.check_function(draft, function);
             }
         }
     }
 
     /// The uses in a body and its lambdas, in order. A region is one use, of its whole list.
-    fn uses(&self, body: NodeId, authority: Authority) -> Vec<Use> {
+    fn uses(self, draft: &Draft, body: NodeId) -> Vec<Use> {
         let (mut uses, mut pending) = (Vec::new(), vec![body]);
         while let Some(node) = pending.pop() {
             let calling = |&callee: &NodeId| Use {
                 node,
-                needs: authority.calls.need(callee),
+                needs: self.calls.need(callee),
                 callee: Some(callee),
             };
-            if let Some(list) = self.region_list(node, authority) {
+            if let Some(list) = self.region_list(draft, node) {
                 uses.push(Use {
                     node,
                     needs: list,
@@ -63,119 +56,84 @@ impl Checker<'_> {
                 });
                 continue;
             }
-            match self.graph.op(node) {
+            match draft.graph.op(node) {
                 Op::Builtin(builtin) => uses.push(Use {
                     node,
                     needs: builtin.capabilities(),
                     callee: None,
                 }),
-                Op::Call | Op::Sort { .. } => uses.extend(self.graph.def(node).iter().map(calling)),
-                Op::Format => uses.extend(self.shows_behind(node).iter().map(calling)),
-                Op::MakeClosure => pending.extend(self.graph.def(node)),
+                Op::Call | Op::Sort { .. } => {
+                    uses.extend(draft.graph.def(node).iter().map(calling))
+                }
+                Op::Format => uses.extend(self.shows.behind(draft.graph, node).iter().map(calling)),
+                Op::MakeClosure => pending.extend(draft.graph.def(node)),
                 _ => {}
             }
-            pending.extend(self.graph.inputs(node).iter().rev());
+            pending.extend(draft.graph.inputs(node).iter().rev());
         }
         uses.retain(|found| {
-            found.needs != Capabilities::NONE || self.graph.op(found.node) == Op::Spawn
+            found.needs != Capabilities::NONE || draft.graph.op(found.node) == Op::Spawn
         });
         uses
     }
 
     /// The list of a `spawn` that the program wrote, unless that is faulty.
-    fn region_list(&self, node: NodeId, authority: Authority) -> Option<Capabilities> {
-        (self.graph.op(node) == Op::Spawn)
-            .then(|| authority.grants.listed(self.graph.origin(node)))
+    fn region_list(self, draft: &Draft, node: NodeId) -> Option<Capabilities> {
+        (draft.graph.op(node) == Op::Spawn)
+            .then(|| self.grants.listed(draft.graph.origin(node)))
             .flatten()
     }
 
-    fn check_function_authority(&mut self, function: NodeId, authority: Authority) {
-        let declared = self.graph.origin(function);
-        let listed = authority.grants.listed(declared);
-        let ceiling = authority.grants.ceilings.get(&declared).copied();
+    fn check_function(self, draft: &mut Draft, function: NodeId) {
+        let declared = draft.graph.origin(function);
+        let listed = self.grants.listed(declared);
+        let ceiling = self.grants.ceilings.get(&declared).copied();
         let granted = listed
             .or(ceiling.map(|ceiling| ceiling.allows))
             .unwrap_or_default();
-        let mut uses = self.uses(function, authority);
+        let mut uses = self.uses(draft, function);
         if let Some(ceiling) = ceiling {
-            let reported = self.check_against_ceiling(declared, listed, ceiling);
-            uses.retain(|&found| self.is_under_ceiling(found, ceiling, reported, authority));
+            let reported = check_against_ceiling(draft, declared, listed, ceiling);
+            uses.retain(|&found| self.is_under_ceiling(draft, found, ceiling, reported));
         }
         for &found in &uses {
-            self.check_region(found, granted, authority);
+            self.check_region(draft, found, granted);
         }
-        uses.retain(|found| !granted.covers(found.needs) && self.graph.op(found.node) != Op::Spawn);
+        uses.retain(|found| {
+            !granted.covers(found.needs) && draft.graph.op(found.node) != Op::Spawn
+        });
         // A copy runs its caller's instances, so the caller answers for them.
         if let Some(&first) = uses.first().filter(|_| declared == function) {
             let all = uses.iter().fold(granted, |all, found| all | found.needs);
             let missing = lacking(granted, first.needs);
             let message = format!(
                 "{} is not granted `{}`",
-                self.describe(function),
+                describe(draft, function),
                 written(missing)
             );
-            let error = self.needy_use("E0219", first, missing, message, authority);
+            let error = self.needy_use(draft, "E0219", first, missing, message);
             let error = match listed {
                 Some(_) => error.hint(format!("change its list to `@requires({})`", written(all))),
                 None => error.hint(format!("add `@requires({})` before it", written(all))),
             };
-            self.report(
+            draft.report(
                 first.node,
-                error.related(self.header_span(function), "in this function"),
+                error.related(draft.header_span(function), "in this function"),
             );
         }
     }
 
-    fn describe(&self, function: NodeId) -> String {
-        match self.graph.kind(function) {
-            Kind::Test => format!("the test {}", self.quoted_name(function)),
-            _ => self.quoted_name(function),
-        }
-    }
-
-    /// Reports what a function's header asks beyond its sandbox, and gives that.
-    fn check_against_ceiling(
-        &mut self,
-        function: NodeId,
-        listed: Option<Capabilities>,
-        ceiling: Ceiling,
-    ) -> Capabilities {
-        let files = Capabilities::readonly(resid_graph::Family::Filesystem);
-        let params = self.operands_of_kind(function, Kind::Param);
-        let file = params
-            .into_iter()
-            .find(|&param| self.ty(param) == TypeId::FILE && !ceiling.allows.covers(files));
-        let excess = lacking(ceiling.allows, listed.unwrap_or_default());
-        let (blamed, excess, what) = match file {
-            _ if excess != Capabilities::NONE => (
-                self.annotations(function, "requires")[0],
-                excess,
-                "asks for",
-            ),
-            Some(param) => (param, files, "takes a `File`, which needs"),
-            None => return Capabilities::NONE,
-        };
-        let message = format!(
-            "{} {what} `{}`, above its sandbox",
-            self.describe(function),
-            written(excess)
-        );
-        let error = self.in_sandbox(self.coded("E0212", blamed, message), ceiling);
-        self.report(blamed, error);
-        excess
-    }
-
     /// Reports a use that the sandbox forbids, unless the function's header has been blamed for it.
     fn is_under_ceiling(
-        &mut self,
+        self,
+        draft: &mut Draft,
         found: Use,
         ceiling: Ceiling,
         reported: Capabilities,
-        authority: Authority,
     ) -> bool {
         let missing = lacking(ceiling.allows | reported, found.needs);
-        if missing == Capabilities::NONE || self.graph.op(found.node) == Op::Spawn {
-            return ceiling.allows.covers(found.needs) || self.graph.op(found.node) == Op::Spawn;
+        if missing == Capabilities::NONE || draft.graph.op(found.node) == Op::Spawn {
+            return ceiling.allows.covers(found.needs) || draft.graph.op(found.node) == Op::Spawn;
         }
         let has_family = missing
             .families()
@@ -197,30 +155,20 @@ impl Checker<'_> {
                 format!("the sandbox does not allow `{}`", written(missing)),
             ),
         };
-        let error = self.needy_use(code, found, missing, message, authority);
-        self.report(found.node, self.in_sandbox(error, ceiling));
+        let error = self.needy_use(draft, code, found, missing, message);
+        draft.report(found.node, in_sandbox(draft, error, ceiling));
         false
     }
 
-    fn in_sandbox(&self, error: Diagnostic, ceiling: Ceiling) -> Diagnostic {
-        let allowed = match written(ceiling.allows) {
-            list if list.is_empty() => "this allows nothing".to_owned(),
-            list => format!("this allows only `{list}`"),
-        };
-        error
-            .related(self.header_span(ceiling.set_by), allowed)
-            .hint("widen that list, or do this outside and pass in the result")
-    }
-
     /// If the use is a region, checks its list against its parent's grant, and its inside against its list.
-    fn check_region(&mut self, region: Use, granted: Capabilities, authority: Authority) {
-        if self.graph.op(region.node) != Op::Spawn {
+    fn check_region(self, draft: &mut Draft, region: Use, granted: Capabilities) {
+        if draft.graph.op(region.node) != Op::Spawn {
             return;
         }
-        let list = self.operand(region.node, 0);
+        let list = draft.operand(region.node, 0);
         let excess = lacking(granted, region.needs);
         if excess != Capabilities::NONE {
-            let error = self
+            let error = draft
                 .coded(
                     "E0214",
                     list,
@@ -232,12 +180,12 @@ impl Checker<'_> {
                 .hint(
                     "grant it to the function or region around this one, or take it off the list",
                 );
-            self.report(list, error);
+            draft.report(list, error);
         }
-        for found in self.uses(self.graph.subject(region.node), authority) {
+        for found in self.uses(draft, draft.graph.subject(region.node)) {
             let missing = lacking(region.needs, found.needs);
-            if self.graph.op(found.node) == Op::Spawn {
-                self.check_region(found, region.needs, authority);
+            if draft.graph.op(found.node) == Op::Spawn {
+                self.check_region(draft, found, region.needs);
             } else if missing != Capabilities::NONE {
                 let code = if found.callee.is_some() {
                     "E0215"
@@ -246,62 +194,130 @@ impl Checker<'_> {
                 };
                 let error = self
                     .needy_use(
+                        draft,
                         code,
                         found,
                         missing,
                         format!("the region is not granted `{}`", written(missing)),
-                        authority,
                     )
-                    .related(self.graph.span(list), "this is all that it has")
+                    .related(draft.graph.span(list), "this is all that it has")
                     .hint(format!(
                         "write `spawn ({})`",
                         written(region.needs | missing)
                     ));
-                self.report(found.node, error);
+                draft.report(found.node, error);
             }
         }
     }
 
     /// An error that blames a use, with the chain of calls that leads to the need.
     fn needy_use(
-        &self,
+        self,
+        draft: &Draft,
         code: &'static str,
         found: Use,
         missing: Capabilities,
         message: String,
-        authority: Authority,
     ) -> Diagnostic {
-        let error = self
+        let error = draft
             .coded(code, found.node, message)
             .label(format!("this needs `{}`", written(missing)));
-        match found.callee.filter(|_| self.explains_errors()) {
-            Some(callee) => error.note(self.chain(callee, missing, authority)),
+        match found.callee.filter(|_| draft.errors.are_explained()) {
+            Some(callee) => error.note(self.chain(draft, callee, missing)),
             None => error,
         }
     }
 
-    fn chain(&self, mut function: NodeId, missing: Capabilities, authority: Authority) -> String {
-        let mut text = self.quoted_name(function);
+    fn chain(self, draft: &Draft, mut function: NodeId, missing: Capabilities) -> String {
+        let mut text = draft.quoted_name(function);
         let mut seen = FxHashSet::from_iter([function]);
         while seen.len() <= CHAIN_SHOWN {
             let joint = if seen.len() == 1 { "" } else { ", which" };
-            let uses = self.uses(function, authority).into_iter();
+            let uses = self.uses(draft, function).into_iter();
             let mut relevant = uses.filter(|found| found.needs & missing != Capabilities::NONE);
             let Some(next) =
                 relevant.find(|found| found.callee.is_none_or(|callee| !seen.contains(&callee)))
             else {
                 return format!("{text}{joint} declares it in its `@requires`");
             };
-            match (next.callee, self.graph.op(next.node)) {
+            match (next.callee, draft.graph.op(next.node)) {
                 (Some(callee), _) => function = callee,
                 (None, Op::Builtin(verb)) => {
                     return format!("{text}{joint} calls `{}`", verb.name());
                 }
                 (None, _) => return format!("{text}{joint} gives it to a region"),
             }
-            text = format!("{text}{joint} calls {}", self.quoted_name(function));
+            text = format!("{text}{joint} calls {}", draft.quoted_name(function));
             seen.insert(function);
         }
         format!("{text}, and so on")
     }
+}
+
+/// The families of `needs` that a grant does not cover, in the mode that is needed.
+fn lacking(granted: Capabilities, needs: Capabilities) -> Capabilities {
+    let each = needs
+        .families()
+        .map(|family| needs & Capabilities::readwrite(family));
+    each.filter(|&need| !granted.covers(need))
+        .fold(Capabilities::NONE, |all, need| all | need)
+}
+
+fn describe(draft: &Draft, function: NodeId) -> String {
+    match draft.graph.kind(function) {
+        Kind::Test => format!("the test {}", draft.quoted_name(function)),
+        _ => draft.quoted_name(function),
+    }
+}
+
+/// Reports what a function's header asks beyond its sandbox, and gives that.
+fn check_against_ceiling(
+    draft: &mut Draft,
+    function: NodeId,
+    listed: Option<Capabilities>,
+    ceiling: Ceiling,
+) -> Capabilities {
+    let files = Capabilities::readonly(resid_graph::Family::Filesystem);
+    let params = draft.operands_of_kind(function, Kind::Param);
+    let file = params
+        .into_iter()
+        .find(|&param| draft.ty(param) == TypeId::FILE && !ceiling.allows.covers(files));
+    let excess = lacking(ceiling.allows, listed.unwrap_or_default());
+    let (blamed, excess, what) = match file {
+        _ if excess != Capabilities::NONE => (
+            written::annotations(draft, function, "requires")[0],
+            excess,
+            "asks for",
+        ),
+        Some(param) => (param, files, "takes a `File`, which needs"),
+        None => return Capabilities::NONE,
+    };
+    let message = format!(
+        "{} {what} `{}`, above its sandbox",
+        describe(draft, function),
+        written(excess)
+    );
+    let error = in_sandbox(draft, draft.coded("E0212", blamed, message), ceiling);
+    draft.report(blamed, error);
+    excess
+}
+
+fn in_sandbox(draft: &Draft, error: Diagnostic, ceiling: Ceiling) -> Diagnostic {
+    let (who, hint) = match ceiling.is_of_package {
+        true => (
+            "the manifest allows this package",
+            "widen the dependency's `capabilities` in resid.toml, and `grant` with it",
+        ),
+        false => (
+            "this allows",
+            "widen that list, or do this outside and pass in the result",
+        ),
+    };
+    let allowed = match written(ceiling.allows) {
+        list if list.is_empty() => format!("{who} nothing"),
+        list => format!("{who} only `{list}`"),
+    };
+    error
+        .related(draft.header_span(ceiling.set_by), allowed)
+        .hint(hint)
 }

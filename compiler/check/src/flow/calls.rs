@@ -5,7 +5,7 @@
 //! of a lambda go to the function in which it is written.
 
 use super::grants::Grants;
-use crate::checker::Checker;
+use crate::instances::shows::Shows;
 use resid_graph::{Capabilities, Effects, Graph, NodeId, Op, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,20 +34,6 @@ enum Carries {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Demand(Effects, Capabilities);
 
-#[derive(Default)]
-pub(super) struct CallGraph {
-    positions: FxHashMap<Vertex, usize>,
-    /// The rest are by position.
-    demands: Vec<Demand>,
-    callers: Vec<Vec<(usize, Carries)>>,
-    /// Vertices that can call each other have the same number.
-    components: Vec<usize>,
-    /// Every root, and all the closures' code under them.
-    bodies: Vec<NodeId>,
-    /// Those that an entry reaches.
-    reached: FxHashSet<NodeId>,
-}
-
 impl Demand {
     fn with(self, other: Demand, carries: Carries) -> Demand {
         match carries {
@@ -59,15 +45,14 @@ impl Demand {
 }
 
 /// What a node itself may run, apart from its inputs.
-fn targets(checker: &Checker, node: NodeId, among: Among) -> Vec<(Vertex, Carries)> {
-    let graph = &*checker.graph;
+fn targets(graph: &Graph, shows: &Shows, node: NodeId, among: Among) -> Vec<(Vertex, Carries)> {
     let code_of = |user| graph.def(user).map(Vertex::Code);
     match graph.op(node) {
         Op::Call | Op::Sort { .. } => {
             Vec::from_iter(code_of(node).map(|callee| (callee, Carries::Both)))
         }
-        Op::Format => checker
-            .shows_behind(node)
+        Op::Format => shows
+            .behind(graph, node)
             .iter()
             .map(|&show| (Vertex::Code(show), Carries::Both))
             .collect(),
@@ -85,12 +70,12 @@ fn targets(checker: &Checker, node: NodeId, among: Among) -> Vec<(Vertex, Carrie
 }
 
 /// The entries, and all the code that they name, directly or not.
-fn reached(checker: &Checker) -> FxHashSet<NodeId> {
-    let mut pending = checker.graph.program.entries.clone();
+fn reached(graph: &Graph, shows: &Shows) -> FxHashSet<NodeId> {
+    let mut pending = graph.program.entries.clone();
     let mut found = FxHashSet::from_iter(pending.iter().copied());
     while let Some(body) = pending.pop() {
-        let nodes = checker.graph.descendants(body);
-        for (target, _) in nodes.flat_map(|node| targets(checker, node, Among::All)) {
+        let nodes = graph.descendants(body);
+        for (target, _) in nodes.flat_map(|node| targets(graph, shows, node, Among::All)) {
             if let Vertex::Code(code) = target
                 && found.insert(code)
             {
@@ -108,16 +93,30 @@ fn own_demand(graph: &Graph, node: NodeId) -> Demand {
     }
 }
 
+#[derive(Default)]
+pub(crate) struct CallGraph {
+    positions: FxHashMap<Vertex, usize>,
+    /// The rest are by position.
+    demands: Vec<Demand>,
+    callers: Vec<Vec<(usize, Carries)>>,
+    /// Vertices that can call each other have the same number.
+    components: Vec<usize>,
+    /// Every root, and all the closures' code under them.
+    bodies: Vec<NodeId>,
+    /// Those that an entry reaches.
+    reached: FxHashSet<NodeId>,
+}
+
 impl CallGraph {
-    pub fn new(checker: &Checker, roots: &[NodeId], grants: &Grants) -> Self {
+    pub fn new(graph: &Graph, shows: &Shows, roots: &[NodeId], grants: &Grants) -> Self {
         let mut calls = Self {
             bodies: roots.to_vec(),
-            reached: reached(checker),
+            reached: reached(graph, shows),
             ..Self::default()
         };
         let mut next = 0;
         while let Some(&body) = calls.bodies.get(next) {
-            calls.add_body(checker, body, grants);
+            calls.add_body(graph, shows, body, grants);
             next += 1;
         }
         calls.propagate();
@@ -145,8 +144,7 @@ impl CallGraph {
         self.callers[callee].push((caller, carries));
     }
 
-    fn add_body(&mut self, checker: &Checker, body: NodeId, grants: &Grants) {
-        let graph = &*checker.graph;
+    fn add_body(&mut self, graph: &Graph, shows: &Shows, body: NodeId, grants: &Grants) {
         let (caller, among) = (self.position(Vertex::Code(body)), self.among(body));
         let mut demand = Demand(
             Effects::NONE,
@@ -154,7 +152,7 @@ impl CallGraph {
         );
         for node in graph.descendants(body) {
             demand = demand.with(own_demand(graph, node), Carries::Both);
-            for (callee, carries) in targets(checker, node, among) {
+            for (callee, carries) in targets(graph, shows, node, among) {
                 self.add_edge(caller, callee, carries);
             }
             if let (Op::MakeClosure, Some(code)) = (graph.op(node), graph.def(node)) {
@@ -237,26 +235,35 @@ impl CallGraph {
     }
 
     /// Sets the effects and capabilities of every node.
-    pub fn annotate(&self, checker: &mut Checker) {
+    pub fn annotate(&self, graph: &mut Graph, shows: &Shows) {
         for &body in &self.bodies {
-            self.annotate_node(checker, body, self.among(body));
+            self.annotate_node(graph, shows, body, self.among(body));
             let Demand(effects, capabilities) = self.demand(Vertex::Code(body));
-            checker.graph.set_effects(body, effects);
-            checker.graph.set_capabilities(body, capabilities);
+            graph.set_effects(body, effects);
+            graph.set_capabilities(body, capabilities);
         }
     }
 
-    fn annotate_node(&self, checker: &mut Checker, node: NodeId, among: Among) -> Demand {
-        let mut demand = own_demand(checker.graph, node);
-        for (target, carries) in targets(checker, node, among) {
+    fn annotate_node(
+        &self,
+        graph: &mut Graph,
+        shows: &Shows,
+        node: NodeId,
+        among: Among,
+    ) -> Demand {
+        let mut demand = own_demand(graph, node);
+        for (target, carries) in targets(graph, shows, node, among) {
             demand = demand.with(self.demand(target), carries);
         }
-        for position in 0..checker.graph.inputs(node).len() {
-            let input = checker.graph.inputs(node)[position];
-            demand = demand.with(self.annotate_node(checker, input, among), Carries::Both);
+        for position in 0..graph.inputs(node).len() {
+            let input = graph.inputs(node)[position];
+            demand = demand.with(
+                self.annotate_node(graph, shows, input, among),
+                Carries::Both,
+            );
         }
-        checker.graph.set_effects(node, demand.0);
-        checker.graph.set_capabilities(node, demand.1);
+        graph.set_effects(node, demand.0);
+        graph.set_capabilities(node, demand.1);
         demand
     }
 }

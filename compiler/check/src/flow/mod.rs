@@ -1,37 +1,50 @@
-//! The passes that read ops once every body has them.
+//! The passes that read ops once every body has them: effects, capabilities and tail calls.
 
 mod authority;
 mod calls;
 mod grants;
-mod linear;
 mod tail;
 
-use crate::checker::Checker;
-use calls::CallGraph;
+use crate::copies::Copies;
+use crate::draft::Draft;
+use crate::flow::authority::Authority;
+use crate::flow::calls::CallGraph;
+use crate::instances::shows::Shows;
+use crate::names::modules::Modules;
+use resid_graph::NodeId;
 
-impl Checker<'_> {
-    /// Gives each node its effects and capabilities, checks them, and marks tail calls.
-    pub fn check_flow(&mut self) {
-        let roots = [&self.functions[..], &self.templates[..]].concat();
-        let grants = self.read_grants();
-        let calls = CallGraph::new(self, &roots, &grants);
-        calls.annotate(self);
-        self.check_authority(&roots, &calls, &grants);
-        self.check_default_purity();
-        if self.errors.count == 0 {
-            tail::mark_tail_calls(self.graph, &calls, &self.functions);
-        }
+/// Gives each node its effects and capabilities, checks them, and marks tail calls.
+pub(crate) fn check(
+    draft: &mut Draft,
+    modules: &Modules,
+    shows: &Shows,
+    copies: &Copies,
+    functions: &[NodeId],
+) {
+    let roots = [functions, &copies.templates].concat();
+    let grants = grants::read(draft, modules);
+    let calls = CallGraph::new(draft.graph, shows, &roots, &grants);
+    calls.annotate(draft.graph, shows);
+    Authority {
+        calls: &calls,
+        grants: &grants,
+        shows,
     }
+    .check(draft, &roots);
+    check_purity(draft, &copies.defaults);
+    if draft.errors.count == 0 {
+        tail::mark_tail_calls(draft.graph, &calls, functions);
+    }
+}
 
-    fn check_default_purity(&mut self) {
-        for default in std::mem::take(&mut self.copies.defaults) {
-            if let Some(effect) = self.graph.effects(default).builtins().next() {
-                let error = self
-                    .error(default, "a default must be pure")
-                    .label(format!("this calls `{}`", effect.name()))
-                    .hint("pass the value at each call instead");
-                self.report(default, error);
-            }
+fn check_purity(draft: &mut Draft, defaults: &[NodeId]) {
+    for &default in defaults {
+        if let Some(effect) = draft.graph.effects(default).builtins().next() {
+            let error = draft
+                .error(default, "a default must be pure")
+                .label(format!("this calls `{}`", effect.name()))
+                .hint("pass the value at each call instead");
+            draft.report(default, error);
         }
     }
 }

@@ -3,8 +3,11 @@
 //! What they mean is defined in the runtime; this module applies that to known values, and pays the
 //! budget first. An operation owns its inputs, and updates one in place if nothing else shares it.
 
+mod bytes;
 mod collection;
+mod crypto;
 mod number;
+mod regex;
 mod text;
 
 pub use number::{compare, holds, product_cost, quick_float, quick_int, successor};
@@ -64,6 +67,21 @@ impl<'a> Operation<'a> {
     }
 
     fn builtin(&mut self, builtin: Builtin, inputs: &mut [Value]) -> Outcome {
+        use Builtin::*;
+        match builtin {
+            BytesCompare | BytesFind | StrFromBytes | Crc32c | BytesRange | BytesOfStr => {
+                self.byte_list(builtin, inputs)
+            }
+            RegexError | RegexNames | RegexIsMatch | RegexFullMatch | RegexSearch => {
+                self.regex(builtin, inputs)
+            }
+            Sha1 | Sha256 | Sha512 | HmacSha256 | HkdfExpand | Pbkdf2Block | ConstantTimeEqual
+            | Ed25519Key | Ed25519Sign | Ed25519Verify => self.crypto(builtin, inputs),
+            _ => self.by_first_input(builtin, inputs),
+        }
+    }
+
+    fn by_first_input(&mut self, builtin: Builtin, inputs: &mut [Value]) -> Outcome {
         match inputs {
             _ if builtin.effect().is_some() => Err(Halt::Effect(builtin)),
             [message] if builtin == Builtin::Abort => Err(Halt::with_message(message, self.node)),

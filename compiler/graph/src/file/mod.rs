@@ -39,10 +39,10 @@ pub fn graph_path(output: &Path) -> PathBuf {
     path.into()
 }
 
-/// Whether a path names a source file, and not the output of a build.
+/// Whether a path names a source file or a package's folder, and not the output of a build.
 pub fn is_source_path(path: &Path) -> bool {
     let extension = path.extension();
-    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("resid"))
+    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("resid")) || path.is_dir()
 }
 
 /// Why a graph file was refused. Each message continues a sentence that names the file.

@@ -229,11 +229,18 @@ fn read_sources(reader: &mut Reader) -> Option<Vec<Source>> {
     };
     let file = reader.file;
     let source = |_| {
-        reader.expect(Header::Map(Some(3)))?;
+        let has_origin = match reader.header()? {
+            Header::Map(Some(entries @ (3 | 4))) => entries == 4,
+            _ => return None,
+        };
         let path = reader.key("path")?.item()?;
         let hash = file[reader.key("hash")?.bytes()?].try_into().ok()?;
         let text = str::from_utf8(&file[reader.key("text")?.bytes()?]).ok()?;
-        Some(Source::of_stored_text(path, hash, text))
+        let mut source = Source::of_stored_text(path, hash, text);
+        if has_origin {
+            source.origin = reader.key("origin")?.item()?;
+        }
+        Some(source)
     };
     (0..count).map(source).collect()
 }

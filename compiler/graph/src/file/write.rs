@@ -49,10 +49,14 @@ impl Graph {
     fn write_sources(&self, writer: &mut Writer<impl Write>) -> io::Result<()> {
         writer.header(Header::Array(Some(self.sources().len())))?;
         for source in self.sources() {
-            writer.header(Header::Map(Some(3)))?;
+            let has_origin = source.origin != crate::Origin::Application;
+            writer.header(Header::Map(Some(3 + usize::from(has_origin))))?;
             writer.key("path")?.item(&source.path)?;
             writer.key("hash")?.bytes(&source.hash)?;
             writer.key("text")?.bytes(source.text().as_bytes())?;
+            if has_origin {
+                writer.key("origin")?.item(&source.origin)?;
+            }
         }
         Ok(())
     }

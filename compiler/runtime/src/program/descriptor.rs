@@ -3,7 +3,7 @@
 //! Invariant: a signal or a non-blocking descriptor only makes a call take longer.
 
 use alloc::vec::Vec;
-use core::ffi::{CStr, c_int, c_short};
+use core::ffi::{CStr, c_int, c_short, c_void};
 
 /// Why a system call failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,30 @@ pub fn uninterrupted(mut call: impl FnMut() -> i64) -> i64 {
     }
 }
 
+/// Another descriptor for the same file, which is not that of a standard stream.
+pub fn duplicate(file: c_int) -> Result<c_int, Errno> {
+    // SAFETY: it has no precondition.
+    match unsafe { libc::fcntl(file, libc::F_DUPFD_CLOEXEC, libc::STDERR_FILENO + 1) } {
+        ..0 => Err(Errno::last()),
+        copy => Ok(copy),
+    }
+}
+
+/// Takes over what a system call has just opened. In the place of a standard stream that is closed,
+/// it would get the program's output.
+pub fn beyond_streams(opened: c_int) -> Result<c_int, Errno> {
+    match opened {
+        ..0 => Err(Errno::last()),
+        0..=libc::STDERR_FILENO => {
+            let moved = duplicate(opened);
+            // SAFETY: the descriptor is ours, and is not used again.
+            unsafe { libc::close(opened) };
+            moved
+        }
+        _ => Ok(opened),
+    }
+}
+
 /// The count that a read or a write gives, once the descriptor is ready.
 fn when_ready(
     file: c_int,
@@ -57,12 +81,29 @@ fn when_ready(
 
 /// Adds up to so many bytes, and gives their number, which is zero at the end.
 pub fn read(file: c_int, bytes: &mut Vec<u8>, most: usize) -> Result<usize, Errno> {
+    // SAFETY: there is room for so many bytes.
+    fill(file, bytes, most, |room| unsafe {
+        libc::read(file, room, most)
+    })
+}
+
+/// The same from this offset of a regular file.
+pub fn read_at(file: c_int, offset: u64, bytes: &mut Vec<u8>, most: usize) -> Result<usize, Errno> {
+    // SAFETY: there is room for so many bytes.
+    fill(file, bytes, most, |room| unsafe {
+        libc::pread(file, room, most, offset as i64)
+    })
+}
+
+fn fill(
+    file: c_int,
+    bytes: &mut Vec<u8>,
+    most: usize,
+    read: impl Fn(*mut c_void) -> isize,
+) -> Result<usize, Errno> {
     bytes.reserve(most);
     let room = bytes.spare_capacity_mut().as_mut_ptr();
-    // SAFETY: there is room for so many bytes.
-    let count = when_ready(file, libc::POLLIN, || unsafe {
-        libc::read(file, room.cast(), most)
-    })?;
+    let count = when_ready(file, libc::POLLIN, || read(room.cast()))?;
     // SAFETY: the kernel has written these.
     unsafe { bytes.set_len(bytes.len() + count) };
     Ok(count)

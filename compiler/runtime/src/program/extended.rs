@@ -1,4 +1,4 @@
-//! What only some programs link: wide integers, `Dec`, software floats and regular expressions.
+//! The numbers that only some programs link: wide integers, `Dec` and software floats.
 //!
 //! Invariant: the core object is built from this file too, but exports none of its functions, and
 //! its three ways in are closed by [`linked`]. So the optimiser leaves all of it out.
@@ -285,9 +285,4 @@ unsafe extern "C" fn resid_number_convert(value: *const u8, from: Type, to: Type
 unsafe extern "C" fn resid_number_wrap(value: *const u8, from: Type, to: Type, out: *mut u8) {
     // SAFETY: the arguments are as `abi` lists them.
     unsafe { Value::Integer(width(to).wrap(integer(Stored::new(value, from)))).store(to, out) }
-}
-
-#[cfg_attr(resid_extended, unsafe(no_mangle))]
-extern "C" fn resid_regex_matches(text: TextRef, pattern: TextRef) -> bool {
-    crate::regex::matches(&text, &pattern).or_abort()
 }

@@ -1,100 +1,21 @@
-//! The filesystem provider. Every verb reports failure through its result.
-//!
-//! Invariant: a `File` is a position in a table that only grows, so a closed handle never comes to
-//! mean another file.
+//! The verbs of the filesystem provider that take a path. Every verb reports failure through its result.
 
+use super::descriptor::{self, Errno};
+use super::either::AnyBytes;
+use super::file::{CHUNK_SIZE, File, PRIVATE, REPLACE, SHARED, Status, stream_at, with_path};
 use super::list::{Ints, OwnedList};
 use super::text::{OwnedText, TextRef};
-use super::{Global, descriptor, gate, streams};
+use super::{gate, streams};
 use crate::recording::Tag;
-use alloc::ffi::CString;
+use crate::text::before_nul;
 use alloc::vec::Vec;
-use core::cell::RefCell;
-use core::ffi::{CStr, c_char, c_int};
-use core::mem::{self, ManuallyDrop, offset_of};
+use core::ffi::{CStr, c_int};
+use core::mem::offset_of;
 
-const CHUNK_SIZE: usize = 64 << 10;
-const REPLACE: c_int = libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC;
 const APPEND: c_int = libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND;
-const PRIVATE: libc::mode_t = 0o600;
-
-static HANDLES: Global<RefCell<Vec<Option<File>>>> = Global(RefCell::new(Vec::new()));
-
-/// Makes a system call that takes a path.
-fn with_path(path: &[u8], mut call: impl FnMut(*const c_char) -> i64) -> i64 {
-    let Ok(path) = CString::new(path) else {
-        return -1;
-    };
-    descriptor::uninterrupted(|| call(path.as_ptr()))
-}
-
-/// An open descriptor.
-struct File(c_int);
-
-impl File {
-    fn open(path: &[u8], flags: c_int, mode: libc::mode_t) -> Option<File> {
-        // The path may be a pipe or a standard stream, whose other end must see our output first.
-        streams::flush();
-        // SAFETY: the path is a C string.
-        let open = |path| unsafe { libc::open(path, flags | libc::O_CLOEXEC, mode) }.into();
-        let opened = with_path(path, open);
-        (opened >= 0).then(|| File(opened as c_int))
-    }
-
-    fn read_to_end(&self) -> Option<Vec<u8>> {
-        let mut bytes = Vec::new();
-        while descriptor::read(self.0, &mut bytes, CHUNK_SIZE).ok()? > 0 {}
-        Some(bytes)
-    }
-
-    /// Some file systems report a failed write only on closing.
-    fn write_and_close(self, bytes: &[u8]) -> bool {
-        let is_written = descriptor::write(self.0, bytes).is_ok();
-        ManuallyDrop::new(self).close() && is_written
-    }
-
-    fn close(&self) -> bool {
-        // SAFETY: the descriptor is ours, and is not used again.
-        unsafe { libc::close(self.0) == 0 }
-    }
-
-    /// Empties a regular file, once only its owner can read it. Any other file is left as it is.
-    fn empty_in_private(&self) -> bool {
-        // SAFETY: the descriptor is ours, and zeros are a valid `stat`.
-        unsafe {
-            let mut status: libc::stat = mem::zeroed();
-            libc::fstat(self.0, &mut status) == 0
-                && status.st_mode & libc::S_IFMT == libc::S_IFREG
-                && libc::fchmod(self.0, PRIVATE) == 0
-                && libc::ftruncate(self.0, 0) == 0
-        }
-    }
-}
-
-impl Drop for File {
-    fn drop(&mut self) {
-        self.close();
-    }
-}
 
 fn read(path: &[u8]) -> Option<Vec<u8>> {
     File::open(path, libc::O_RDONLY, 0)?.read_to_end()
-}
-
-/// Text ends at the first NUL.
-fn text_of(contents: Option<Vec<u8>>) -> Vec<u8> {
-    let mut bytes = contents.unwrap_or_default();
-    bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(bytes.len()));
-    bytes
-}
-
-/// Opening a stream again would truncate the file that it is redirected to.
-fn stream_at(path: &[u8]) -> Option<c_int> {
-    match path {
-        b"/dev/stdout" => Some(libc::STDOUT_FILENO),
-        b"/dev/stderr" => Some(libc::STDERR_FILENO),
-        _ => None,
-    }
 }
 
 fn bytes_of_hex(digits: &[u8]) -> Option<Vec<u8>> {
@@ -106,20 +27,8 @@ fn bytes_of_hex(digits: &[u8]) -> Option<Vec<u8>> {
     pairs.iter().map(byte).collect()
 }
 
-/// The type bits of the file's mode.
-fn file_type(path: &[u8]) -> Option<libc::mode_t> {
-    // SAFETY: the path is a C string, and zeros are a valid `stat`.
-    let mode = with_path(path, |path| unsafe {
-        let mut status: libc::stat = mem::zeroed();
-        if libc::stat(path, &mut status) == 0 {
-            status.st_mode.into()
-        } else {
-            -1
-        }
-    });
-    libc::mode_t::try_from(mode)
-        .ok()
-        .map(|mode| mode & libc::S_IFMT)
+fn is_folder(path: &[u8]) -> bool {
+    Status::at(path).is_some_and(Status::is_folder)
 }
 
 /// Each name is followed by a zero byte.
@@ -162,13 +71,17 @@ fn write(tag: Tag, path: &[u8], flags: c_int, bytes: &[u8]) -> bool {
     }
     gate::truth(tag, &[path, bytes], || match stream {
         Some(stream) => descriptor::write(stream, bytes).is_ok(),
-        None => File::open(path, flags, 0o666).is_some_and(|file| file.write_and_close(bytes)),
+        None => File::open(path, flags, SHARED).is_some_and(|file| file.write_and_close(bytes)),
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_read_all(path: TextRef) -> OwnedText {
-    let text = gate::bytes(Tag::ReadAll, &[&path], || text_of(read(&path)));
+    let text = gate::bytes(Tag::ReadAll, &[&path], || {
+        let mut bytes = read(&path).unwrap_or_default();
+        bytes.truncate(before_nul(&bytes).len());
+        bytes
+    });
     text[..].into()
 }
 
@@ -179,6 +92,28 @@ extern "C" fn resid_filesystem_read_bytes(path: TextRef) -> OwnedList {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn resid_filesystem_read_bytes_u8(path: TextRef) -> OwnedList {
+    let contents = || read(&path).unwrap_or_default();
+    OwnedList::of_u8(&gate::bytes(Tag::ReadBytes, &[&path], contents))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn resid_filesystem_read_range_u8(path: TextRef, offset: i64, count: i64) -> OwnedList {
+    let arguments = [&path[..], &offset.to_le_bytes(), &count.to_le_bytes()];
+    OwnedList::of_u8(&gate::bytes(Tag::ReadRange, &arguments, || {
+        let file = File::open(&path, libc::O_RDONLY, 0);
+        let bytes = file.and_then(|file| file.read_at(offset, count));
+        bytes.unwrap_or_default()
+    }))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn resid_filesystem_modified_ms(path: TextRef) -> i64 {
+    let time = || Status::at(&path).map_or(-1, Status::modified_milliseconds);
+    gate::number(Tag::ModifiedMs, &[&path], time)
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_sha256(path: TextRef) -> OwnedList {
     let digest = || read(&path).map_or(Vec::new(), |bytes| crate::text::sha256(&bytes).into());
     OwnedList::of_bytes(&gate::bytes(Tag::Sha256, &[&path], digest))
@@ -186,14 +121,12 @@ extern "C" fn resid_filesystem_sha256(path: TextRef) -> OwnedList {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_exists(path: TextRef) -> bool {
-    gate::truth(Tag::Exists, &[&path], || file_type(&path).is_some())
+    gate::truth(Tag::Exists, &[&path], || Status::at(&path).is_some())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_is_dir(path: TextRef) -> bool {
-    gate::truth(Tag::IsDir, &[&path], || {
-        file_type(&path) == Some(libc::S_IFDIR)
-    })
+    gate::truth(Tag::IsDir, &[&path], || is_folder(&path))
 }
 
 #[unsafe(no_mangle)]
@@ -207,54 +140,19 @@ extern "C" fn resid_filesystem_list_dir(path: TextRef) -> OwnedList {
     OwnedList::of_texts(Vec::from_iter(names.map(OwnedText::from)))
 }
 
-/// Handles count from one, so that zero bits are a closed file.
-#[unsafe(no_mangle)]
-extern "C" fn resid_filesystem_open(path: TextRef) -> usize {
-    let handle = gate::number(Tag::Open, &[&path], || {
-        let file = File::open(&path, libc::O_RDONLY, 0);
-        let mut handles = HANDLES.borrow_mut();
-        handles.push(file);
-        handles.len() as i64
-    });
-    handle as usize
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn resid_filesystem_read_handle(handle: usize) -> OwnedText {
-    let text = gate::bytes(Tag::ReadHandle, &[&handle.to_le_bytes()], || {
-        let handles = HANDLES.borrow();
-        let file = handles.get(handle.wrapping_sub(1)).and_then(Option::as_ref);
-        text_of(file.and_then(|file| {
-            // SAFETY: the descriptor is ours. A pipe cannot go back, and is read from where it is.
-            unsafe { libc::lseek(file.0, 0, libc::SEEK_SET) };
-            file.read_to_end()
-        }))
-    });
-    text[..].into()
-}
-
-#[unsafe(no_mangle)]
-pub extern "C" fn resid_filesystem_close(handle: usize) -> bool {
-    gate::truth(Tag::Close, &[&handle.to_le_bytes()], || {
-        let mut handles = HANDLES.borrow_mut();
-        let file = handles.get_mut(handle.wrapping_sub(1));
-        file.and_then(Option::take).is_some()
-    })
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_write_all(path: TextRef, text: TextRef) -> bool {
     write(Tag::WriteAll, &path, REPLACE, &text)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn resid_filesystem_write_bytes(path: TextRef, list: Ints) -> bool {
-    write(Tag::WriteBytes, &path, REPLACE, &list.low_bytes())
+extern "C" fn resid_filesystem_write_bytes(path: TextRef, list: AnyBytes) -> bool {
+    write(Tag::WriteBytes, &path, REPLACE, &list.bytes())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn resid_filesystem_append_bytes(path: TextRef, list: Ints) -> bool {
-    write(Tag::AppendBytes, &path, APPEND, &list.low_bytes())
+extern "C" fn resid_filesystem_append_bytes(path: TextRef, list: AnyBytes) -> bool {
+    write(Tag::AppendBytes, &path, APPEND, &list.bytes())
 }
 
 #[unsafe(no_mangle)]
@@ -289,6 +187,41 @@ extern "C" fn resid_filesystem_create_dir(path: TextRef) -> bool {
             let make = |path| unsafe { libc::mkdir(path, 0o777) }.into();
             with_path(&path[..end], make);
         }
-        file_type(&path) == Some(libc::S_IFDIR)
+        is_folder(&path)
     })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn resid_filesystem_write_at(path: TextRef, offset: i64, list: AnyBytes) -> bool {
+    let bytes = list.bytes();
+    let write = || {
+        let offset = u64::try_from(offset).ok()?;
+        let file = File::open(&path, libc::O_WRONLY | libc::O_CREAT, SHARED)?;
+        descriptor::write_at(file.0, offset, [&bytes]).ok()?;
+        Some(file.close())
+    };
+    let arguments = [&path[..], &offset.to_le_bytes(), &bytes];
+    gate::truth(Tag::WriteAt, &arguments, || write() == Some(true))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn resid_filesystem_remove(path: TextRef) -> bool {
+    streams::flush();
+    // SAFETY: the path is a C string.
+    let remove = |flags| {
+        with_path(&path, |path| {
+            unsafe { libc::unlinkat(libc::AT_FDCWD, path, flags) }.into()
+        }) == 0
+    };
+    gate::truth(Tag::Remove, &[&path], || {
+        remove(0) || Errno::last().0 == libc::EISDIR && remove(libc::AT_REMOVEDIR)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn resid_filesystem_rename(from: TextRef, to: TextRef) -> bool {
+    streams::flush();
+    // SAFETY: both paths are C strings.
+    let rename = |from| with_path(&to, |to| unsafe { libc::rename(from, to) }.into());
+    gate::truth(Tag::Rename, &[&from, &to], || with_path(&from, rename) == 0)
 }

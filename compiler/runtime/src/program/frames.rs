@@ -4,7 +4,7 @@
 //! caller's, and the return address lies above that.
 
 use super::value::Stored;
-use super::{PROGRAM, files, release, stack};
+use super::{PROGRAM, handles, release, stack};
 use crate::layout::{Holding, Stretch};
 use core::ptr;
 
@@ -28,7 +28,7 @@ unsafe extern "C" fn clean_up(count: usize, return_address: usize, frame: *const
             let place = frame.offset(holding.offset);
             match holding.ty.as_ref() {
                 Some(ty) => release::value(Stored::new(place, ty)),
-                None => _ = files::resid_filesystem_close(place.cast::<usize>().read()),
+                None => _ = handles::resid_filesystem_close(place.cast::<usize>().read()),
             }
         }
     }

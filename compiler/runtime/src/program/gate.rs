@@ -4,7 +4,7 @@
 //! that it learns from outside, and all that it does there but print, happens inside an [`answer`].
 //! So a replay or a debugger's copy, which take answers from a log, follow the same path and never act.
 
-use super::{Global, control, history, progress, recorder, replayer};
+use super::{Global, control, farewell, history, progress, recorder, replayer};
 use crate::recording::{self, End, Entry, Tag};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -63,15 +63,45 @@ fn attend() {
 /// Within an effect: what `act` finds out, or else what it found out in the run that is replayed.
 /// `act` may wait for any time.
 pub fn answer(tag: Tag, act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    written_answer(tag, || {
+        before_waiting();
+        act()
+    })
+}
+
+/// The same for an `act` that seldom waits, and then calls [`before_waiting`].
+fn written_answer(tag: Tag, act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    logged_answer(tag, || {
+        let answer = act();
+        recorder::catch_up_after_effect();
+        answer
+    })
+}
+
+/// The same, but the entry gets to a recording's file only with a later one.
+fn logged_answer(tag: Tag, act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
     control::announce_effect();
     if is_replaying() {
         return replay(tag);
     }
-    recorder::catch_up();
     let answer = act();
     keep(tag, &answer);
-    recorder::catch_up_after_effect();
     answer
+}
+
+/// Within an answer: the program may be killed while it waits, so its recording must be up to date.
+pub fn before_waiting() {
+    recorder::catch_up();
+}
+
+/// An effect that is input or output, but seldom waits. `act` calls [`before_waiting`] if it does.
+pub fn exchange(tag: Tag, arguments: &[&[u8]], act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    effect(tag, arguments, || written_answer(tag, act))
+}
+
+/// The same for one that is neither, and so need not be written to a file at once.
+pub fn aside(tag: Tag, arguments: &[&[u8]], act: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    effect(tag, arguments, || logged_answer(tag, act))
 }
 
 /// An effect whose result is these bytes.
@@ -134,6 +164,7 @@ pub fn finish(end: End) {
     if history::is_copy() {
         return;
     }
+    farewell::perform();
     if replayer::is_on() {
         return replayer::finish(end);
     }

@@ -12,6 +12,7 @@ use super::whole_list::{self, Room, WholeList};
 use super::{copies, costs, memory, release};
 use crate::layout::{Changes, Derived, Form, List};
 use crate::sequence;
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 use core::ops::{Deref, Range};
@@ -37,7 +38,7 @@ impl<T> Deref for ListOf<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the list is alive, and `T` is one word, as its elements are.
+        // SAFETY: the list is alive, and its elements are stored as `T`.
         unsafe {
             if (*self.0).data.is_null() {
                 ListRef::derived(self.0).unpatch();
@@ -47,9 +48,34 @@ impl<T> Deref for ListOf<T> {
     }
 }
 
+impl ListOf<u8> {
+    /// The length, which leaves a patched list as it is.
+    pub fn count(&self) -> usize {
+        // SAFETY: the list is alive.
+        unsafe { (*self.0).len }
+    }
+
+    /// Some of the elements, at a cost that follows their number.
+    pub fn part(&self, positions: Range<usize>) -> Cow<'_, [u8]> {
+        // SAFETY: the list is alive, and only a derived one lacks its data.
+        let patched = unsafe { (*self.0).data.is_null().then(|| ListRef::derived(self.0)) };
+        let charged = patched.inspect(|list| list.charge_reads(positions.len()));
+        match charged.filter(|list| list.is_patched()) {
+            Some(list) => positions.map(|at| list.element(at).bits() as u8).collect(),
+            None => self[positions].into(),
+        }
+    }
+}
+
 impl Ints {
     pub fn low_bytes(self) -> Vec<u8> {
         self.iter().map(|&number| number as u8).collect()
+    }
+
+    /// All eight bytes of each number.
+    pub fn stored(&self) -> &[u8] {
+        // SAFETY: numbers have no padding.
+        unsafe { core::slice::from_raw_parts(self.as_ptr().cast(), size_of_val(&**self)) }
     }
 }
 
@@ -58,11 +84,15 @@ impl OwnedList {
         Self::of_words(bytes.iter().map(|&byte| i64::from(byte)))
     }
 
+    pub fn of_u8(bytes: &[u8]) -> Self {
+        Self::of_words(bytes.iter().copied())
+    }
+
     pub fn of_texts(texts: impl IntoIterator<Item = OwnedText>) -> Self {
         Self::of_words(Vec::from_iter(texts).into_iter())
     }
 
-    fn of_words<T>(words: impl ExactSizeIterator<Item = T>) -> Self {
+    pub fn of_words<T>(words: impl ExactSizeIterator<Item = T>) -> Self {
         // SAFETY: each place has room for a `T`.
         Self::build(words, size_of::<T>(), |word, at| unsafe {
             at.cast::<T>().write(word)

@@ -9,7 +9,7 @@
 
 use super::ledger::{self, LEDGER};
 use super::stack::code;
-use super::{control, copies, probe};
+use super::{control, copies, farewell, probe};
 use crate::layout::{ERRAND_SIZE, Hold};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::SeqCst;
@@ -72,6 +72,7 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut lib
         return;
     }
     if signal == libc::SIGTRAP && info.si_code <= libc::SI_USER {
+        farewell::perform();
         // SAFETY: neither call has a precondition. Another process sent this, so it is fatal.
         unsafe {
             libc::signal(libc::SIGTRAP, libc::SIG_DFL);

@@ -53,6 +53,12 @@ extern "C" fn resid_environment_get(name: TextRef) -> OwnedText {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn resid_environment_has(name: TextRef) -> bool {
+    let is_set = || pack_number(environment::variable(&name).is_some().into());
+    gate::constant(Tag::EnvironmentHas, &name, is_set, unpack_number) != 0
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn resid_process_run(command: TextRef) -> i64 {
     let words = command
         .split(|&byte| byte == b' ')
@@ -99,17 +105,20 @@ fn nanoseconds(time: libc::timespec) -> i64 {
     time.tv_sec * NANOSECONDS + time.tv_nsec
 }
 
+/// Reads a clock for the runtime's own use, past the gate.
+pub fn nanoseconds_on(clock: libc::clockid_t) -> i64 {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the struct is ours to fill.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    nanoseconds(time)
+}
+
 /// A log holds the distance from the `last` reading, which takes fewer bytes.
 fn read_clock(tag: Tag, clock: libc::clockid_t, last: &Cell<i64>) -> i64 {
-    let passed = gate::reading(tag, || {
-        let mut time = libc::timespec {
-            tv_sec: 0,
-            tv_nsec: 0,
-        };
-        // SAFETY: the struct is ours to fill.
-        unsafe { libc::clock_gettime(clock, &mut time) };
-        nanoseconds(time).wrapping_sub(last.get())
-    });
+    let passed = gate::reading(tag, || nanoseconds_on(clock).wrapping_sub(last.get()));
     last.set(last.get().wrapping_add(passed));
     last.get()
 }

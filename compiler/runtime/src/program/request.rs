@@ -3,7 +3,7 @@
 //! Invariant: a recording may hold secrets. So it is a new file that only its owner can read, is
 //! never made by a set-id program, and is not asked of a child that would be given the same path.
 
-use super::descriptor::Errno;
+use super::descriptor::{self, Errno};
 use super::{environment, recorder, signals, stack};
 use crate::abi::{RECORD_LIMIT_VARIABLE, RECORD_VARIABLE};
 use crate::layout::Origin;
@@ -72,22 +72,9 @@ fn create(path: &[u8]) -> Result<c_int, &'static [u8]> {
     let path = CString::new(path).unwrap_or_default();
     // With `O_EXCL`, a link counts as a file that exists.
     let flags = libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL | libc::O_CLOEXEC;
-    // SAFETY: the path is a C string, and both descriptors are ours.
-    unsafe {
-        let first = libc::open(path.as_ptr(), flags, 0o600);
-        if first < 0 {
-            return Err(Errno::last().reason());
-        }
-        // It must not take the place of a standard stream that is closed.
-        let file = libc::fcntl(first, libc::F_DUPFD_CLOEXEC, libc::STDERR_FILENO + 1);
-        let moved = if file < 0 {
-            Err(Errno::last().reason())
-        } else {
-            Ok(file)
-        };
-        libc::close(first);
-        moved
-    }
+    // SAFETY: the path is a C string.
+    let opened = unsafe { libc::open(path.as_ptr(), flags, 0o600) };
+    descriptor::beyond_streams(opened).map_err(Errno::reason)
 }
 
 fn begin(file: c_int, limit: u64, entry: usize) {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: the program still ends by that signal, and one that it ignores stays ignored.
 
-use super::{descriptor, recorder, stack};
+use super::{descriptor, farewell, recorder, stack};
 use crate::abi::{TIMEOUT_PREFIX, TIMEOUT_SIGNAL};
 use crate::recording::{Cause, End, Places};
 use core::ffi::c_int;
@@ -10,7 +10,7 @@ use core::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use core::{mem, ptr};
 
 /// Those that end a program, less SIGSEGV and SIGTRAP, which have handlers of their own.
-const FATAL: [c_int; 16] = [
+const FATAL: [c_int; 19] = [
     libc::SIGHUP,
     libc::SIGINT,
     libc::SIGQUIT,
@@ -27,6 +27,9 @@ const FATAL: [c_int; 16] = [
     libc::SIGVTALRM,
     libc::SIGPROF,
     libc::SIGSYS,
+    libc::SIGSTKFLT,
+    libc::SIGIO,
+    libc::SIGPWR,
 ];
 
 static REPORTS_TIMEOUT: AtomicBool = AtomicBool::new(false);
@@ -48,9 +51,13 @@ pub fn handle(signal: c_int, handler: Handler) {
     }
 }
 
-/// From now on a signal completes the recording before it ends the program.
+/// From now on a signal completes the recording and restores the terminal before it ends the program.
 pub fn catch_fatal() {
-    for signal in FATAL {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    if IS_DONE.swap(true, SeqCst) {
+        return;
+    }
+    for signal in FATAL.into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()) {
         // SAFETY: zeros are a valid `sigaction`, and without a new action the call only reads.
         let is_default = unsafe {
             let mut present: libc::sigaction = mem::zeroed();
@@ -76,6 +83,7 @@ pub extern "C" fn die(signal: c_int, info: &libc::siginfo_t, context: &libc::uco
     if can_wait && signal != libc::SIGSEGV && recorder::defers(signal) {
         return;
     }
+    farewell::perform();
     let places = places(context);
     recorder::finish(End {
         places,

@@ -7,7 +7,7 @@
 use super::value::{Stored, UNSHARED};
 use super::{copies, costs, memory};
 use crate::layout::{Form, Header, SharedText, Text};
-use crate::text::{self, Indexed};
+use crate::text::{self, Indexed, Mending};
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -26,6 +26,7 @@ pub const UNCOUNTED: usize = usize::MAX;
 #[derive(Default)]
 struct Notes {
     index: Option<Index>,
+    mending: Option<Box<Mending>>,
     /// How many bytes slices have copied out of it, so as not to keep it alive.
     copied: usize,
 }
@@ -221,6 +222,12 @@ impl TextRef {
             count: index.count,
             marks: &index.marks,
         }
+    }
+
+    /// Access by code point to whole text, as valid UTF-8. The caller must drop it before it asks again.
+    pub fn mended(&self) -> Indexed<'_> {
+        let text = self.indexed();
+        self.notes().mending.get_or_insert_default().apply(text)
     }
 
     /// The caller must drop the result before it asks again.

@@ -4,9 +4,11 @@
 //! `str_join`, comparison and concatenation are the plain operations on byte slices.
 
 mod index;
+mod mended;
 mod owned;
 
 pub use index::{Indexed, count, count_after_append, extend_marks};
+pub use mended::{Mending, characters};
 pub use owned::Text;
 
 use crate::abort::Abort;
@@ -147,6 +149,11 @@ pub(crate) fn split_sign(text: &[u8]) -> (bool, &[u8]) {
         [b'+', rest @ ..] => (false, rest),
         _ => (false, text),
     }
+}
+
+/// Text that comes from outside ends at its first NUL.
+pub fn before_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
 }
 
 /// The SHA-256 digest.

@@ -112,6 +112,7 @@ pub(super) fn sources(context: &mut Context, _: &str) -> Result {
         let state = match context.debugger.freshness(source.file) {
             Freshness::Current => "",
             Freshness::Edited => ", edited since the build",
+            Freshness::BuiltIn => ", in the standard library",
             Freshness::Missing => ", no longer on disk",
         };
         let (name, lines) = (paint(PLACE, source.name), source.text.line_count());

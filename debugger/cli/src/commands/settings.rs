@@ -23,6 +23,15 @@ pub(super) fn stop_on_abort(context: &mut Context, arguments: &str) -> Result {
     Ok(())
 }
 
+pub(super) fn step_into_library(context: &mut Context, arguments: &str) -> Result {
+    context.debugger.steps_into_library = match arguments {
+        "on" => true,
+        "off" => false,
+        _ => return Err(words::expected("`on` or `off`", arguments)),
+    };
+    Ok(())
+}
+
 /// The choice as `set stop-on-abort` takes it.
 pub(crate) fn abort_choice(debugger: &Debugger) -> &'static str {
     match debugger.abort_filter() {

@@ -316,7 +316,7 @@ static MACHINE: [Command; 3] = [
         .short(&["r"]),
 ];
 
-static SETTINGS: [Command; 11] = [
+static SETTINGS: [Command; 12] = [
     command("set", "", Say(settings::list)).says("list the settings"),
     command(
         "set args",
@@ -334,6 +334,12 @@ static SETTINGS: [Command; 11] = [
     command("set cwd", "FOLDER", Own(Prompt::set_directory))
         .says("choose where the program starts")
         .completes(Path),
+    command(
+        "set step-into-library",
+        "CHOICE",
+        Inspect(settings::step_into_library),
+    )
+    .says("`on`, or `off`: whether steps stop in the standard library"),
     command(
         "set stop-on-abort",
         "CHOICE",

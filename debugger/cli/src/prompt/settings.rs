@@ -8,11 +8,12 @@ use super::Prompt;
 use crate::commands::{self, words};
 use crate::error::{Error, Result};
 
-const NAMES: [&str; 5] = [
+const NAMES: [&str; 6] = [
     "args",
     "cwd",
     "environment",
     "history-limit",
+    "step-into-library",
     "stop-on-abort",
 ];
 
@@ -43,6 +44,10 @@ impl Prompt {
             "environment" => listed(environment(launch), ", ", "the debugger's"),
             _ if self.debugger.is_none() => "can be set once a program is open".to_owned(),
             "history-limit" => commands::history_limit(self.context()?.debugger),
+            "step-into-library" => match self.context()?.debugger.steps_into_library {
+                true => "on".to_owned(),
+                false => "off".to_owned(),
+            },
             _ => commands::abort_choice(self.context()?.debugger).to_owned(),
         })
     }

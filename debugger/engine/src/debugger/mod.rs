@@ -57,6 +57,8 @@ pub struct Debugger {
     program: Program,
     breakpoints: Breakpoints,
     aborts: AbortFilter,
+    /// Whether steps by line stop in the standard library too.
+    pub steps_into_library: bool,
     interrupter: Interrupter,
     /// The answer to the last query.
     list: Option<List>,
@@ -167,6 +169,7 @@ impl Debugger {
             program,
             breakpoints: Breakpoints::default(),
             aborts: AbortFilter::default(),
+            steps_into_library: false,
             interrupter,
             list: None,
             bookmarks: BTreeMap::new(),
@@ -405,7 +408,7 @@ impl Debugger {
         } else if self.state() == State::Core {
             return Err(Error::CoreCannotRun);
         }
-        let goal = Goal::new(&self.stack()?, &motion, landmark)?;
+        let goal = Goal::new(&self.stack()?, &motion, landmark, self.steps_into_library)?;
         let session = self.session.as_mut().ok_or(Error::NotRunning)?;
         (session.goal, session.stop) = (Some(goal), None);
         session.position.stop_passing();

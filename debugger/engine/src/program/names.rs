@@ -19,6 +19,11 @@ impl Program {
         functions.retain(|&function| {
             self.written_name(function) == name && files.contains(&self.graph.span(function).file)
         });
+        // The program's own function hides the library's.
+        let is_own = |&function: &NodeId| !self.graph.is_in_library(function);
+        if functions.iter().any(is_own) {
+            functions.retain(is_own);
+        }
         if !functions.is_empty() {
             return Ok(functions);
         }

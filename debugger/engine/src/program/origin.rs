@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use resid_graph::Entry;
+use resid_load::Project;
 use tempfile::TempDir;
 
 use super::binary::{Version, real_path, version_of};
 use super::{Binary, Program, open_twin};
-use crate::{Error, Freshness, Result};
+use crate::{Error, Result};
 
 pub use resid_explain::Build;
 
@@ -25,20 +26,24 @@ pub(crate) enum Origin {
         path: PathBuf,
         entry: Entry,
         output: TempDir,
+        /// What its manifests said when it was last built.
+        project: Option<Project>,
     },
 }
 
 impl Origin {
-    /// Opens a binary, or builds a `.resid` file and opens the result.
+    /// Opens a binary, or builds a `.resid` file or a package and opens the result.
     pub fn open(path: &Path, entry: Entry, build: Build) -> Result<(Self, Program)> {
         if resid_graph::is_source_path(path) {
             let output = TempDir::with_prefix("resid-debug-")?;
-            let program = build_and_open(path, &entry, build, &output)?;
+            let project = Project::find(path).ok();
+            let program = build_and_open(path, project.as_ref(), &entry, build, &output)?;
             Ok((
                 Self::Source {
                     path: path.to_owned(),
                     entry,
                     output,
+                    project,
                 },
                 program,
             ))
@@ -103,25 +108,37 @@ impl Origin {
             *self = origin;
             return Ok(Some(program));
         }
-        match self {
-            Self::Source {
-                path,
-                entry,
-                output,
-            } if current.is_worth_rebuilding
-                || current
-                    .files()
-                    .any(|file| current.freshness(file) != Freshness::Current) =>
-            {
-                build_and_open(path, entry, build, output).map(Some)
-            }
-            _ => Ok(None),
+        let Self::Source {
+            path,
+            entry,
+            output,
+            project,
+        } = self
+        else {
+            return Ok(None);
+        };
+        let now = Project::find(path).ok();
+        let has_changed = |file| current.freshness(file).has_changed();
+        if !current.is_worth_rebuilding && now == *project && !current.files().any(has_changed) {
+            return Ok(None);
         }
+        let program = build_and_open(path, now.as_ref(), entry, build, output)?;
+        *project = now;
+        Ok(Some(program))
     }
 }
 
-fn build_and_open(source: &Path, entry: &Entry, build: Build, output: &TempDir) -> Result<Program> {
-    let binary = output.path().join(source.file_stem().unwrap_or_default());
+/// Without a project the build fails, and says why.
+fn build_and_open(
+    source: &Path,
+    project: Option<&Project>,
+    entry: &Entry,
+    build: Build,
+    output: &TempDir,
+) -> Result<Program> {
+    let binary = output
+        .path()
+        .join(project.map(Project::name).unwrap_or_default());
     let (notes, program) = match build(source, &binary, entry.clone()) {
         Ok(notes) => (notes, Program::open(&binary, &binary)?),
         Err(errors) => match Program::of_failed_build(source, &binary) {

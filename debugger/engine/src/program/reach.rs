@@ -1,7 +1,9 @@
 //! Which calls can lead to a given function, as only those folded calls need running again; and
 //! where a function's calls lead, as only there can a step end.
 
-use resid_graph::{NodeId, Op};
+use std::cell::LazyCell;
+
+use resid_graph::{Anchor, AnchorKind, NodeId, Op};
 use rustc_hash::FxHashSet;
 
 use super::calls::{CallGraph, Callee, Evaluated, Reach, callee_of, show_instances};
@@ -9,9 +11,14 @@ use super::{FileAddress, Program};
 
 impl Program {
     /// Every anchor that can come next after one of `function`, short of its return. Without a
-    /// function, those that can come first in the program.
-    pub fn anchors_after(&self, function: Option<NodeId>) -> Vec<FileAddress> {
+    /// function, those that can come first in the program. The library's stops may be passed over.
+    pub fn anchors_after(
+        &self,
+        function: Option<NodeId>,
+        passes_library: bool,
+    ) -> Vec<FileAddress> {
         let graph = &self.graph;
+        let is_passed = |node| passes_library && graph.is_in_library(node);
         let mut pending = function.map_or_else(|| graph.program.entries.clone(), |it| vec![it]);
         let mut near: FxHashSet<_> = pending
             .iter()
@@ -24,7 +31,7 @@ impl Program {
             {
                 // A function that `check` made has no stop before its own calls.
                 if let (true, Callee::Function(callee)) = (near.insert(callee), callee)
-                    && self.stops_of(callee).next().is_none()
+                    && (is_passed(callee) || self.stops_of(callee).next().is_none())
                 {
                     pending.push(callee);
                 }
@@ -38,10 +45,25 @@ impl Program {
             near.contains(&Callee::Function(checked))
                 || (calls_closures && graph.op(checked) == Op::ClosureCode)
         };
-        let anchors = self
-            .copies(is_near)
-            .flat_map(|index| self.anchors_of(index));
-        anchors.map(|(address, _)| address).collect()
+        let beyond_library = LazyCell::new(|| {
+            let functions = graph.program.units.iter().filter(|&&it| !is_passed(it));
+            let whole = |&unit| self.functions_on(graph.span(unit).file, &(1..=u32::MAX));
+            self.reach(functions.flat_map(whole))
+        });
+        let mut addresses = Vec::new();
+        for index in self.copies(is_near) {
+            let function = graph.code_function(index);
+            let is_wanted = |anchor: Anchor| {
+                !is_passed(function)
+                    || anchor.kind == AnchorKind::FoldedCall
+                        && beyond_library.includes_folded(graph, anchor.node)
+            };
+            let wanted = self
+                .anchors_of(index)
+                .filter(|&(_, anchor)| is_wanted(anchor));
+            addresses.extend(wanted.map(|(address, _)| address));
+        }
+        addresses
     }
 
     /// What leads to these checked functions, as far as compile-time calls are concerned.

@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use resid_graph::{FileId, Source};
 
@@ -23,7 +23,7 @@ impl Program {
         (0..self.saved_files).map(FileId::new)
     }
 
-    /// The absolute path at which the file is now expected.
+    /// The absolute path at which the file is now expected. A module of the library has only its name.
     pub fn path_of(&self, file: FileId) -> PathBuf {
         match self.places.get(file.index()) {
             Some(place) => place.current.borrow().clone(),
@@ -33,6 +33,9 @@ impl Program {
     }
 
     pub fn freshness(&self, file: FileId) -> Freshness {
+        if self.graph.source(file).is_library() {
+            return Freshness::BuiltIn;
+        }
         match self.is_text_of(file, &self.path_of(file)) {
             Some(true) => Freshness::Current,
             Some(false) => Freshness::Edited,
@@ -48,7 +51,10 @@ impl Program {
     /// Works out where the sources are, and renames those whose names tell of an old folder.
     pub(super) fn locate_sources(&mut self) {
         let directory = self.build_directory().unwrap_or_default();
-        let absolute = |file| directory.join(&self.graph.source(file).path);
+        let absolute = |file| match self.graph.source(file) {
+            source if source.is_library() => PathBuf::from(&source.path),
+            source => directory.join(&source.path),
+        };
         let compiled: Vec<PathBuf> = self
             .files()
             .map(|file| absolute(file).components().collect())
@@ -87,7 +93,8 @@ impl Program {
     /// the two are copies of one project.
     fn moved_with_binary(&self, compiled: &[PathBuf]) -> Option<Vec<PathBuf>> {
         let binary = self.shown_path().canonicalize().ok()?;
-        let compiled: Vec<_> = compiled.iter().map(|path| without_dots(path)).collect();
+        // The folders may no longer be on the disk.
+        let compiled: Vec<_> = compiled.iter().map(path_clean::clean).collect();
         let main = compiled.first()?;
         let is_gone = !main.exists();
         let has_moved = |old: &Path, new: &Path| {
@@ -172,16 +179,4 @@ impl Program {
 /// Where `path` would be if the folder `from` were at `to`; nothing if it lies outside `from`.
 fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
     Some(to.join(path.strip_prefix(from).ok()?))
-}
-
-/// Resolves `..` without the disk, on which the folders may no longer be.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => _ = plain.pop(),
-            _ => plain.push(part),
-        }
-    }
-    plain
 }

@@ -16,7 +16,12 @@ use crate::stream::Streamed;
 use crate::{Error, Motion, StopReason};
 
 impl Retrospect<'_> {
-    pub fn go_back(&mut self, motion: &Motion, breakpoints: &Breakpoints) -> Streamed<StopReason> {
+    pub fn go_back(
+        &mut self,
+        motion: &Motion,
+        breakpoints: &Breakpoints,
+        passes_library: bool,
+    ) -> Streamed<StopReason> {
         let here = self.here()?;
         let lead = self.host.leads().last.clone();
         let present = self.frontier()?.spot.moment;
@@ -28,7 +33,11 @@ impl Retrospect<'_> {
         };
         let found = match *motion {
             Motion::ReverseStep => {
-                traveller.previous_line(&here, Wanted::anywhere(Stops::All), breakpoints)?
+                let stops = match passes_library {
+                    true => Stops::OutsideLibrary,
+                    false => Stops::All,
+                };
+                traveller.previous_line(&here, Wanted::anywhere(stops), breakpoints)?
             }
             Motion::ReverseNext if here.is_entering => {
                 let calls = match traveller.follows_other_call(&here, &here.start)? {

@@ -206,7 +206,7 @@ impl Visitor for Lookout<'_> {
     }
 
     fn needs(&mut self, program: &Program) -> Needs {
-        let anchors = program.anchors_after(self.code).into_iter();
+        let anchors = program.anchors_after(self.code, false).into_iter();
         Needs {
             sweep: anchors.map(|address| program.loaded(address)).collect(),
             awaited: self.returns,

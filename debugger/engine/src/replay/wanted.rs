@@ -42,6 +42,7 @@ pub(super) struct Clause {
 #[derive(Clone, Copy)]
 pub(super) enum Stops {
     All,
+    OutsideLibrary,
     /// Those with which activations begin.
     First,
     /// All of this checked function.
@@ -59,7 +60,7 @@ pub(super) enum Stops {
 impl Stops {
     fn function(self) -> Option<NodeId> {
         match self {
-            Self::All | Self::First | Self::Leading(_) => None,
+            Self::All | Self::OutsideLibrary | Self::First | Self::Leading(_) => None,
             Self::Of(function)
             | Self::Statement(function, _)
             | Self::Entry(function, _)
@@ -77,6 +78,7 @@ impl Stops {
         }
         match self {
             Self::All | Self::Of(_) => true,
+            Self::OutsideLibrary => !graph.is_in_library(stop.function),
             Self::First => stop.is_first(program),
             Self::Statement(_, statement) => graph.origin(stop.node) == statement,
             Self::Entry(_, statement) => !stop.is_round && graph.origin(stop.node) == statement,

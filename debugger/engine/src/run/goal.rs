@@ -21,6 +21,8 @@ pub(crate) struct Goal {
     pub aim: Aim,
     /// The activation that the motion is relative to.
     pub home: Option<Home>,
+    /// Whether a step by line goes on through the standard library's statements.
+    pub passes_library: bool,
 }
 
 pub(crate) enum Aim {
@@ -81,10 +83,18 @@ impl Home {
 }
 
 impl Goal {
-    /// A `Goto` comes with its landmark.
-    pub fn new(stack: &Stack, motion: &Motion, landmark: Option<Landmark>) -> Result<Self> {
+    /// A `Goto` comes with its landmark. A step that starts in the library, or names a call, may end there.
+    pub fn new(
+        stack: &Stack,
+        motion: &Motion,
+        landmark: Option<Landmark>,
+        steps_into_library: bool,
+    ) -> Result<Self> {
         let program = stack.program;
         let node = stack.get(0).map(|frame| frame.node(program));
+        let passes_library = !steps_into_library
+            && !matches!(motion, Motion::StepInto(_))
+            && !node.is_some_and(|node| program.graph.is_in_library(node));
         let by_line = |entering| Aim::Line {
             from: node.map(|node| line_of(program, node)),
             entering,
@@ -101,7 +111,10 @@ impl Goal {
             | Motion::Origin
             | Motion::Goto(_) => {
                 let aim = landmark.map_or_else(|| Aim::Back(motion.clone()), Aim::Goto);
-                return Ok(Self::without_home(aim));
+                return Ok(Self {
+                    passes_library,
+                    ..Self::without_home(aim)
+                });
             }
             Motion::Continue => return Ok(Self::without_home(Aim::Nothing)),
             Motion::Step => (0, by_line(Entering::All)),
@@ -136,7 +149,11 @@ impl Goal {
         if home.is_none() && (index > 0 || matches!(motion, Motion::Finish(_))) {
             return Err(Error::NoFrame(index));
         }
-        let mut goal = Self { aim, home };
+        let mut goal = Self {
+            aim,
+            home,
+            passes_library,
+        };
         // A frame that an abort is ending never returns, so the motion goes on in the region's owner.
         if let Some(owner) = stack
             .catching_frame()
@@ -160,7 +177,11 @@ impl Goal {
     }
 
     fn without_home(aim: Aim) -> Self {
-        Self { aim, home: None }
+        Self {
+            aim,
+            home: None,
+            passes_library: false,
+        }
     }
 
     /// What to report on reaching it.
@@ -195,6 +216,11 @@ impl Goal {
                 let here = process.and_then(|it| program.code_at(it.registers().pc()));
                 // A prologue or an epilogue is no expression.
                 here.is_some_and(|it| Some(it.node()) != from && it.node() != it.code.function)
+            }
+            (Aim::Line { .. }, Some(stop))
+                if self.passes_library && program.graph.is_in_library(stop.function) =>
+            {
+                false
             }
             (Aim::Line { from, entering }, Some(stop)) => match relation() {
                 Some(std::cmp::Ordering::Greater) => *entering == Entering::All,

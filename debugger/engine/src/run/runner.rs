@@ -113,8 +113,9 @@ impl Runner<'_> {
     }
 
     fn go_back(&mut self, motion: &Motion) -> Result<Outcome> {
+        let passes_library = self.goal.passes_library;
         let (mut retrospect, breakpoints) = self.retrospect(motion.frame());
-        let result = retrospect.go_back(motion, breakpoints);
+        let result = retrospect.go_back(motion, breakpoints, passes_library);
         if let Ok(reason) = &result {
             if self.breakpoints.any_counts_hits(reason) {
                 self.logs.push(UNCOUNTED_NOTICE.to_owned());

@@ -96,7 +96,7 @@ impl Visitor for Stepper<'_> {
             ..Needs::default()
         };
         if matches!(goal.aim, Aim::Line { .. }) {
-            let anchors = program.anchors_after(home.map(|home| home.code));
+            let anchors = program.anchors_after(home.map(|home| home.code), goal.passes_library);
             needs.sweep = anchors.into_iter().map(|it| program.loaded(it)).collect();
         }
         self.loans = Loans::default();

@@ -58,7 +58,7 @@ impl TrialRunner<'_> {
             Aim::Goto(landmark) => retrospect.go_to(landmark).map(|_| StopReason::Step),
             Aim::Back(motion) => {
                 retrospect.frame = motion.frame();
-                retrospect.go_back(motion, self.breakpoints)
+                retrospect.go_back(motion, self.breakpoints, self.goal.passes_library)
             }
             _ => Ok(StopReason::Step),
         };

@@ -74,6 +74,9 @@ impl Streams {
 
     /// Makes sure that a program which is let go can go on writing after we have gone.
     pub fn release(&mut self) -> io::Result<()> {
+        if let Some(terminal) = self.terminal.take() {
+            terminal.release();
+        }
         self.forwarders.drain(..).try_for_each(Forwarder::release)
     }
 }
@@ -106,7 +109,7 @@ pub(super) fn spawn(binary: &Path, launch: &Launch) -> Result<(Pid, Streams)> {
             None => command.env_remove(name),
         };
     }
-    let forwarders = connect(&mut command, launch)?;
+    let mut streams = connect(&mut command, launch)?;
     // SAFETY: the hook makes only system calls, which are safe between fork and exec.
     unsafe { command.pre_exec(ask_to_be_traced) };
     let child =
@@ -123,14 +126,10 @@ pub(super) fn spawn(binary: &Path, launch: &Launch) -> Result<(Pid, Streams)> {
                 _ => failed(error.to_string()),
             })?;
     let pid = Pid::from_raw(child.id() as i32);
-    let terminal = matches!(launch.console, Console::Shared).then(|| Terminal::ours(pid));
-    Ok((
-        pid,
-        Streams {
-            terminal: terminal.flatten(),
-            forwarders,
-        },
-    ))
+    if matches!(launch.console, Console::Shared) {
+        streams.terminal = Terminal::ours(pid);
+    }
+    Ok((pid, streams))
 }
 
 fn ask_to_be_traced() -> io::Result<()> {
@@ -140,8 +139,8 @@ fn ask_to_be_traced() -> io::Result<()> {
     Ok(ptrace::traceme()?)
 }
 
-fn connect(command: &mut Command, launch: &Launch) -> Result<Vec<Forwarder>> {
-    let mut forwarders = Vec::new();
+fn connect(command: &mut Command, launch: &Launch) -> Result<Streams> {
+    let mut streams = Streams::default();
     match &launch.console {
         Console::Shared => {}
         Console::Piped(sink) => {
@@ -151,10 +150,11 @@ fn connect(command: &mut Command, launch: &Launch) -> Result<Vec<Forwarder>> {
                 .stdin(Stdio::null())
                 .stdout(stdout_pipe)
                 .stderr(stderr_pipe);
-            forwarders = vec![stdout, stderr];
+            streams.forwarders = vec![stdout, stderr];
         }
         Console::Device(path) => {
             let device = open_terminal(path).map_err(Error::file(path))?;
+            streams.terminal = Some(Terminal::other(device.try_clone()?.into()));
             command
                 .stdin(device.try_clone()?)
                 .stdout(device.try_clone()?)
@@ -167,7 +167,7 @@ fn connect(command: &mut Command, launch: &Launch) -> Result<Vec<Forwarder>> {
     if let Some(path) = &launch.stdout {
         command.stdout(File::create(path).map_err(Error::file(path))?);
     }
-    Ok(forwarders)
+    Ok(streams)
 }
 
 fn open_terminal(path: &Path) -> io::Result<File> {

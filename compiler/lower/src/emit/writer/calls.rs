@@ -150,7 +150,18 @@ impl<'g> Writer<'g, '_> {
     /// Calls the runtime's function of the builtin's name.
     pub fn call_builtin(&mut self, builtin: Builtin, values: &[Val]) -> Leaves {
         let export = Export::named(&builtin.symbol()).expect("the runtime has this builtin");
-        let arguments: Leaves = values.iter().map(Val::only).collect();
+        let params = builtin.signature().map_or(&[][..], |it| it.params);
+        let mut arguments = Leaves::new();
+        for (position, value) in values.iter().enumerate() {
+            arguments.push(value.only());
+            if params
+                .get(position)
+                .is_some_and(|it| it.alternative().is_some())
+            {
+                let is_alternative = self.plan.graph.types.is_alternative(value.ty);
+                arguments.push(self.builder.ins().iconst(I8, i64::from(is_alternative)));
+            }
+        }
         self.call_runtime(export, &arguments)
     }
 

@@ -1,0 +1,219 @@
+//! Reads and parses a program's files.
+//!
+//! Invariant: a real file is one module, however many paths and imports lead to it. So imports may
+//! form cycles. A file belongs to the first package that reaches it by paths alone, and the
+//! application is the first.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use resid_graph::{Diagnostic, FileId, Graph, Kind, NodeId, Origin, Span, State};
+use rustc_hash::FxHashMap;
+
+use crate::error::{Error, ReadError};
+use crate::imports::Imports;
+use crate::project::Project;
+use crate::sources::{Address, Identity, Sources};
+
+/// The files that a program was read from, with their positions.
+#[derive(Default)]
+pub struct Files(FxHashMap<Identity, usize>);
+
+impl Files {
+    /// Whether the file on disk at this path is among them.
+    pub fn contains(&self, path: &Path) -> bool {
+        path.metadata()
+            .is_ok_and(|metadata| self.0.contains_key(&metadata.into()))
+    }
+}
+
+/// A parsed program. With errors, its graph holds only the sources and a node for each error.
+pub struct Loaded {
+    pub graph: Graph,
+    /// The main file first.
+    pub units: Vec<NodeId>,
+    pub files: Files,
+    pub errors: Vec<Diagnostic>,
+}
+
+struct Module {
+    address: Address,
+    contents: String,
+    file: FileId,
+    unit: Option<NodeId>,
+}
+
+/// An import whose module has been found, and perhaps not yet read.
+struct Link {
+    import: NodeId,
+    address: Address,
+    origin: Origin,
+}
+
+struct Loader<'a> {
+    imports: Imports<'a>,
+    graph: Graph,
+    modules: Vec<Module>,
+    files: Files,
+    errors: Vec<Diagnostic>,
+    /// Imports that stay in the importer's package. They are followed first.
+    inner: VecDeque<Link>,
+    outer: VecDeque<Link>,
+}
+
+/// Parses the project's main file and all that it imports.
+pub fn load(project: &Project, sources: &Sources) -> Result<Loaded, Error> {
+    let mut loader = Loader {
+        imports: Imports {
+            sources,
+            dependencies: &project.dependencies,
+        },
+        graph: Graph::default(),
+        modules: Vec::new(),
+        files: Files::default(),
+        errors: Vec::new(),
+        inner: VecDeque::new(),
+        outer: VecDeque::new(),
+    };
+    let main = Address::Path(project.main.clone());
+    let read = loader.module_at(&main, Origin::Application);
+    read.map_err(Error::reading(&project.main))?;
+    while let Some(link) = (loader.inner.pop_front()).or_else(|| loader.outer.pop_front()) {
+        loader.follow(link);
+    }
+    let Loader {
+        graph,
+        modules,
+        files,
+        errors,
+        ..
+    } = loader;
+    let units = modules.iter().filter_map(|module| module.unit).collect();
+    let graph = if errors.is_empty() {
+        graph
+    } else {
+        graph_of_errors(&modules, &errors)
+    };
+    Ok(Loaded {
+        graph,
+        units,
+        files,
+        errors,
+    })
+}
+
+/// The project itself, or its package's program if it is only a module of that.
+pub fn runnable(project: Project, sources: &Sources) -> Project {
+    let is_other = |root: &&PathBuf| **root != project.main && sources.has_file(root);
+    let Some(root) = project.package.as_ref().map(|it| &it.root).filter(is_other) else {
+        return project;
+    };
+    match load(&project, sources) {
+        Ok(program) if !program.has_main() => project.with_main(root),
+        _ => project,
+    }
+}
+
+impl Loaded {
+    /// Whether any of its own files declares `main`.
+    pub fn has_main(&self) -> bool {
+        let graph = &self.graph;
+        graph.ids().any(|node| {
+            graph.kind(node) == Kind::Fn
+                && graph.name_text(node) == "main"
+                && graph.source(graph.span(node).file).origin == Origin::Application
+        })
+    }
+}
+
+impl Loader<'_> {
+    /// The unit at `address`, parsed now if it is new; nothing if it has syntax errors.
+    fn module_at(
+        &mut self,
+        address: &Address,
+        origin: Origin,
+    ) -> Result<Option<NodeId>, ReadError> {
+        let identity = self.imports.sources.identity(address)?;
+        if let Some(&known) = self.files.0.get(&identity) {
+            return Ok(self.modules[known].unit);
+        }
+        let contents = self.imports.sources.text(address)?;
+        let path = address.path();
+        let file = self.graph.add_source(&path.to_string_lossy(), &contents);
+        self.graph.set_origin(file, origin);
+        let parsed = resid_syntax::parse_file(&mut self.graph, file);
+        let unit = parsed.map_err(|errors| self.errors.extend(errors)).ok();
+        self.files.0.insert(identity, self.modules.len());
+        self.modules.push(Module {
+            address: address.clone(),
+            contents,
+            file,
+            unit,
+        });
+        if let Some(unit) = unit {
+            self.find_imports(address, unit);
+        }
+        Ok(unit)
+    }
+
+    fn find_imports(&mut self, importer: &Address, unit: NodeId) {
+        let graph = &self.graph;
+        let own = &graph.source(graph.span(unit).file).origin;
+        let items = graph.operands(unit).iter().copied();
+        for import in items.filter(|&item| graph.kind(item) == Kind::Import) {
+            let (written, span) = (graph.name_text(import), graph.span(import));
+            match self.imports.resolve(importer, written, span) {
+                Ok(imported) => {
+                    let link = Link {
+                        import,
+                        address: imported.address,
+                        origin: imported.origin.unwrap_or_else(|| own.clone()),
+                    };
+                    match link.origin == *own {
+                        true => self.inner.push_back(link),
+                        false => self.outer.push_back(link),
+                    }
+                }
+                Err(error) => self.errors.push(*error),
+            }
+        }
+    }
+
+    fn follow(&mut self, link: Link) {
+        match self.module_at(&link.address, link.origin) {
+            Ok(unit) => self.graph.set_def(link.import, unit),
+            Err(cause) => {
+                let message = format!("cannot read {}: {cause}", link.address.path().display());
+                let span = self.graph.span(link.import);
+                self.errors.push(Diagnostic::new("E0221", span, message));
+            }
+        }
+    }
+}
+
+/// What a check build saves of a program that does not parse.
+fn graph_of_errors(modules: &[Module], errors: &[Diagnostic]) -> Graph {
+    let mut graph = Graph::default();
+    for module in modules {
+        graph.add_source(&module.address.path().to_string_lossy(), &module.contents);
+    }
+    let mut invalid: FxHashMap<FileId, Vec<NodeId>> = FxHashMap::default();
+    for error in errors {
+        let node = graph.add_parsed(Kind::Name, None, &[], error.span);
+        graph.set_state(node, State::Invalid);
+        graph.add_error(node, error);
+        invalid.entry(error.span.file).or_default().push(node);
+    }
+    for &Module { file, .. } in modules {
+        let whole = Span {
+            file,
+            start: 0,
+            end: graph.source(file).text().len() as u32,
+        };
+        let parts = invalid.remove(&file).unwrap_or_default();
+        let unit = graph.add_parsed(Kind::Unit, None, &parts, whole);
+        graph.set_state(unit, State::Invalid);
+        graph.program.units.push(unit);
+    }
+    graph
+}
