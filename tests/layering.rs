@@ -47,8 +47,9 @@ fn each_crate_uses_only_the_layers_below_it() {
         ("lower", "runtime graph"),
         (
             "driver",
-            "runtime graph load check reduce lower explain system",
+            "runtime graph syntax load check reduce lower lsp explain system",
         ),
+        ("lsp", "graph syntax load check reduce lower explain"),
         ("explain", "runtime graph system"),
         (
             "engine",
@@ -215,6 +216,7 @@ const ACYCLIC: &[&str] = &[
     "compiler/check/src",
     "compiler/load/src",
     "compiler/lower/src",
+    "compiler/lsp/src",
     "compiler/reduce/src",
     "compiler/runtime/src",
     "debugger/engine/src",

@@ -105,5 +105,5 @@ macro_rules! fixtures {
 fixtures! {
     behaviors builders calls capabilities compile_time endless_copies endless_type expectations failed_evaluation
     fixed_capacity format_specs generics keys large_types missing_module modules names no_main not_covered numbers
-    patterns regions sandboxes scopes syntax widths
+    patterns recovery regions sandboxes scopes syntax widths
 }

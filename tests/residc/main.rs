@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod faults;
+mod formatting;
 mod packages;
 mod surroundings;
 mod testing;

@@ -6,6 +6,7 @@
 use crate::errors::{Errors, quote};
 use crate::types::shapes::Shapes;
 use crate::types::table::Types;
+use crate::unread::Unread;
 use resid_graph::{Diagnostic, Graph, Kind, NodeId, Op, Origin, Span, State, TypeId};
 
 pub(crate) struct Draft<'g> {
@@ -14,6 +15,7 @@ pub(crate) struct Draft<'g> {
     pub types: Types,
     pub shapes: Shapes,
     pub errors: Errors,
+    pub unread: Unread,
 }
 
 impl<'g> Draft<'g> {
@@ -22,6 +24,7 @@ impl<'g> Draft<'g> {
             types: Types::new(std::mem::take(&mut graph.types)),
             shapes: Shapes::default(),
             errors: Errors::default(),
+            unread: Unread::default(),
             graph,
         }
     }
@@ -94,10 +97,38 @@ impl<'g> Draft<'g> {
         Diagnostic::new(code, self.graph.span(node), message)
     }
 
+    /// Adds the edit that puts an annotation above a declaration.
+    pub fn annotating(
+        &self,
+        error: Diagnostic,
+        declaration: NodeId,
+        annotation: &str,
+    ) -> Diagnostic {
+        let span = self.graph.span(declaration);
+        let before = &self.graph.source(span.file).text()[..span.start as usize];
+        let before = before.strip_suffix("pub ").unwrap_or(before);
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let start = before.len() as u32;
+        error.edit(
+            Span { start, ..span }.before(),
+            format!("{annotation}\n{indent}"),
+        )
+    }
+
     /// Records an error and marks its node. Text that is checked again, in copies, is blamed once.
     pub fn report(&mut self, node: NodeId, mut error: Diagnostic) {
         self.graph.set_state(node, State::Invalid);
         self.errors.count += 1;
+        if self.unread.may_explain(self.graph, node, &error) {
+            let message = "this cannot be checked, as a part of the program could not be read";
+            return self.graph.add_error(node, &self.error(node, message));
+        }
+        // A near name replaces only the name of what is blamed.
+        let name = self.graph.name_span(node);
+        error.edits.retain_mut(|edit| {
+            edit.span != error.span || name.inspect(|&name| edit.span = name).is_some()
+        });
         if !self.errors.blamed.insert(error.span) {
             if self.graph.errors(node).is_empty() {
                 self.graph.add_error(node, &error);

@@ -27,10 +27,13 @@ fn main(draft: &mut Draft, signatures: &Signatures, has_tests: bool) -> Option<N
     let name = draft.graph.intern("main");
     let names = Names::new(signatures.definitions.modules, 0);
     let Some(main) = names
-        .visible(draft, Space::Function, name)
+        .visible(draft.graph, Space::Function, name)
         .first()
         .map(|item| item.node)
     else {
+        if draft.unread.may_declare("main") {
+            return None;
+        }
         let unit = draft.graph.program.units[0];
         let start = Span {
             end: 0,

@@ -47,7 +47,12 @@ impl Errors {
             (distance <= limit).then(|| (distance, candidate.to_owned()))
         });
         match near.min() {
-            Some((_, name)) => error.hint(format!("did you mean `{name}`?")),
+            Some((_, name)) => {
+                let (span, word) = (error.span, name.rsplit('.').next().unwrap_or(&name));
+                error
+                    .hint(format!("did you mean `{name}`?"))
+                    .edit(span, word)
+            }
             None => error,
         }
     }

@@ -22,8 +22,10 @@ mod instances;
 mod names;
 mod rules;
 mod types;
+mod unread;
 mod validity;
 mod values;
+pub mod vocabulary;
 mod walk;
 mod written;
 
@@ -34,12 +36,14 @@ use declared::reader::Definitions;
 use draft::Draft;
 use names::lookup::Names;
 use resid_graph::{Diagnostic, Entry, Graph, NodeId, Op};
+use unread::Unread;
 
 /// Checks a program, whose main file is the first of `units`, and fills `Graph::program`. The errors
 /// are in source order, and the nodes that they blame are `invalid`.
 pub fn check(graph: &mut Graph, units: &[NodeId], entry: Entry) -> Vec<Diagnostic> {
     graph.program.units = units.to_vec();
     let mut draft = Draft::new(graph);
+    draft.unread = Unread::of(draft.graph);
     with_declarations(&mut draft, |draft, mut bodies| {
         let signatures = bodies.signatures;
         let modules = signatures.definitions.modules;
@@ -63,6 +67,20 @@ pub fn check(graph: &mut Graph, units: &[NodeId], entry: Entry) -> Vec<Diagnosti
         draft.graph.program.functions = bodies.functions;
     });
     draft.finish()
+}
+
+/// The same for a program that already has these errors, from its parsing. They stay in source order.
+pub fn check_loaded(
+    graph: &mut Graph,
+    units: &[NodeId],
+    entry: Entry,
+    errors: &mut Vec<Diagnostic>,
+) {
+    let has_others = !errors.is_empty();
+    errors.extend(check(graph, units, entry));
+    if has_others {
+        errors.sort_by_key(|error| error.span);
+    }
 }
 
 /// Checks one parsed expression in the scope of a function of a checked graph, which may have been

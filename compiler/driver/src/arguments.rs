@@ -20,6 +20,7 @@ Examples:
   residc app.resid -o app --profile release  build the fastest `app`
   residc app.resid --profile check           only look for errors
   residc run app.resid 3 120                 build it and run it with two arguments
+  residc fmt .                               format the files in this folder
   residc run .                               run the package in this folder
   residc test stack.resid --filter '^pop'    run the tests whose names begin with `pop`";
 
@@ -83,6 +84,21 @@ pub(crate) enum Task {
         profile: Profile,
         #[command(flatten)]
         settings: Settings,
+    },
+    /// Write source files again in the one style
+    Fmt {
+        /// Files, and folders in which to find them; `-` formats standard input to standard output
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Change nothing: name the files that would change, and fail if there are any
+        #[arg(long)]
+        check: bool,
+    },
+    /// Serve an editor over the Language Server Protocol, on standard input and output
+    Lsp {
+        /// Changes nothing; some editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
     },
 }
 

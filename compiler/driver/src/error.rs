@@ -46,6 +46,8 @@ pub(crate) enum Error {
     NeedsGraph,
     #[error("the program's graph {0}\nhelp: rebuild the program with `residc`")]
     NoTwin(String),
+    #[error(transparent)]
+    Server(#[from] resid_lsp::Error),
     #[error("interrupted")]
     Interrupted,
     #[error(transparent)]

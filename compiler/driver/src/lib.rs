@@ -3,6 +3,7 @@
 
 mod arguments;
 mod error;
+mod formatting;
 mod interrupt;
 mod listing;
 mod output;
@@ -86,6 +87,8 @@ impl Residc {
                 }
                 Ok(ExitCode::SUCCESS)
             }
+            Some(Task::Fmt { paths, check }) => Ok(formatting::format_all(&paths, check, report)),
+            Some(Task::Lsp { .. }) => Ok(resid_lsp::serve()?),
             Some(Task::Run {
                 profile,
                 settings,

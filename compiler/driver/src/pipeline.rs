@@ -133,32 +133,30 @@ impl Build {
             errors,
             ..
         } = program;
-        if errors.is_empty() {
-            report.phase("checking");
-            *errors = resid_check::check(graph, units, self.entry.clone());
-            report.phase("reducing");
-            let enabled = self.reduce.enabled && errors.is_empty();
-            let outcome = resid_reduce::reduce_with(
-                graph,
-                &resid_reduce::Options {
-                    enabled,
-                    ..self.reduce.clone()
-                },
-                resid_reduce::Aids {
-                    supervisor: Some(report),
-                    inputs_behind: Some(resid_explain::inputs_behind),
-                    debug_command: self.debug_command().as_deref(),
-                },
-            );
-            outcome
-                .messages
-                .iter()
-                .for_each(|message| report.say(message));
-            if !outcome.warnings.is_empty() {
-                report.say(&render_errors(graph, &outcome.warnings));
-            }
-            errors.extend(outcome.errors);
+        report.phase("checking");
+        resid_check::check_loaded(graph, units, self.entry.clone(), errors);
+        report.phase("reducing");
+        let enabled = self.reduce.enabled && errors.is_empty();
+        let outcome = resid_reduce::reduce_with(
+            graph,
+            &resid_reduce::Options {
+                enabled,
+                ..self.reduce.clone()
+            },
+            resid_reduce::Aids {
+                supervisor: Some(report),
+                inputs_behind: Some(resid_explain::inputs_behind),
+                debug_command: self.debug_command().as_deref(),
+            },
+        );
+        outcome
+            .messages
+            .iter()
+            .for_each(|message| report.say(message));
+        if !outcome.warnings.is_empty() {
+            report.say(&render_errors(graph, &outcome.warnings));
         }
+        errors.extend(outcome.errors);
         if !errors.is_empty() {
             report.say(&render_errors(graph, errors));
             return Err(Error::Rejected);

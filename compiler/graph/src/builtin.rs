@@ -4,7 +4,7 @@
 //! borrows its arguments and gives its caller the result. The others are typed by `check`, and have
 //! their inputs described here. Graph files store the names, so those never change.
 
-use crate::{Capabilities, Effects, Family};
+use crate::{Capabilities, Effects, Family, Types};
 
 /// A type that appears in the fixed signature of a builtin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -328,6 +328,18 @@ impl Builtin {
     pub fn callable() -> impl Iterator<Item = Builtin> {
         let all = Self::ALL.iter().copied();
         all.filter(|builtin| !matches!(builtin.class(), Class::Internal))
+    }
+
+    /// Its result and name, and each parameter's type, as Resid; if it has a signature.
+    pub fn written(self) -> Option<(String, Vec<String>)> {
+        let Signature { params, result } = self.signature()?;
+        let mut types = Types::default();
+        let mut text = |simple| {
+            let ty = types.simple(simple);
+            types.text(ty)
+        };
+        let lead = format!("{} {}", text(result), self.name());
+        Some((lead, params.iter().map(|&param| text(param)).collect()))
     }
 
     /// The runtime's symbol for a builtin that has a signature.

@@ -17,6 +17,15 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do next.
     pub hint: Option<String>,
+    /// The changes to the source that do as the hint says, if a machine can make them.
+    pub edits: Vec<Edit>,
+}
+
+/// New text for a part of a file. An empty span inserts it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub span: Span,
+    pub text: String,
 }
 
 impl Diagnostic {
@@ -30,6 +39,7 @@ impl Diagnostic {
             related: Vec::new(),
             notes: Vec::new(),
             hint: None,
+            edits: Vec::new(),
         }
     }
 
@@ -40,11 +50,16 @@ impl Diagnostic {
 
     /// What it says apart from its places: the code and the message, and then a line for each detail.
     pub fn words(&self) -> String {
-        let mut lines = vec![format!("error[{}]: {}", self.code, self.message)];
-        lines.extend(self.label.clone());
+        let heading = format!("error[{}]: {}", self.code, self.message);
+        [vec![heading], self.details()].concat().join("\n")
+    }
+
+    /// Its label, notes and hint, as a line each.
+    pub fn details(&self) -> Vec<String> {
+        let mut lines = Vec::from_iter(self.label.clone());
         lines.extend(self.notes.iter().map(|note| format!("note: {note}")));
         lines.extend(self.hint.iter().map(|hint| format!("help: {hint}")));
-        lines.join("\n")
+        lines
     }
 
     /// Adds the text beside the carets.
@@ -65,9 +80,17 @@ impl Diagnostic {
         self
     }
 
-    /// Adds the next step.
+    /// Sets the next step, in place of an earlier one and its edits.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self.edits.clear();
+        self
+    }
+
+    /// Adds a change that the hint asks for.
+    pub fn edit(mut self, span: Span, text: impl Into<String>) -> Self {
+        let text = text.into();
+        self.edits.push(Edit { span, text });
         self
     }
 }

@@ -29,6 +29,7 @@ pub struct Graph {
     pub(crate) values: Vec<Value>,
     pub(crate) literals: FxHashMap<NodeId, Literal>,
     pub(crate) annotations: FxHashMap<NodeId, Vec<NodeId>>,
+    pub(crate) meanings: FxHashMap<NodeId, NodeId>,
     pub(crate) docs: FxHashMap<NodeId, String>,
     pub(crate) errors: FxHashMap<NodeId, Vec<String>>,
     pub(crate) facts: FxHashMap<NodeId, Vec<Fact>>,
@@ -137,6 +138,14 @@ impl Graph {
             effects: Effects::NONE,
             capabilities: Capabilities::NONE,
         })
+    }
+
+    /// Takes back the nodes of a parse that has failed, to which nothing else refers.
+    pub fn forget_parsed_from(&mut self, first: usize) {
+        self.rows.truncate(first - self.nodes_in_file);
+        self.literals.retain(|node, _| node.index() < first);
+        self.annotations.retain(|node, _| node.index() < first);
+        self.docs.retain(|node, _| node.index() < first);
     }
 
     /// Adds a node that stands for `from`, with its kind, name, span, type, op, def and flags. The
@@ -357,6 +366,17 @@ impl Graph {
     /// Changes what `annotations` gives.
     pub fn set_annotations(&mut self, node: NodeId, annotations: Vec<NodeId>) {
         self.annotations.insert(node, annotations);
+    }
+
+    /// What a written name means. That is its def, but for a call of a verb or of a closure, whose
+    /// def is what runs. A graph that was opened from its file has only the defs.
+    pub fn meaning(&self, node: NodeId) -> Option<NodeId> {
+        self.meanings.get(&node).copied().or(self.def(node))
+    }
+
+    /// Changes what `meaning` gives.
+    pub fn set_meaning(&mut self, node: NodeId, meaning: NodeId) {
+        self.meanings.insert(node, meaning);
     }
 
     /// The documentation comment of a parsed declaration.

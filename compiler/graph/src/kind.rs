@@ -164,6 +164,8 @@ pub enum Kind {
     Proto,
     /// A variable that a closure copies, added by `check`.
     Capture,
+    /// Text that does not parse, in the place of an expression or a declaration.
+    Error,
 }
 
 impl Kind {

@@ -18,6 +18,20 @@ pub struct Span {
     pub end: u32,
 }
 
+impl Span {
+    /// The empty span at its start.
+    pub fn before(self) -> Self {
+        let end = self.start;
+        Self { end, ..self }
+    }
+
+    /// The empty span at its end.
+    pub fn after(self) -> Self {
+        let start = self.end;
+        Self { start, ..self }
+    }
+}
+
 /// A line and a column, both counted from 1; columns count code points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
@@ -63,6 +77,8 @@ pub struct Source {
     line_starts: Vec<u32>,
     /// The code points before each multiple of `STRIDE`.
     strides: OnceLock<Vec<u32>>,
+    /// The offsets of the code points that take two units of UTF-16.
+    wide: OnceLock<Vec<u32>>,
 }
 
 impl Source {
@@ -82,6 +98,7 @@ impl Source {
             origin: Origin::Application,
             line_starts: std::iter::once(0).chain(breaks).collect(),
             strides: OnceLock::new(),
+            wide: OnceLock::new(),
             text: text.into(),
         }
     }
@@ -139,6 +156,34 @@ impl Source {
             line,
             column: before + 1,
         }
+    }
+
+    /// The same with columns in units of UTF-16, as editors count them.
+    pub fn utf16_position(&self, offset: u32) -> Position {
+        let wide = self.wide.get_or_init(|| {
+            let bytes = (0..).zip(self.text.bytes());
+            let firsts = bytes.filter(|&(_, byte)| byte >= 0xf0);
+            firsts.map(|(at, _)| at).collect()
+        });
+        let wide_before = |end| wide.partition_point(|&at| at < end) as u32;
+        let mut position = self.position(offset);
+        let line_start = self.line_starts[position.line as usize - 1];
+        position.column += wide_before(offset) - wide_before(line_start);
+        position
+    }
+
+    /// The inverse of `utf16_position`. A place past the end of its line, or of the text, is that end.
+    pub fn utf16_offset(&self, position: Position) -> u32 {
+        let Some(line) = self.line_range(position.line) else {
+            return self.text.len() as u32;
+        };
+        let mut column = 1;
+        let text = &self.text[line.start as usize..line.end as usize];
+        let found = text.char_indices().find(|(_, letter)| {
+            column += letter.len_utf16() as u32;
+            column > position.column
+        });
+        found.map_or(line.end, |(at, _)| line.start + at as u32)
     }
 
     fn code_points_before(&self, offset: usize) -> u32 {

@@ -16,5 +16,5 @@ pub use error::{Error, ReadError};
 pub use loader::{Files, Loaded, load, runnable};
 pub use manifest::{Budget, MANIFEST_NAME};
 pub use project::{Package, Project};
-pub use sources::Sources;
+pub use sources::{Sources, real_path, source_files};
 pub use test_files::{test_blocks, test_files};

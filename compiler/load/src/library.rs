@@ -70,6 +70,14 @@ impl Module {
     }
 }
 
+/// The path by which a graph knows the module, if this file is one that `copy_on_disk` gives.
+pub fn original_of(file: &Path) -> Option<PathBuf> {
+    let mut namesakes = all()
+        .filter(|module| file.ends_with(module.name))
+        .map(Module::path);
+    namesakes.find(|path| copy_on_disk(path).is_ok_and(|copy| copy == file))
+}
+
 /// A read-only file with the text of the module that a graph knows by this path, for an editor to
 /// open. The other modules lie beside it.
 pub fn copy_on_disk(path: &Path) -> io::Result<PathBuf> {

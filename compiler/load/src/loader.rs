@@ -7,7 +7,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use resid_graph::{Diagnostic, FileId, Graph, Kind, NodeId, Origin, Span, State};
+use resid_graph::{Diagnostic, Graph, Kind, NodeId, Origin, State};
+use resid_syntax::Parsed;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, ReadError};
@@ -27,20 +28,13 @@ impl Files {
     }
 }
 
-/// A parsed program. With errors, its graph holds only the sources and a node for each error.
+/// A parsed program. Text that does not parse is an `Error` node, and an import that failed has no def.
 pub struct Loaded {
     pub graph: Graph,
     /// The main file first.
     pub units: Vec<NodeId>,
     pub files: Files,
     pub errors: Vec<Diagnostic>,
-}
-
-struct Module {
-    address: Address,
-    contents: String,
-    file: FileId,
-    unit: Option<NodeId>,
 }
 
 /// An import whose module has been found, and perhaps not yet read.
@@ -53,7 +47,7 @@ struct Link {
 struct Loader<'a> {
     imports: Imports<'a>,
     graph: Graph,
-    modules: Vec<Module>,
+    units: Vec<NodeId>,
     files: Files,
     errors: Vec<Diagnostic>,
     /// Imports that stay in the importer's package. They are followed first.
@@ -69,7 +63,7 @@ pub fn load(project: &Project, sources: &Sources) -> Result<Loaded, Error> {
             dependencies: &project.dependencies,
         },
         graph: Graph::default(),
-        modules: Vec::new(),
+        units: Vec::new(),
         files: Files::default(),
         errors: Vec::new(),
         inner: VecDeque::new(),
@@ -81,24 +75,11 @@ pub fn load(project: &Project, sources: &Sources) -> Result<Loaded, Error> {
     while let Some(link) = (loader.inner.pop_front()).or_else(|| loader.outer.pop_front()) {
         loader.follow(link);
     }
-    let Loader {
-        graph,
-        modules,
-        files,
-        errors,
-        ..
-    } = loader;
-    let units = modules.iter().filter_map(|module| module.unit).collect();
-    let graph = if errors.is_empty() {
-        graph
-    } else {
-        graph_of_errors(&modules, &errors)
-    };
     Ok(Loaded {
-        graph,
-        units,
-        files,
-        errors,
+        graph: loader.graph,
+        units: loader.units,
+        files: loader.files,
+        errors: loader.errors,
     })
 }
 
@@ -127,39 +108,28 @@ impl Loaded {
 }
 
 impl Loader<'_> {
-    /// The unit at `address`, parsed now if it is new; nothing if it has syntax errors.
-    fn module_at(
-        &mut self,
-        address: &Address,
-        origin: Origin,
-    ) -> Result<Option<NodeId>, ReadError> {
+    /// The unit at `address`, parsed now if it is new.
+    fn module_at(&mut self, address: &Address, origin: Origin) -> Result<NodeId, ReadError> {
         let identity = self.imports.sources.identity(address)?;
         if let Some(&known) = self.files.0.get(&identity) {
-            return Ok(self.modules[known].unit);
+            return Ok(self.units[known]);
         }
         let contents = self.imports.sources.text(address)?;
         let path = address.path();
         let file = self.graph.add_source(&path.to_string_lossy(), &contents);
         self.graph.set_origin(file, origin);
-        let parsed = resid_syntax::parse_file(&mut self.graph, file);
-        let unit = parsed.map_err(|errors| self.errors.extend(errors)).ok();
-        self.files.0.insert(identity, self.modules.len());
-        self.modules.push(Module {
-            address: address.clone(),
-            contents,
-            file,
-            unit,
-        });
-        if let Some(unit) = unit {
-            self.find_imports(address, unit);
-        }
+        let Parsed { unit, errors } = resid_syntax::parse_file(&mut self.graph, file);
+        self.errors.extend(errors);
+        self.files.0.insert(identity, self.units.len());
+        self.units.push(unit);
+        self.find_imports(address, unit);
         Ok(unit)
     }
 
     fn find_imports(&mut self, importer: &Address, unit: NodeId) {
         let graph = &self.graph;
         let own = &graph.source(graph.span(unit).file).origin;
-        let items = graph.operands(unit).iter().copied();
+        let (items, mut failed) = (graph.operands(unit).iter().copied(), Vec::new());
         for import in items.filter(|&item| graph.kind(item) == Kind::Import) {
             let (written, span) = (graph.name_text(import), graph.span(import));
             match self.imports.resolve(importer, written, span) {
@@ -174,46 +144,28 @@ impl Loader<'_> {
                         false => self.outer.push_back(link),
                     }
                 }
-                Err(error) => self.errors.push(*error),
+                Err(error) => failed.push((import, *error)),
             }
         }
+        for (import, error) in failed {
+            self.refuse(import, error);
+        }
+    }
+
+    fn refuse(&mut self, import: NodeId, error: Diagnostic) {
+        self.graph.set_state(import, State::Invalid);
+        self.graph.add_error(import, &error);
+        self.errors.push(error);
     }
 
     fn follow(&mut self, link: Link) {
         match self.module_at(&link.address, link.origin) {
-            Ok(unit) => self.graph.set_def(link.import, unit),
+            Ok(unit) => self.graph.set_def(link.import, Some(unit)),
             Err(cause) => {
                 let message = format!("cannot read {}: {cause}", link.address.path().display());
                 let span = self.graph.span(link.import);
-                self.errors.push(Diagnostic::new("E0221", span, message));
+                self.refuse(link.import, Diagnostic::new("E0221", span, message));
             }
         }
     }
-}
-
-/// What a check build saves of a program that does not parse.
-fn graph_of_errors(modules: &[Module], errors: &[Diagnostic]) -> Graph {
-    let mut graph = Graph::default();
-    for module in modules {
-        graph.add_source(&module.address.path().to_string_lossy(), &module.contents);
-    }
-    let mut invalid: FxHashMap<FileId, Vec<NodeId>> = FxHashMap::default();
-    for error in errors {
-        let node = graph.add_parsed(Kind::Name, None, &[], error.span);
-        graph.set_state(node, State::Invalid);
-        graph.add_error(node, error);
-        invalid.entry(error.span.file).or_default().push(node);
-    }
-    for &Module { file, .. } in modules {
-        let whole = Span {
-            file,
-            start: 0,
-            end: graph.source(file).text().len() as u32,
-        };
-        let parts = invalid.remove(&file).unwrap_or_default();
-        let unit = graph.add_parsed(Kind::Unit, None, &parts, whole);
-        graph.set_state(unit, State::Invalid);
-        graph.program.units.push(unit);
-    }
-    graph
 }

@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use walkdir::{DirEntry, WalkDir};
 
-use crate::error::ReadError;
+use crate::error::{Error, ReadError};
 use crate::library;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -65,6 +66,12 @@ impl Sources {
         self.unsaved.remove(&real_path(path));
     }
 
+    /// The text at a path, whether it is saved or not.
+    pub fn read(&self, path: &Path) -> Result<String, Error> {
+        let text = self.text(&Address::Path(path.to_owned()));
+        text.map_err(Error::reading(path))
+    }
+
     pub(crate) fn has_file(&self, path: &Path) -> bool {
         path.is_file() || self.unsaved_at(path).is_some()
     }
@@ -98,8 +105,22 @@ impl Sources {
     }
 }
 
+/// The `.resid` files under a folder, in the order of their paths, but for hidden and skipped ones.
+pub fn source_files(folder: &Path, skips: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, Error> {
+    let is_hidden = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|it| it.depth() == 0 || !is_hidden(it) && !skips(it.path())) {
+        let entry = entry.map_err(|error| Error::reading(folder)(std::io::Error::from(error)))?;
+        if entry.path().extension().is_some_and(|it| it == "resid") && entry.path().is_file() {
+            files.push(tidy_path(entry.into_path()));
+        }
+    }
+    Ok(files)
+}
+
 /// The path without links, as far as it exists.
-pub(crate) fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let resolve = |above: &Path| {
         let rest = whole.strip_prefix(above).ok()?;

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use resid_graph::{FileId, Graph, Kind, NodeId};
-use walkdir::{DirEntry, WalkDir};
 
 use crate::error::Error;
 use crate::manifest::MANIFEST_NAME;
 use crate::project::Package;
-use crate::sources::{read_text, tidy_path};
+use crate::sources::{read_text, source_files, tidy_path};
 
 const TEST_SUFFIX: &str = "_test.resid";
 
@@ -23,34 +22,21 @@ pub fn test_blocks(graph: &Graph, file: FileId) -> impl Iterator<Item = NodeId> 
 /// the order of their paths, with the titles of their blocks.
 pub fn test_files(package: &Package) -> Result<Vec<(PathBuf, Vec<String>)>, Error> {
     let folder = tidy_path(PathBuf::from(".").join(&package.root).with_file_name(""));
-    let walk = WalkDir::new(&folder).sort_by_file_name().into_iter();
     let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_foreign(entry)) {
-        let entry = entry.map_err(|error| Error::reading(&folder)(std::io::Error::from(error)))?;
-        let name = entry.file_name().to_string_lossy();
-        if !name.ends_with(".resid") || !entry.path().is_file() {
-            continue;
-        }
-        let path = tidy_path(entry.path().to_owned());
+    for path in source_files(&folder, |inner| inner.join(MANIFEST_NAME).exists())? {
         let titles = titles(&read_text(&path).map_err(Error::reading(&path))?);
-        if name.ends_with(TEST_SUFFIX) || !titles.is_empty() {
+        if path.to_string_lossy().ends_with(TEST_SUFFIX) || !titles.is_empty() {
             files.push((path, titles));
         }
     }
     Ok(files)
 }
 
-/// Hidden files, and other packages.
-fn is_foreign(entry: &DirEntry) -> bool {
-    entry.file_name().as_encoded_bytes().starts_with(b".")
-        || entry.path().join(MANIFEST_NAME).exists()
-}
-
 fn titles(text: &str) -> Vec<String> {
     let mut graph = Graph::default();
     let file = graph.add_source("", text);
     // The build of the file reports its errors.
-    _ = resid_syntax::parse_file(&mut graph, file);
+    resid_syntax::parse_file(&mut graph, file);
     let tests = test_blocks(&graph, file);
     tests.map(|test| graph.name_text(test).to_owned()).collect()
 }

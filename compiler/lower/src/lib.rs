@@ -47,3 +47,12 @@ pub fn lower(graph: &mut Graph, options: &Options) -> Result<Lowered, LowerError
     graph.set_code(code);
     Ok(lowered)
 }
+
+/// Gives the graph its shared updates alone, for an editor.
+pub fn find_shared_updates(graph: &mut Graph) {
+    let (debug, opt_level) = (true, 0);
+    let plan = plan::Plan::new(graph, Options { debug, opt_level });
+    for (site, sharing) in ownership::shared_updates(&ownership::Ownership::new(&plan)) {
+        graph.add_fact(site, Fact::Shared(sharing));
+    }
+}

@@ -28,6 +28,10 @@ pub struct Attempts<'a> {
     fuel: Option<u64>,
     kept_bytes: u64,
     pub is_brief: bool,
+    /// In a preview, the steps that are left for all calls with an allowance of their own.
+    pub ration: Option<u64>,
+    /// The calls for which that was too little.
+    pub cut_short: Vec<NodeId>,
 }
 
 impl<'a> Attempts<'a> {
@@ -39,6 +43,8 @@ impl<'a> Attempts<'a> {
             fuel: options.fuel,
             kept_bytes: 0,
             is_brief: false,
+            ration: None,
+            cut_short: Vec::new(),
         }
     }
 
@@ -46,6 +52,8 @@ impl<'a> Attempts<'a> {
     pub fn renew(&mut self, options: &Options) {
         *self = Self {
             failures: std::mem::take(&mut self.failures),
+            ration: self.ration,
+            cut_short: std::mem::take(&mut self.cut_short),
             ..Self::new(options, self.supervisor)
         };
     }
@@ -120,16 +128,29 @@ impl Attempts<'_> {
     ) -> Result<Value, Reason> {
         let callee = graph.def(node).filter(|_| graph.op(node) == Op::Call);
         let (result, spent) = match callee.and_then(|callee| own_allowance(graph, callee)) {
-            Some(steps) => self.run(
-                graph,
-                node,
-                inputs,
-                Budget::new(steps, COMPILE_TIME_BYTES, COMPILE_TIME_DEPTH),
-            ),
+            Some(steps) => self.run_on_allowance(graph, node, inputs, steps),
             None => self.run_on_fuel(graph, node, inputs, self.steps(), COMPILE_TIME_BYTES),
         };
         graph.set_steps_spent(node, spent);
         result
+    }
+
+    fn run_on_allowance(
+        &mut self,
+        graph: &mut Graph,
+        node: NodeId,
+        inputs: &[Value],
+        allowance: u64,
+    ) -> (Result<Value, Reason>, u64) {
+        let share = self.ration.map(|left| BRIEF_STEPS.max(left / 2));
+        let steps = share.map_or(allowance, |share| share.min(allowance));
+        let budget = Budget::new(steps, COMPILE_TIME_BYTES, COMPILE_TIME_DEPTH);
+        let (result, spent) = self.run(graph, node, inputs, budget);
+        self.ration = self.ration.map(|left| left.saturating_sub(spent));
+        if steps < allowance && matches!(result, Err(Reason::Budget(BudgetKind::Steps))) {
+            self.cut_short.push(node);
+        }
+        (result, spent)
     }
 
     fn run_on_fuel(

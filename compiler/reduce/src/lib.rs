@@ -19,6 +19,7 @@ mod residual;
 mod routes;
 mod scope;
 mod sequence;
+mod sound;
 mod specialize;
 mod unmet;
 mod walk;
@@ -40,6 +41,36 @@ pub fn reduce(graph: &mut Graph, options: &Options) -> Outcome {
 
 /// The same, for a tool that follows its progress and shows its errors.
 pub fn reduce_with(graph: &mut Graph, options: &Options, aids: Aids) -> Outcome {
+    reduce_rationed(graph, options, aids, None)
+}
+
+/// The same for an editor. It ends, as the calls of `@fold` and `@reduce` functions share a limit.
+/// Of a program with errors it reduces the functions that those cannot affect, and drops the others
+/// from `Program::functions`.
+pub fn preview(graph: &mut Graph, options: &Options, aids: Aids) -> Outcome {
+    /// The first call may take half of them.
+    const RATION: Option<u64> = Some(DEFAULT_FUEL);
+    if graph.ids().all(|node| graph.state(node) != State::Invalid) {
+        return reduce_rationed(graph, options, aids, RATION);
+    }
+    sound::keep_sound_functions(graph);
+    let functions = graph.program.functions.clone();
+    for &function in &functions {
+        classify::classify_function(graph, function);
+    }
+    let (outcome, _) = reduce_functions(graph, options, aids, &functions, RATION);
+    Outcome {
+        cut_short: outcome.cut_short,
+        ..Outcome::default()
+    }
+}
+
+fn reduce_rationed(
+    graph: &mut Graph,
+    options: &Options,
+    aids: Aids,
+    ration: Option<u64>,
+) -> Outcome {
     let checked_nodes = graph.ids();
     let is_valid = graph.ids().all(|node| graph.state(node) != State::Invalid);
     let functions = graph.program.functions.clone();
@@ -48,7 +79,7 @@ pub fn reduce_with(graph: &mut Graph, options: &Options, aids: Aids) -> Outcome 
     }
     let (mut outcome, mut failures) = (Outcome::default(), Failures::default());
     if is_valid && options.enabled {
-        (outcome, failures) = reduce_functions(graph, options, aids, &functions);
+        (outcome, failures) = reduce_functions(graph, options, aids, &functions, ration);
     }
     classify::classify_inert(graph, checked_nodes);
     for &function in &functions {
@@ -74,6 +105,7 @@ fn reduce_functions(
     options: &Options,
     aids: Aids,
     functions: &[NodeId],
+    ration: Option<u64>,
 ) -> (Outcome, Failures) {
     let named = residual::reached(graph, &graph.program.entries);
     let copies = Copies::new(graph, &named);
@@ -81,6 +113,7 @@ fn reduce_functions(
     let mut waiting = FxHashSet::from_iter(functions.iter().copied());
     let mut reach = Reach::new(&graph.program.entries);
     let mut reducer = Reducer::new(graph, options, aids, copies);
+    reducer.attempts.ration = ration;
     while let Some(function) = reach.next_function() {
         if waiting.remove(&function) {
             reducer.reduce_general_body(function);

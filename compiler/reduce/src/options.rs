@@ -50,4 +50,6 @@ pub struct Outcome {
     pub warnings: Vec<Diagnostic>,
     /// Whole lines for standard error: `[comptime_print] ..` and `note: reduce: ..`.
     pub messages: Vec<String>,
+    /// The calls that a preview gave up, and that a build would go on with.
+    pub cut_short: Vec<NodeId>,
 }

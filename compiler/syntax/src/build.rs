@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use resid_graph::{FileId, Flags, Graph, Kind, Literal, NodeId, Span};
 
-use crate::MAX_NESTING;
-use crate::fault::{BAD_REDUCE, Fault, Faults, WRONG_CASE, quote};
+use crate::fault::{BAD_REDUCE, Fault, Faults, MAX_NESTING, WRONG_CASE, quote};
 use crate::lex::Docs;
 use crate::literal::decode;
 use crate::mistakes::REDUCE_FORMS;

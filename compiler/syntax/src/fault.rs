@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use resid_graph::{Diagnostic, FileId, Span};
+use resid_graph::{Diagnostic, Edit, FileId, Span};
 
 use crate::token::Token;
+
+/// How deep expressions and statements may nest. Later passes recurse, and rely on it.
+pub(crate) const MAX_NESTING: u32 = 10_000;
+const TOO_DEEP: &str = "this is nested more than 10,000 levels deep";
 
 pub(crate) const WRONG_CASE: &str = "E0222";
 pub(crate) const INTERNAL_NAME: &str = "E0220";
@@ -19,6 +23,8 @@ pub(crate) struct Fault {
     pub help: Option<String>,
     /// A second place that the error concerns, and its part in it.
     pub related: Option<(Range<u32>, &'static str)>,
+    /// New text for some bytes, which mends it.
+    pub edit: Option<(Range<u32>, String)>,
 }
 
 impl Fault {
@@ -29,6 +35,7 @@ impl Fault {
             message: message.into(),
             help: None,
             related: None,
+            edit: None,
         }
     }
 
@@ -37,7 +44,7 @@ impl Fault {
     }
 
     pub fn too_deep(bytes: Range<u32>) -> Self {
-        Fault::new(bytes, "this is nested more than 10,000 levels deep")
+        Fault::new(bytes, TOO_DEEP)
             .help("give parts of it names, or split it into functions; each operator and `else if` of a chain counts as a level")
     }
 
@@ -51,6 +58,11 @@ impl Fault {
         self
     }
 
+    pub fn edit(mut self, bytes: Range<u32>, text: impl Into<String>) -> Self {
+        self.edit = Some((bytes, text.into()));
+        self
+    }
+
     pub fn related(mut self, token: Token, label: &'static str) -> Self {
         self.related = Some((token.start..token.end, label));
         self
@@ -59,23 +71,30 @@ impl Fault {
 
 /// The errors of one file. Past `LIMIT` they are dropped: nobody reads further.
 #[derive(Default)]
-pub(crate) struct Faults(Vec<Fault>);
+pub(crate) struct Faults {
+    pub list: Vec<Fault>,
+}
 
 impl Faults {
     const LIMIT: usize = 20;
 
     pub fn report(&mut self, fault: Fault) {
         if !self.is_full() {
-            self.0.push(fault);
+            self.list.push(fault);
         }
     }
 
     pub fn is_full(&self) -> bool {
-        self.0.len() >= Self::LIMIT
+        self.list.len() >= Self::LIMIT
+    }
+
+    /// Whether another attempt at the text would cost as much, and get no further.
+    pub fn is_hopeless(&self) -> bool {
+        self.is_full() || self.list.iter().any(|fault| fault.message == TOO_DEEP)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.list.is_empty()
     }
 
     /// The errors in source order.
@@ -83,6 +102,10 @@ impl Faults {
         let span = |Range { start, end }| Span { file, start, end };
         let convert = |fault: Fault| Diagnostic {
             hint: fault.help,
+            edits: Vec::from_iter(fault.edit.map(|(bytes, text)| Edit {
+                span: span(bytes),
+                text,
+            })),
             related: Vec::from_iter(
                 fault
                     .related
@@ -90,8 +113,8 @@ impl Faults {
             ),
             ..Diagnostic::new(fault.code, span(fault.bytes), fault.message)
         };
-        self.0.sort_by_key(|fault| fault.bytes.start);
-        self.0.into_iter().map(convert).collect()
+        self.list.sort_by_key(|fault| fault.bytes.start);
+        self.list.into_iter().map(convert).collect()
     }
 }
 

@@ -6,8 +6,7 @@ use std::collections::HashMap;
 
 use logos::{Lexer, Logos};
 
-use crate::MAX_NESTING;
-use crate::fault::{Fault, Faults, quote};
+use crate::fault::{Fault, Faults, MAX_NESTING, quote};
 use crate::literal::number_tag;
 use crate::token::{Tag, Token};
 
@@ -19,17 +18,13 @@ const MAX_BRACKETS: u32 = MAX_NESTING + 16;
 pub(crate) type Docs = HashMap<u32, String>;
 
 /// The tokens of `source`, or nothing after an error that leaves the rest of it meaningless.
-pub(crate) fn lex(source: &str, faults: &mut Faults) -> Option<(Vec<Token>, Docs)> {
-    let mut scanner = Scanner {
-        lexer: Tag::lexer(source),
-        tokens: Vec::new(),
-        docs: Docs::new(),
-        pending_doc: None,
-        holes: Vec::new(),
-        brackets: 0,
-        prefix_operators: 0,
-        faults,
-    };
+/// Only a text that `mend` has changed may hold its filler.
+pub(crate) fn lex(
+    source: &str,
+    is_mended: bool,
+    faults: &mut Faults,
+) -> Option<(Vec<Token>, Docs)> {
+    let mut scanner = Scanner::new(source, is_mended, faults);
     match scanner.run() {
         Ok(()) => Some((scanner.tokens, scanner.docs)),
         Err(fault) => {
@@ -37,6 +32,16 @@ pub(crate) fn lex(source: &str, faults: &mut Faults) -> Option<(Vec<Token>, Docs
             None
         }
     }
+}
+
+/// The tokens of a text that stops anywhere, and whether it stops in a comment or a string.
+pub(crate) fn lex_unfinished(source: &str) -> (Vec<Token>, bool) {
+    let mut faults = Faults::default();
+    let mut scanner = Scanner::new(source, false, &mut faults);
+    let is_in_text = scanner.scan().is_err();
+    let end = scanner.tokens.last().map_or(0, |token| token.end as usize);
+    let last_line = source[end..].rsplit('\n').next().unwrap_or_default();
+    (scanner.tokens, is_in_text || last_line.contains("//"))
 }
 
 /// A hole of an f-string that the scanner is inside.
@@ -58,11 +63,33 @@ struct Scanner<'a> {
     brackets: u32,
     /// How many prefix operators in a row have just been read.
     prefix_operators: u32,
+    is_mended: bool,
     faults: &'a mut Faults,
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
+    fn new(source: &'a str, is_mended: bool, faults: &'a mut Faults) -> Self {
+        Self {
+            lexer: Tag::lexer(source),
+            tokens: Vec::new(),
+            docs: Docs::new(),
+            pending_doc: None,
+            holes: Vec::new(),
+            brackets: 0,
+            prefix_operators: 0,
+            is_mended,
+            faults,
+        }
+    }
+
     fn run(&mut self) -> Result<(), Fault> {
+        self.scan()?;
+        self.holes
+            .last()
+            .map_or(Ok(()), |hole| Err(unclosed_hole(hole)))
+    }
+
+    fn scan(&mut self) -> Result<(), Fault> {
         while let Some(found) = self.lexer.next() {
             let span = self.lexer.span();
             let token = Token {
@@ -75,9 +102,7 @@ impl Scanner<'_> {
                 _ => self.code(token)?,
             }
         }
-        self.holes
-            .last()
-            .map_or(Ok(()), |hole| Err(unclosed_hole(hole)))
+        Ok(())
     }
 
     fn comment(&mut self) {
@@ -133,6 +158,7 @@ impl Scanner<'_> {
                 Err(fault) => fault,
             },
             Tag::Invalid => self.invalid(token)?,
+            Tag::Unread if !self.is_mended => self.invalid(token)?,
             tag => return Ok(tag),
         };
         // A run of stray characters is one mistake.

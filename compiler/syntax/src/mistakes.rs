@@ -338,6 +338,7 @@ impl Stuck<'_> {
         self.about(at, at, message)
             .code(WRONG_CASE)
             .help(format!("write {}", quote(&meant)))
+            .edit(self.token(at).start..self.token(at).end, meant)
     }
 
     fn statement_as_value(&self) -> Option<Fault> {
@@ -389,7 +390,7 @@ fn uncovered_feature(word: &str) -> Option<&'static str> {
         "layout" | "word" | "register" | "packed" | "align" => "layout, word and register types",
         "device" => "devices",
         "sign" | "signed" | "provenance" => "signing and provenance records",
-        "package" | "manifest" => "packages and manifests",
+
         _ => return None,
     })
 }

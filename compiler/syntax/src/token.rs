@@ -195,6 +195,9 @@ pub(crate) enum Tag {
     GoalStatements,
     GoalExpression,
 
+    /// What `mend` has put in the place of faulty text.
+    #[regex(r"\x01+")]
+    Unread,
     /// Text that the lexer has already refused.
     Invalid,
     /// What lies before the first token and after the last.

@@ -12,7 +12,9 @@ fn report(sources: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         let mut graph = Graph::default();
         let file = graph.add_source("test.resid", source);
         writeln!(out, "{source}").unwrap();
-        for error in resid_syntax::parse_file(&mut graph, file).expect_err(source) {
+        let errors = resid_syntax::parse_file(&mut graph, file).errors;
+        assert!(!errors.is_empty(), "{source}");
+        for error in errors {
             let blamed = &source[error.span.start as usize..error.span.end as usize];
             let hint = error
                 .hint

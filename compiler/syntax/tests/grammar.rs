@@ -23,8 +23,8 @@ fn dump(graph: &Graph, node: NodeId) -> String {
 fn parse(source: &str) -> (Graph, NodeId) {
     let mut graph = Graph::default();
     let file = graph.add_source("test.resid", source);
-    let unit = resid_syntax::parse_file(&mut graph, file)
-        .unwrap_or_else(|errors| panic!("{source}: {errors:?}"));
+    let resid_syntax::Parsed { unit, errors } = resid_syntax::parse_file(&mut graph, file);
+    assert!(errors.is_empty(), "{source}: {errors:?}");
     let reached: usize = graph
         .ids()
         .map(|node| graph.operands(node).len() + graph.annotations(node).len())
@@ -302,7 +302,7 @@ fn nesting_is_limited() {
         parse(&format!("Int f() {{ {} }}", shape(10_000)));
         let mut graph = Graph::default();
         let file = graph.add_source("", &format!("Int f() {{ {} }}", shape(10_002)));
-        let errors = resid_syntax::parse_file(&mut graph, file).unwrap_err();
+        let errors = resid_syntax::parse_file(&mut graph, file).errors;
         assert!(
             matches!(&errors[..], [error] if error.message.contains("10,000")),
             "{errors:?}"

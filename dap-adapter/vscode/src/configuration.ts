@@ -5,6 +5,15 @@ import * as vscode from "vscode";
 import { RESID, openProgram } from "./session";
 import { debuggerPath } from "./tools";
 
+/** Goes into each `${` of a path or title, which VS Code would read as a variable or a command. */
+const SHIELD = "\0";
+
+/** What a lens or the Testing view asks for. */
+export interface Target {
+  program: string;
+  test?: string;
+}
+
 export const adapterFactory: vscode.DebugAdapterDescriptorFactory = {
   createDebugAdapterDescriptor({ workspaceFolder: folder }) {
     const options = { cwd: folder?.uri.fsPath };
@@ -29,7 +38,7 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
     }
     // Without a launch.json, the configuration is empty.
     return {
-      ...launchOf(program),
+      ...launchOf({ program }),
       cwd: folder?.uri.fsPath,
       ...configuration,
       configureOnRestart: true,
@@ -37,6 +46,9 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
   },
 
   resolveDebugConfigurationWithSubstitutedVariables(_folder, configuration) {
+    for (const key of ["name", "program", "test"]) {
+      configuration[key] &&= (configuration[key] as string).replaceAll(SHIELD, "");
+    }
     const file = (configuration.program ?? configuration.recording) as string;
     if (configuration.request === "launch" && path.isAbsolute(file)) {
       configuration.cwd ??= path.dirname(file);
@@ -45,6 +57,14 @@ export const configurationProvider: vscode.DebugConfigurationProvider = {
   },
 };
 
-export function launchOf(program: string): vscode.DebugConfiguration {
-  return { type: RESID, request: "launch", name: path.basename(program), program };
+export function launchOf({ program, test }: Target): vscode.DebugConfiguration {
+  const shielded = (text: string): string => text.replaceAll("${", `$${SHIELD}{`);
+  const name = shielded(test === undefined ? path.basename(program) : `Test: ${test}`);
+  const file = { type: RESID, request: "launch", name, program: shielded(program) };
+  return test === undefined ? file : { ...file, test: shielded(test) };
+}
+
+export async function launch(target: Target, noDebug = false): Promise<void> {
+  const folder = vscode.workspace.getWorkspaceFolder(vscode.Uri.file(target.program));
+  await vscode.debug.startDebugging(folder, launchOf(target), { noDebug });
 }

@@ -2,20 +2,28 @@
 
 import * as vscode from "vscode";
 import { goToOrigin, whyHere } from "./commands";
-import { adapterFactory, configurationProvider } from "./configuration";
+import { type Target, adapterFactory, configurationProvider, launch } from "./configuration";
 import { FoldedValues } from "./foldedValues";
 import { showGraph } from "./graphPage";
+import { LanguageServer } from "./languageServer";
 import { MomentsView, type Row } from "./momentsView";
 import { pickProcess } from "./processPicker";
 import { RECORDING_EDITOR, recordingEditor } from "./recordings";
 import { RESID } from "./session";
+import { TestingView } from "./testingView";
 import { TestPicker } from "./testPicker";
 
 export function activate(context: vscode.ExtensionContext): void {
   const { commands, debug, languages, window } = vscode;
   const folded = new FoldedValues();
   const moments = new MomentsView();
+  const server = new LanguageServer(folded);
   context.subscriptions.push(
+    server,
+    commands.registerCommand("resid.restartServer", () => server.restart()),
+    commands.registerCommand("resid.run", (target: Target) => launch(target, true)),
+    commands.registerCommand("resid.debug", (target: Target) => launch(target)),
+    new TestingView(),
     debug.registerDebugAdapterDescriptorFactory(RESID, adapterFactory),
     // Providers resolve a configuration in this order, so defaults are filled in last.
     debug.registerDebugConfigurationProvider(

@@ -52,11 +52,20 @@ export class FoldedValues
     }),
   );
 
+  isWanted(): boolean {
+    return vscode.workspace.getConfiguration("resid").get("showFoldedValues", true);
+  }
+
+  /** Whether a debug session speaks for this text. */
+  covers(document: vscode.TextDocument): boolean {
+    return focus() !== undefined && !document.isDirty && !this.edited.has(document);
+  }
+
   async provideInlayHints(
     document: vscode.TextDocument,
     range: vscode.Range,
   ): Promise<vscode.InlayHint[]> {
-    if (!vscode.workspace.getConfiguration("resid").get<boolean>("showFoldedValues")) {
+    if (!this.isWanted()) {
       return [];
     }
     return (await this.fetch(document, range)).map((folded) => {
@@ -94,7 +103,7 @@ export class FoldedValues
 
   private async fetch(document: vscode.TextDocument, range: vscode.Range): Promise<Folded[]> {
     const focused = focus();
-    if (focused === undefined || document.isDirty || this.edited.has(document)) {
+    if (focused === undefined || !this.covers(document)) {
       return [];
     }
     const request = {

@@ -1,14 +1,9 @@
 // Offers the open file, and each of its test blocks, under "Select and Start Debugging".
 
-import { type ExecFileException, execFile } from "node:child_process";
-import { promisify } from "node:util";
 import * as vscode from "vscode";
 import { launchOf } from "./configuration";
 import { openProgram } from "./session";
-import { toolPath } from "./tools";
-
-/** The status of `residc test` for a file that does not parse. */
-const COMPILE_ERROR = 2;
+import { Rejection, listTests } from "./testRunner";
 
 export class TestPicker implements vscode.DebugConfigurationProvider {
   /** The names of the configurations that have been offered. */
@@ -23,9 +18,10 @@ export class TestPicker implements vscode.DebugConfigurationProvider {
       return [];
     }
     await document.save();
-    const launch = launchOf(document.fileName);
-    const titles = await testTitles(document.fileName, folder);
-    const all = [launch, ...titles.map((test) => ({ ...launch, name: `Test: ${test}`, test }))];
+    const program = document.fileName;
+    const all = [undefined, ...(await testTitles(program))].map((test) =>
+      launchOf({ program, test }),
+    );
     all.forEach(({ name }) => this.offered.add(name));
     return all;
   }
@@ -39,7 +35,7 @@ export class TestPicker implements vscode.DebugConfigurationProvider {
     const open = openProgram()?.fileName;
     const isOffer = name !== undefined && this.offered.has(name) && !isSaved(name, folder);
     return isOffer && open !== undefined && open !== program
-      ? { ...launchOf(open), noDebug }
+      ? { ...launchOf({ program: open }), noDebug }
       : configuration;
   }
 }
@@ -50,19 +46,12 @@ function isSaved(name: string, folder: vscode.WorkspaceFolder | undefined): bool
   return launch.get<{ name?: string }[]>("configurations", []).some((it) => it.name === name);
 }
 
-async function testTitles(
-  file: string,
-  folder: vscode.WorkspaceFolder | undefined,
-): Promise<string[]> {
+async function testTitles(file: string): Promise<string[]> {
   try {
-    const command = ["test", file, "--list", "--format", "json"];
-    const { stdout } = await promisify(execFile)(toolPath("residc", folder), command, {
-      maxBuffer: Infinity,
-    });
-    return (JSON.parse(stdout) as { tests: { name: string }[] }).tests.map(({ name }) => name);
+    return (await listTests(file)).map(({ name }) => name);
   } catch (error) {
-    const { code, message } = error as ExecFileException;
-    const cause = code === COMPILE_ERROR ? "the file has errors, which F5 shows" : message;
+    const { message } = error as Error;
+    const cause = error instanceof Rejection ? "the file has errors, which F5 shows" : message;
     void vscode.window.showWarningMessage(`Cannot list the tests: ${cause}`);
     return [];
   }

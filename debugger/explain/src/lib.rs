@@ -10,6 +10,8 @@ mod body;
 mod calls;
 mod cause;
 mod describe;
+pub mod editor;
+mod folded;
 mod forms;
 mod graph_tool;
 mod here;
@@ -29,6 +31,7 @@ mod why_tool;
 
 pub use cause::inputs_behind;
 pub use describe::{Place, escaped, node_line};
+pub use folded::{folded_under, is_made_of_literals};
 pub use graph_tool::{GraphTool, profile_page};
 pub use here::{Input, Subject, WhyHere, why_here, why_in_folded_call};
 pub use known::{Known, derived_from};

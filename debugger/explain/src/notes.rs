@@ -3,7 +3,9 @@
 
 use std::path::Path;
 
-use resid_graph::{BudgetKind, Ending, Flags, Graph, NodeId, Op, Reason, Source, State};
+use resid_graph::{
+    BudgetKind, Ending, Flags, Graph, NodeId, Op, Position, Reason, Source, Span, State,
+};
 use serde_json::{Value, json};
 
 use crate::advice::explanation;
@@ -14,6 +16,10 @@ use crate::waiting::is_input;
 
 /// The severity that editors show least: a hint.
 const LSP_HINT: u8 = 4;
+
+/// Follows the text of a call that an editor's reduction gave up.
+pub(crate) const CUT_SHORT: &str =
+    "takes too long to evaluate while you type; a build goes on with it";
 
 /// What a note is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -99,8 +105,44 @@ pub(crate) fn notes(graph: &Graph) -> Vec<Note> {
     };
     notes.sort_by_key(key);
     notes.dedup_by_key(|note| key(note));
-    notes.sort_by_key(|note| note.remedy(graph));
+    // How the library works inside is not for its user to mend; what it asks of the world still counts.
+    notes.retain(|note| note.kind == NoteKind::ProviderCall || !graph.is_in_library(note.node));
+    notes.sort_by_key(|note| (graph.is_in_library(note.node), note.remedy(graph)));
     notes
+}
+
+/// A note as an editor shows it.
+#[derive(Debug)]
+pub struct Remark {
+    /// The expression that it is about.
+    pub span: Span,
+    /// Such as `copy` or `budget`.
+    pub kind: &'static str,
+    /// What happens, and what to do about it.
+    pub message: String,
+    /// Other places that explain it, each with its label.
+    pub related: Vec<(Span, &'static str)>,
+}
+
+/// The notes on copies and on evaluations that gave up, these among them.
+pub fn remarks(graph: &Graph, cut_short: &[NodeId]) -> Vec<Remark> {
+    let mut remarks = Vec::from_iter(cut_short.iter().map(|&call| Remark {
+        span: graph.span(call),
+        kind: NoteKind::Budget.name(),
+        message: format!("`{}` {CUT_SHORT}", excerpt(graph, call)),
+        related: Vec::new(),
+    }));
+    let mut notes = notes(graph);
+    notes.retain(|note| {
+        matches!(
+            note.kind,
+            NoteKind::Budget | NoteKind::Loop | NoteKind::Copy
+        )
+    });
+    remarks.extend(notes.into_iter().map(|note| note.remark(graph)));
+    remarks.sort_by_key(|remark| (remark.span, remark.kind));
+    remarks.dedup_by_key(|remark| (remark.span, remark.kind));
+    remarks
 }
 
 /// What it takes to be rid of a note, the most rewarding first.
@@ -174,25 +216,40 @@ impl Note {
         format!("{place}: {kind}: {text}\n  it {why}\n{details}  {advice}\n")
     }
 
+    fn remark(self, graph: &Graph) -> Remark {
+        let (why, advice) = self.explanation(graph);
+        let related = self.shared.into_iter().flat_map(|Shared { sharing, .. }| {
+            [
+                (graph.span(sharing.later_use), "keeps the old value alive"),
+                (graph.span(sharing.update), "the update"),
+            ]
+        });
+        Remark {
+            span: graph.span(self.node),
+            kind: self.kind.name(),
+            message: format!("`{}` {why}; {advice}", excerpt(graph, self.node)),
+            related: related.collect(),
+        }
+    }
+
     /// The note as a diagnostic of the Language Server Protocol, with the `uri` of its file.
     pub fn diagnostic(self, graph: &Graph, build_folder: &Path) -> Value {
-        let location = |node| {
-            let span = graph.span(node);
+        let location = |span: Span| {
             let source = graph.source(span.file);
             let [start, end] = [span.start, span.end].map(|offset| lsp_position(source, offset));
             json!({ "uri": uri(source, build_folder), "range": { "start": start, "end": end } })
         };
-        let (why, advice) = self.explanation(graph);
-        let mut diagnostic = location(self.node);
+        let remark = self.remark(graph);
+        let mut diagnostic = location(remark.span);
         diagnostic["severity"] = LSP_HINT.into();
-        diagnostic["code"] = self.kind.name().into();
+        diagnostic["code"] = remark.kind.into();
         diagnostic["source"] = "resid-why".into();
-        diagnostic["message"] = format!("`{}` {why}; {advice}", excerpt(graph, self.node)).into();
-        if let Some(Shared { sharing, .. }) = self.shared {
-            diagnostic["relatedInformation"] = json!([
-                { "location": location(sharing.later_use), "message": "keeps the old value alive" },
-                { "location": location(sharing.update), "message": "the update" },
-            ]);
+        diagnostic["message"] = remark.message.into();
+        if !remark.related.is_empty() {
+            let related = remark.related.into_iter();
+            diagnostic["relatedInformation"] = related
+                .map(|(span, label)| json!({ "location": location(span), "message": label }))
+                .collect();
         }
         diagnostic
     }
@@ -200,10 +257,8 @@ impl Note {
 
 /// The protocol counts from 0, and columns in UTF-16 units.
 fn lsp_position(source: &Source, offset: u32) -> Value {
-    let line = source.line_of(offset);
-    let start = source.line_range(line).map_or(offset, |range| range.start);
-    let before = &source.text()[start as usize..offset as usize];
-    json!({ "line": line - 1, "character": before.encode_utf16().count() })
+    let Position { line, column } = source.utf16_position(offset);
+    json!({ "line": line - 1, "character": column - 1 })
 }
 
 /// A relative path counts from where the compiler ran: here, unless the file lies beside the build.

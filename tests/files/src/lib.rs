@@ -29,8 +29,8 @@ impl Case {
     pub fn checked(&self) -> (Graph, Vec<Diagnostic>) {
         let mut graph = Graph::default();
         let file = graph.add_source(&self.name, &self.source);
-        let unit = resid_syntax::parse_file(&mut graph, file);
-        let unit = unit.unwrap_or_else(|errors| panic!("{}: {errors:#?}", self.name));
+        let resid_syntax::Parsed { unit, errors } = resid_syntax::parse_file(&mut graph, file);
+        assert!(errors.is_empty(), "{}: {errors:#?}", self.name);
         let errors = resid_check::check(&mut graph, &[unit], Entry::Main);
         (graph, errors)
     }

@@ -10,7 +10,7 @@ use crate::names::lookup::Names;
 use crate::names::modules::Space;
 use crate::types::table::{Bindings, Types};
 use crate::written;
-use resid_graph::{Kind, NodeId, TypeId};
+use resid_graph::{Graph, Kind, NodeId, TypeId};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -25,6 +25,8 @@ pub(crate) struct VerbId {
 
 pub(crate) struct Behavior {
     pub name: String,
+    /// A predeclared one has none.
+    declaration: Option<NodeId>,
     pub params: Vec<TypeId>,
     /// Each is generic over `params`, and needs the behavior itself.
     pub verbs: Vec<(String, Rc<Signature>)>,
@@ -48,6 +50,7 @@ impl Behaviors {
             });
             self.add(
                 <&str>::from(predeclared).to_owned(),
+                None,
                 vec![t],
                 verbs.collect(),
             );
@@ -78,10 +81,16 @@ impl Behaviors {
             verbs.push((draft.name(proto), signature::read(draft, reader, proto)));
         }
         let params = written::parameters_of(draft, declaration);
-        self.add(draft.name(declaration), params, verbs);
+        self.add(draft.name(declaration), Some(declaration), params, verbs);
     }
 
-    fn add(&mut self, name: String, params: Vec<TypeId>, verbs: Vec<(String, Signature)>) {
+    fn add(
+        &mut self,
+        name: String,
+        declaration: Option<NodeId>,
+        params: Vec<TypeId>,
+        verbs: Vec<(String, Signature)>,
+    ) {
         let need = Need {
             behavior: self.all.len(),
             args: params.clone(),
@@ -99,6 +108,7 @@ impl Behaviors {
             .collect();
         self.all.push(Behavior {
             name,
+            declaration,
             params,
             verbs,
         });
@@ -114,6 +124,13 @@ impl Behaviors {
 
     pub fn verb_of(&self, declaration: NodeId) -> Option<VerbId> {
         self.by_verb_declaration.get(&declaration).copied()
+    }
+
+    /// The inverse of `verb_of`.
+    pub fn declaration_of(&self, graph: &Graph, id: VerbId) -> Option<NodeId> {
+        let behavior = &self.all[id.behavior];
+        let operands = graph.operands(behavior.declaration?);
+        operands.get(behavior.params.len() + id.verb).copied()
     }
 
     fn predeclared_verb(&self, name: &str) -> Option<VerbId> {
@@ -133,7 +150,7 @@ impl Behaviors {
         names: Names,
         function: NodeId,
     ) -> Option<String> {
-        let declared = names.visible(draft, Space::Verb, draft.graph.name(function)?);
+        let declared = names.visible(draft.graph, Space::Verb, draft.graph.name(function)?);
         let declared = declared.first().and_then(|item| self.verb_of(item.node));
         let verb = declared.or_else(|| self.predeclared_verb(draft.graph.name_text(function)))?;
         Some(self.all[verb.behavior].name.clone())

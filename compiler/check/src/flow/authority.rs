@@ -112,9 +112,15 @@ impl Authority<'_> {
                 written(missing)
             );
             let error = self.needy_use(draft, "E0219", first, missing, message);
-            let error = match listed {
-                Some(_) => error.hint(format!("change its list to `@requires({})`", written(all))),
-                None => error.hint(format!("add `@requires({})` before it", written(all))),
+            let annotation = format!("@requires({})", written(all));
+            let error = match crate::written::annotations(draft, function, "requires")[..] {
+                [first, ..] => error
+                    .hint(format!("change its list to `{annotation}`"))
+                    .edit(draft.graph.span(first), annotation),
+                [] => {
+                    let error = error.hint(format!("add `{annotation}` before it"));
+                    draft.annotating(error, function, &annotation)
+                }
             };
             draft.report(
                 first.node,

@@ -3,7 +3,7 @@
 use super::solver::Solver;
 use super::table::{Instance, Instances, Level};
 use crate::context::Context;
-use crate::declared::behaviors::Behaviors;
+use crate::declared::behaviors::{Behaviors, VerbId};
 use crate::declared::functions::Signatures;
 use crate::declared::need::{self, Need};
 use crate::draft::Draft;
@@ -120,6 +120,12 @@ fn instance_functions(
             _ if verbs.len() == 1 => (Some(0), choice),
             _ => break,
         };
+        let (behaviors, behavior) = (solver.signatures.behaviors, need.behavior);
+        let declared =
+            verb.and_then(|verb| behaviors.declaration_of(draft.graph, VerbId { behavior, verb }));
+        if let Some(declaration) = declared.filter(|_| choice != reference) {
+            draft.graph.set_meaning(choice, declaration);
+        }
         if verb.is_none_or(|verb| chosen[verb].replace(reference).is_some()) {
             let fault = if verb.is_some() {
                 "is given twice"

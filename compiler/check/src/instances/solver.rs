@@ -213,13 +213,17 @@ impl Solver<'_> {
             .iter()
             .any(|&arg| draft.types.traits(arg).has_parameter)
         {
-            return draft
+            let error = draft
                 .coded(
                     "E0226",
                     node,
                     format!("this needs `{text}`, which the function does not list"),
                 )
                 .hint(format!("add `@needs({text})` before the function"));
+            return match self.context.function {
+                Some(function) => draft.annotating(error, function, &format!("@needs({text})")),
+                None => error,
+            };
         }
         let verbs = &self.signatures.behaviors.all[need.behavior].verbs;
         let form = match &verbs[..] {

@@ -3,7 +3,7 @@
 use crate::draft::Draft;
 use crate::errors::quote;
 use crate::names::modules::{Import, Item, ModuleId, Modules, SPACES, Space};
-use resid_graph::{Diagnostic, Flags, Kind, Name, NodeId};
+use resid_graph::{Diagnostic, Flags, Graph, Kind, Name, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The top-level names, as one module sees them.
@@ -33,14 +33,13 @@ impl<'a> Names<'a> {
     }
 
     /// What a name, perhaps qualified, can mean here. Several answers are an ambiguity.
-    pub fn visible(self, draft: &Draft, space: Space, name: Name) -> Vec<Item> {
-        if let Some((alias, member)) = draft.graph.text(name).split_once('.') {
-            let exporter = draft
-                .graph
+    pub fn visible(self, graph: &Graph, space: Space, name: Name) -> Vec<Item> {
+        if let Some((alias, member)) = graph.text(name).split_once('.') {
+            let exporter = graph
                 .find_name(alias)
                 .and_then(|alias| self.aliased_module(alias));
-            return match exporter.zip(draft.graph.find_name(member)) {
-                Some((exporter, member)) => self.exported(draft, exporter, space, member),
+            return match exporter.zip(graph.find_name(member)) {
+                Some((exporter, member)) => self.exported(graph, exporter, space, member),
                 None => Vec::new(),
             };
         }
@@ -50,7 +49,7 @@ impl<'a> Names<'a> {
         if !own.is_empty() || namesakes.is_empty() {
             return own;
         }
-        let imported = self.imported(draft, space, name);
+        let imported = self.imported(graph, space, name);
         if imported.is_empty() && self.sees_private {
             namesakes.to_vec()
         } else {
@@ -59,7 +58,7 @@ impl<'a> Names<'a> {
     }
 
     /// The exports of this name in the nearest layer of imports that has any.
-    fn imported(self, draft: &Draft, space: Space, name: Name) -> Vec<Item> {
+    fn imported(self, graph: &Graph, space: Space, name: Name) -> Vec<Item> {
         let mut seen = FxHashSet::from_iter([self.module]);
         let mut layer = vec![self.module];
         while !layer.is_empty() {
@@ -71,10 +70,10 @@ impl<'a> Names<'a> {
                 if import.alias.is_some() || seen.contains(&import.module) {
                     continue;
                 }
-                let mut exports = self.exported(draft, import.module, space, name);
+                let mut exports = self.exported(graph, import.module, space, name);
                 if let Some(only) = &import.only {
                     // Naming a sum or a behavior brings its variants or verbs.
-                    let owner = |item: &Item| draft.graph.name(item.owner).unwrap_or(name);
+                    let owner = |item: &Item| graph.name(item.owner).unwrap_or(name);
                     exports.retain(|item| only.contains(&name) || only.contains(&owner(item)));
                 } else {
                     seen.insert(import.module);
@@ -93,11 +92,11 @@ impl<'a> Names<'a> {
     }
 
     /// What a module offers to others under this name. Only functions need `pub`.
-    pub fn exported(self, draft: &Draft, module: ModuleId, space: Space, name: Name) -> Vec<Item> {
+    pub fn exported(self, graph: &Graph, module: ModuleId, space: Space, name: Name) -> Vec<Item> {
         let is_public = |item: &Item| {
             space != Space::Function
                 || self.sees_private
-                || draft.graph.flags(item.node).contains(Flags::PUBLIC)
+                || graph.flags(item.node).contains(Flags::PUBLIC)
         };
         let namesakes = self.modules.namesakes(space, name).iter().copied();
         namesakes
@@ -107,7 +106,7 @@ impl<'a> Names<'a> {
 
     /// The declaration that the name of `user` means. An ambiguity is reported, and the first taken.
     pub fn lookup(self, draft: &mut Draft, space: Space, user: NodeId) -> Option<Item> {
-        let found = self.visible(draft, space, draft.graph.name(user)?);
+        let found = self.visible(draft.graph, space, draft.graph.name(user)?);
         if let [first, second, ..] = found[..] {
             let name = draft.quoted_name(user);
             let error = if first.module == second.module {
@@ -162,10 +161,14 @@ impl<'a> Names<'a> {
         let name = draft.graph.find_name(member)?;
         let item = *self.modules.namesakes(space, name).first()?;
         let path = &draft.graph.source(draft.graph.span(item.node).file).path;
-        let error = if self.exported(draft, item.module, space, name).is_empty() {
+        let error = if self
+            .exported(draft.graph, item.module, space, name)
+            .is_empty()
+        {
             draft
                 .error(user, format!("{} is private to {path}", quote(member)))
                 .hint("write `pub` before its declaration")
+                .edit(draft.graph.span(item.node).before(), "pub ")
         } else {
             let mut imports = self.modules.imports[self.module].iter();
             let alias =
@@ -210,7 +213,7 @@ impl<'a> Names<'a> {
         let name = draft.graph.name(wanted).expect("it is a name");
         let mut exports = SPACES
             .into_iter()
-            .flat_map(|space| self.exported(draft, import.module, space, name));
+            .flat_map(|space| self.exported(draft.graph, import.module, space, name));
         if let Some(item) = exports.next() {
             return draft.graph.set_def(wanted, Some(item.node));
         }

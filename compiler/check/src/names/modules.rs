@@ -99,7 +99,7 @@ impl Modules {
                 self.sandbox_of.insert(node, container);
             }
             let (space, members) = match draft.graph.kind(node) {
-                Kind::Import | Kind::Caps => continue,
+                Kind::Import | Kind::Caps | Kind::Error => continue,
                 Kind::Sandbox => {
                     self.index_declarations(draft, node);
                     continue;
@@ -159,6 +159,11 @@ impl Modules {
     /// Every declaration of this name, whoever can see it.
     pub fn namesakes(&self, space: Space, name: Name) -> &[Item] {
         self.items.get(&(space, name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each name that is declared, in each space that has it.
+    pub fn all_names(&self) -> impl Iterator<Item = (Space, Name)> {
+        self.items.keys().copied()
     }
 
     /// All the names in a space, for hints.

@@ -75,7 +75,7 @@ fn names_a_type(draft: &Draft, names: Names, written: NodeId) -> bool {
         || is_parameter_name(text)
         || BUILT_IN.contains(&text);
     is_known
-        || !names.visible(draft, Space::Type, name).is_empty()
+        || !names.visible(draft.graph, Space::Type, name).is_empty()
         || uncovered::reserved_name(draft, written, draft.graph.text(name))
             .is_some_and(|_| has_count(draft, written))
 }
@@ -104,7 +104,8 @@ pub(crate) fn unknown_type(draft: &Draft, names: Names, node: NodeId, name: &str
         .error(node, format!("unknown type {}", draft.quoted_name(node)))
         .label("not declared");
     if !usual.is_empty() {
-        return error.hint(format!("did you mean `{usual}`?"));
+        let error = error.hint(format!("did you mean `{usual}`?"));
+        return error.edit(draft.graph.span(node), usual.trim_end_matches("(T)"));
     }
     draft.errors.with_near_name(
         error,

@@ -158,6 +158,10 @@ pub(crate) fn of_verb(
     VerbId { behavior, verb }: VerbId,
 ) -> NodeId {
     let node = site.node;
+    let behaviors = operands.dispatch().solver.signatures.behaviors;
+    if let Some(declaration) = behaviors.declaration_of(draft.graph, VerbId { behavior, verb }) {
+        draft.graph.set_meaning(node, declaration);
+    }
     let mut signature = operands.dispatch().solver.signatures.behaviors.all[behavior].verbs[verb]
         .1
         .clone();

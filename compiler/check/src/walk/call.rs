@@ -39,6 +39,7 @@ impl Walk<'_> {
         {
             let variable = self.scope.use_variable(draft, node).unwrap_or(local);
             let closure = emit::read(draft, node, variable);
+            draft.graph.set_meaning(node, variable);
             call::end_at_callee(draft, closure, draft.graph.span(node).start);
             return call::of_closure(draft, self, &site, closure);
         }
@@ -195,7 +196,7 @@ impl Walk<'_> {
         if let Some(function) = self
             .reader
             .names
-            .exported(draft, module, Space::Function, name)
+            .exported(draft.graph, module, Space::Function, name)
             .first()
         {
             return call::of_function(draft, self, site, function.node);
@@ -203,7 +204,7 @@ impl Walk<'_> {
         if let Some(verb) = self
             .reader
             .names
-            .exported(draft, module, Space::Verb, name)
+            .exported(draft.graph, module, Space::Verb, name)
             .first()
             .and_then(|item| self.solver.signatures.behaviors.verb_of(item.node))
         {
@@ -225,7 +226,8 @@ impl Walk<'_> {
         {
             Some(private) => error
                 .related(draft.header_span(private.node), "this is private")
-                .hint("write `pub` before its declaration"),
+                .hint("write `pub` before its declaration")
+                .edit(draft.graph.span(private.node).before(), "pub "),
             None => draft.errors.with_near_name(
                 error,
                 draft.graph.text(name),

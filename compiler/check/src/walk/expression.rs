@@ -56,6 +56,10 @@ impl Walk<'_> {
             }
             Kind::Lambda => self.lambda(draft, node, expected),
             Kind::Spawn => self.spawn(draft, node, expected),
+            Kind::Error => {
+                draft.errors.count += 1;
+                draft.faulty(node)
+            }
             Kind::Named => draft.fail(
                 node,
                 draft.error(node, "this call takes no named arguments"),

@@ -9,6 +9,9 @@ pub(crate) fn require_return(draft: &mut Draft, owner: NodeId, body: NodeId, res
         return;
     }
     let span = draft.graph.span(body);
+    if draft.unread.lies_in(span) {
+        return;
+    }
     let what = match draft.graph.kind(owner) {
         Kind::Spawn => "the region".to_owned(),
         _ => draft.quoted_name(owner),

@@ -29,7 +29,7 @@ const PROGRAM: &str = r#"
 fn verdicts(spoil: impl Fn(&mut Schedule, usize, usize) -> bool) -> Vec<Option<Fault>> {
     let mut graph = Graph::default();
     let file = graph.add_source("test.resid", PROGRAM);
-    let unit = resid_syntax::parse_file(&mut graph, file).unwrap();
+    let unit = resid_syntax::parse_file(&mut graph, file).unit;
     assert!(resid_check::check(&mut graph, &[unit], Entry::Main).is_empty());
     resid_reduce::reduce(&mut graph, &Default::default());
     let mut verdicts = Vec::new();

@@ -88,7 +88,13 @@ impl<'a> Reducer<'a> {
     pub fn finish(mut self) -> (Outcome, Failures) {
         let mut failures = self.attempts.failures;
         self.printed.sort_by_key(|(span, _)| *span);
+        if !self.attempts.cut_short.is_empty() {
+            // A build goes on with those calls, and may yet find the values that are asked for.
+            let is_broken = |unmet: &Unmet| self.graph.op(unmet.subject) == Op::Constraint;
+            self.unmet.retain(is_broken);
+        }
         let outcome = Outcome {
+            cut_short: self.attempts.cut_short,
             errors: unmet::errors(self.graph, self.unmet, &mut failures, self.aids),
             warnings: Vec::new(),
             messages: self.printed.into_iter().map(|(_, line)| line).collect(),

@@ -13,8 +13,10 @@ impl Stuck<'_> {
             .get(last.end as usize..next.start as usize)?
             .contains('\n');
         let ends_here = on_new_line || matches!(next.tag, Tag::BraceClose | Tag::Nothing);
-        (self.expects(";") && !self.expects("pub") && ends_here)
-            .then(|| Fault::at(last, format!("expected `;` after {}", quote(self.text(-1)))))
+        (self.expects(";") && !self.expects("pub") && ends_here).then(|| {
+            Fault::at(last, format!("expected `;` after {}", quote(self.text(-1))))
+                .edit(last.end..last.end, ";")
+        })
     }
 
     pub(super) fn unexpected(&self) -> Fault {

@@ -91,3 +91,14 @@ for (const [name, change] of Object.entries(changes)) {
     assert.equal((await adapter.move("continue")).line, price.line("print"));
   });
 }
+
+test("a library frame has source, which the adapter serves", async (t) => {
+  const digits = Program.fixture("digits");
+  const adapter = await Adapter.stoppedAt(t, digits, "closure", { program: digits.source });
+  const frame = (await adapter.frames())[1];
+  assert.equal(frame?.source?.name, "regex.resid");
+  const sourceReference = frame.source.sourceReference ?? 0;
+  const { content } = (await adapter.sourceRequest({ sourceReference })).body;
+  assert.match(content, /pub Str regex_replace_with/);
+  assert.ok(content.split("\n")[frame.line - 1]?.includes("("));
+});

@@ -84,7 +84,7 @@ impl Debugger {
                 _ if is_assertion && is_part_of_assertion(graph, operand) => {
                     pending.extend(graph.operands(operand).iter().rev());
                 }
-                _ if self.is_spelled_out(operand) => {}
+                _ if resid_explain::is_made_of_literals(graph, operand) => {}
                 _ => operands.push(operand),
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use resid_graph::{FileId, Graph, Kind, NodeId, Op, TypeId};
+use resid_graph::{FileId, Graph, Kind, NodeId, Op};
 
 use super::complete::is_name_letter;
 use crate::data::Place;
@@ -154,41 +154,21 @@ impl Debugger {
         let is_running = |function| running.is_some_and(|copy| graph.checked(copy) == function);
         // The instances of a generic function share their text, but not their values.
         functions.retain(|&function| is_running(function) || !self.program.is_instance(function));
-        let mut pending: Vec<_> = functions
+        let bodies = functions
             .iter()
             .map(|&function| running.filter(|_| is_running(function)).unwrap_or(function))
             .map(|function| graph.working_code(function))
             .collect();
-        let mut folded = Vec::new();
-        while let Some(node) = pending.pop() {
-            // A pattern or an arm can be known too, and an open range has an end that nobody wrote.
-            let is_folded = graph.op(node).is_constant()
-                && graph.derive(node).is_some_and(|it| it.rule.is_reduction());
-            if is_folded && graph.ty(node) != TypeId::VOID {
-                folded.extend(self.folded_value(node).filter(|found| {
-                    found.location.file == file && lines.contains(&found.location.line)
-                }));
-            } else {
-                pending.extend(graph.inputs(node));
-            }
-        }
-        folded.sort_by_key(|found| (found.location.line, found.location.column));
+        let folded = resid_explain::folded_under(graph, bodies).into_iter();
         folded
+            .filter(|&node| graph.span(node).file == file && lines.contains(&graph.line(node)))
+            .filter_map(|node| self.folded_value(node))
+            .collect()
     }
 
-    /// `None` if the source already spells the value out, or if it is not the value of its source
-    /// text: what checking adds, such as a default argument, borrows the span of a whole expression.
+    /// `None` if the value reads as its source text.
     fn folded_value(&self, node: NodeId) -> Option<FoldedValue> {
         let graph = self.graph();
-        let is_added = |part: NodeId| {
-            graph.derive(part).is_some_and(|derive| {
-                derive.rule == resid_graph::Rule::Elaborate
-                    && (graph.op(part).is_constant() || graph.ty(part) != graph.ty(derive.from))
-            })
-        };
-        if self.is_spelled_out(graph.origin(node)) || graph.derivation(node).any(is_added) {
-            return None;
-        }
         let datum = Datum {
             ty: graph.ty(node),
             place: Place::Known(graph.value(node)?.clone()),
@@ -203,27 +183,5 @@ impl Debugger {
             expression,
             value,
         })
-    }
-
-    /// Whether a parsed node is a literal, or is built of nothing else.
-    pub(super) fn is_spelled_out(&self, node: NodeId) -> bool {
-        let graph = self.graph();
-        match graph.kind(node) {
-            Kind::Lit | Kind::EmptyB | Kind::Lambda => true,
-            Kind::Un
-            | Kind::Paren
-            | Kind::BExpr
-            | Kind::List
-            | Kind::Set
-            | Kind::Map
-            | Kind::Entry
-            | Kind::Struct
-            | Kind::FInit
-            | Kind::FStr => graph
-                .operands(node)
-                .iter()
-                .all(|&operand| self.is_spelled_out(operand)),
-            _ => false,
-        }
     }
 }

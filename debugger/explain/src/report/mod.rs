@@ -3,6 +3,7 @@
 //! A report is data, which `--json` prints as it is and `text` puts into lines.
 
 mod code;
+mod glance;
 mod ingredient;
 mod instance;
 mod outcome;
@@ -19,6 +20,7 @@ use crate::describe::{Described, clipped, encloses, line_excerpt};
 use crate::select::{is_declaration, uses_of};
 use crate::sharing::SharedUpdates;
 use code::Codes;
+pub(crate) use glance::glance;
 use instance::Instances;
 use outcome::Outcome;
 
@@ -121,6 +123,8 @@ pub(crate) struct Reporter<'a> {
     codes: Codes,
     shared: SharedUpdates,
     instances: Instances,
+    /// Whether to say why a node waits even if the program does without its code.
+    explains_unused_code: bool,
 }
 
 impl<'a> Reporter<'a> {
@@ -134,6 +138,7 @@ impl<'a> Reporter<'a> {
             codes: Codes::default(),
             shared: SharedUpdates::default(),
             instances: Instances::default(),
+            explains_unused_code: false,
         }
     }
 

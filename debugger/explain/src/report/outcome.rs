@@ -42,7 +42,7 @@ pub(super) struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none")]
     steps: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tail_call: Option<bool>,
+    pub tail_call: Option<bool>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     made_from: Vec<Mention>,
     /// Of a function: the calls that reach this body, and those that were folded.
@@ -119,6 +119,7 @@ impl Reporter<'_> {
         let graph = self.graph;
         let waits = matches!(graph.state(result), State::Residual | State::Effect);
         let is_function = graph.op(result).is_function();
+        let code = code.filter(|_| !self.explains_unused_code);
         let left_out =
             code.filter(|&code| (waits || is_function) && self.codes.is_left_out(graph, code));
         let mut outcome = Outcome {

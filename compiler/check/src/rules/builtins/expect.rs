@@ -12,7 +12,7 @@ use crate::types::number::Class;
 use crate::values::convert;
 use resid_graph::{BinaryOp, Builtin, FAILURE_VARIANT, NodeId, Op, TypeId, UnaryOp, Value};
 
-const MATCHERS: &[&str] = &[
+pub(crate) const MATCHERS: &[&str] = &[
     "toEqual",
     "toBe",
     "toNotEqual",

@@ -33,6 +33,9 @@ pub(crate) fn call(
         draft.graph.set_name(closure, draft.graph.name(node));
         call::end_at_callee(draft, closure, draft.graph.span(receiver).end);
         field::find(draft, ty, closure);
+        if let Some(declaration) = draft.graph.def(closure) {
+            draft.graph.set_meaning(node, declaration);
+        }
         return Some(call::of_closure(draft, operands, site, closure));
     }
     let element = draft.types.arguments(ty)[0];
