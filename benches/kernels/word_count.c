@@ -1,23 +1,13 @@
 // Cuts a made-up text of so many words at its spaces, and counts each word in a map.
 #include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-typedef struct { char *bytes; long size, capacity; } Text;
+#include "text.h"
+
 typedef struct { char *word; long count; } Entry;
 // Open addressing, at most half full.
 typedef struct { Entry *entries; long size, capacity; } Map;
 
 static long next_random(long seed) { return (seed * 1103515245 + 12345) % 2147483648; }
-
-static void push_char(Text *text, char code) {
-    if (text->size == text->capacity) {
-        text->capacity = 2 * text->capacity + 16;
-        text->bytes = realloc(text->bytes, text->capacity);
-    }
-    text->bytes[text->size++] = code;
-}
 
 static void spell(Text *text, long number) {
     push_char(text, 'a' + number % 26);

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import building, chart, code, debugging, profiling, recording, visibility
+from . import building, chart, code, debugging, editing, library, profiling, recording, visibility
 from .figure import HEADER, Figure
 from .measure import Failure, Stopwatch
 
@@ -22,10 +22,14 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "recording": recording.recording,
     "profiling": profiling.profiling,
     "builds": building.builds,
+    "long-functions": building.long_functions,
+    "editing": editing.editing,
     "query": building.query,
     "evaluation": building.evaluation,
     "kernels": code.kernels,
     "interpreter": code.interpreter,
+    "server": library.server,
+    "regex": library.regex,
     "growth": code.growth,
     "visibility": visibility.visibility,
 }

@@ -2,13 +2,18 @@
 
 import json
 from collections.abc import Iterator
+from itertools import product
 
 from .figure import Figure
 from .generate import generate
+from .long_functions import SHAPES, write
 from .measure import BENCHES, Stopwatch, run
 from .tools import gcc, residc
 
-MEGABYTES_AT_10_000 = 600
+MEGABYTES_AT_10_000 = 300
+
+
+LENGTHS = [80, 800, 8000]
 
 
 def builds(watch: Stopwatch) -> Iterator[Figure]:
@@ -24,7 +29,7 @@ def builds(watch: Stopwatch) -> Iterator[Figure]:
             ours[count].seconds,
             "gcc -O0 -g",
             theirs[count].seconds,
-            limit=1 / 4 if count == 1000 else None,
+            limit=1 / 8 if count >= 1000 else None,
         )
     large, peer = ours[10_000], theirs[10_000]
     yield Figure("Growth to 10,000 functions", large.seconds, "our 1,000", ours[1000].seconds, 12)
@@ -36,6 +41,25 @@ def builds(watch: Stopwatch) -> Iterator[Figure]:
         limit=MEGABYTES_AT_10_000 / peer.megabytes,
         unit="MB",
     )
+
+
+def long_functions(watch: Stopwatch) -> Iterator[Figure]:
+    """Of the shapes, profiles and sizes, the build whose cost grows fastest."""
+    times, peaks = [], []
+    for shape, profile in product(SHAPES, ["debug", "release"]):
+        builds = [residc(write(shape, size), "app", "--profile", profile) for size in LENGTHS]
+        runs = watch.medians(*builds)
+        for size, small, large in zip(LENGTHS, runs, runs[1:], strict=False):
+            what, peer = (
+                f"one long function (steepest: {shape}, {profile})",
+                f"our {size:,}, a tenth",
+            )
+            times.append(Figure(f"Build of {what}", large.seconds, peer, small.seconds, 15))
+            peaks.append(
+                Figure(f"Memory for {what}", large.megabytes, peer, small.megabytes, 15, "MB")
+            )
+    for figures in (times, peaks):
+        yield max(figures, key=lambda figure: figure.ratio)
 
 
 def query(watch: Stopwatch) -> Iterator[Figure]:

@@ -2,33 +2,49 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import geometric_mean
 
 from .figure import Figure
 from .measure import BENCHES, Stopwatch, run
-from .tools import gcc, residc
+from .tools import clang, gcc, residc
 
 
 def kernels(watch: Stopwatch) -> Iterator[Figure]:
     folder = BENCHES / "kernels"
     sizes = json.loads((folder / "sizes.json").read_text(encoding="utf-8"))
-    for profile, level, limit in [("release", "-O2", 1.5), ("debug", "-O0", 2.5)]:
-        figures = []
-        for name, arguments in sizes.items():
-            run(residc(folder / f"{name}.resid", "ours", "--profile", profile))
-            run(gcc(folder / f"{name}.c", "theirs", level))
-            ours, theirs = watch.twins(["./ours", *arguments], ["./theirs", *arguments])
-            figures.append(
-                Figure(f"{name}, {profile}", ours.seconds, f"gcc {level}", theirs.seconds)
-            )
-        yield from figures
-        yield Figure(
-            f"{profile.capitalize()} code, geometric mean",
-            geometric_mean(figure.ours for figure in figures),
-            f"gcc {level}",
-            geometric_mean(figure.theirs for figure in figures),
-            limit,
-        )
+    seconds = {name: _time_builds(watch, folder / name, sizes[name]) for name in sizes}
+
+    def mean(build: str) -> float:
+        return geometric_mean(times[build] for times in seconds.values())
+
+    for profile, peer, limit_of_each, limit_of_mean in [
+        ("release", "gcc -O2", 1.3, 1.0),
+        ("release", "clang -O2", None, None),
+        ("debug", "our release", None, 2.0),
+    ]:
+        theirs = peer.removeprefix("our ")
+        for name, times in seconds.items():
+            yield Figure(f"{name}, {profile}", times[profile], peer, times[theirs], limit_of_each)
+        what = f"{profile.capitalize()} code, geometric mean"
+        yield Figure(what, mean(profile), peer, mean(theirs), limit_of_mean)
+    yield Figure("Debug code, geometric mean", mean("debug"), "gcc -O0", mean("gcc -O0"), 2.5)
+
+
+def _time_builds(watch: Stopwatch, kernel: Path, arguments: list[str]) -> dict[str, float]:
+    """The seconds that each build of a kernel and of its C twin takes."""
+    ours, twin = kernel.with_suffix(".resid"), kernel.with_suffix(".c")
+    builds = {
+        "release": residc(ours, "release", "--profile", "release"),
+        "debug": residc(ours, "debug", "--profile", "debug"),
+        "gcc -O2": gcc(twin, "gcc -O2", "-O2"),
+        "gcc -O0": gcc(twin, "gcc -O0", "-O0"),
+        "clang -O2": clang(twin, "clang -O2", "-O2"),
+    }
+    for command in builds.values():
+        run(command)
+    runs = watch.twins(*([f"./{build}", *arguments] for build in builds))
+    return {build: each.seconds for build, each in zip(builds, runs, strict=True)}
 
 
 def interpreter(watch: Stopwatch) -> Iterator[Figure]:

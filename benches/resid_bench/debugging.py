@@ -25,7 +25,7 @@ def _build_twins(stem: Path) -> tuple[Path, Path]:
 
 
 def first_stop(watch: Stopwatch) -> Iterator[Figure]:
-    for count, limit in [(50, 1 / 10), (10_000, 1 / 4)]:
+    for count, limit in [(50, 1 / 20), (10_000, 1 / 15)]:
         _build_twins(generate(count)[0])
         commands = [f"b step_{count - 1}", "run", "bt"]
         ours, in_gdb, in_lldb = watch.medians(

@@ -11,6 +11,10 @@ def gcc(source: Path, output: str, *flags: str) -> list[str]:
     return ["gcc", *flags, str(source), "-o", output, "-lm"]
 
 
+def clang(source: Path, output: str, *flags: str) -> list[str]:
+    return ["clang", *flags, str(source), "-o", output, "-lm"]
+
+
 def resid_debug(program: list[str], commands: list[str]) -> list[str]:
     return ["resid-debug", "--batch", *_each("-ex", commands), "--args", *program]
 

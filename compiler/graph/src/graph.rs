@@ -142,6 +142,9 @@ impl Graph {
 
     /// Takes back the nodes of a parse that has failed, to which nothing else refers.
     pub fn forget_parsed_from(&mut self, first: usize) {
+        if let Some(row) = self.row(NodeId::new(first)) {
+            self.edges.truncate(row.operands.start as usize);
+        }
         self.rows.truncate(first - self.nodes_in_file);
         self.literals.retain(|node, _| node.index() < first);
         self.annotations.retain(|node, _| node.index() < first);

@@ -57,19 +57,19 @@ pub(crate) fn answer(workspace: &Workspace, request: Request) -> Response {
         parameters: request.params,
     };
     let outcome = survive(|| match request.method.as_str() {
-        HoverRequest::METHOD => call.to(meaning::hover),
-        InlayHintRequest::METHOD => call.to(meaning::inlay_hints),
-        GotoDefinition::METHOD => call.to(navigation::definition),
-        DocumentSymbolRequest::METHOD => call.to(navigation::document_symbols),
-        WorkspaceSymbolRequest::METHOD => call.to(navigation::workspace_symbols),
-        CodeLensRequest::METHOD => call.to(navigation::lenses),
-        References::METHOD => call.to(references::references),
-        PrepareRenameRequest::METHOD => call.to_fallible(references::prepare_rename),
-        Rename::METHOD => call.to_fallible(references::rename),
-        Completion::METHOD => call.to(completion::complete),
-        SignatureHelpRequest::METHOD => call.to(signature::help),
-        CodeActionRequest::METHOD => call.to(editing::quick_fixes),
-        Formatting::METHOD => call.to(editing::format),
+        HoverRequest::METHOD => call.by(meaning::hover),
+        InlayHintRequest::METHOD => call.by(meaning::inlay_hints),
+        GotoDefinition::METHOD => call.by(navigation::definition),
+        DocumentSymbolRequest::METHOD => call.by(navigation::document_symbols),
+        WorkspaceSymbolRequest::METHOD => call.by(navigation::workspace_symbols),
+        CodeLensRequest::METHOD => call.by(navigation::lenses),
+        References::METHOD => call.by(references::references),
+        PrepareRenameRequest::METHOD => call.by_fallible(references::prepare_rename),
+        Rename::METHOD => call.by_fallible(references::rename),
+        Completion::METHOD => call.by(completion::complete),
+        SignatureHelpRequest::METHOD => call.by(signature::help),
+        CodeActionRequest::METHOD => call.by(editing::quick_fixes),
+        Formatting::METHOD => call.by(editing::format),
         method => Err((
             ErrorCode::MethodNotFound,
             format!("`{method}` is not served"),
@@ -89,15 +89,15 @@ struct Call<'a> {
 }
 
 impl Call<'_> {
-    fn to<P: serde::de::DeserializeOwned, R: Serialize>(
+    fn by<P: serde::de::DeserializeOwned, R: Serialize>(
         self,
         answer: fn(&Workspace, P) -> R,
     ) -> Outcome {
-        self.to_fallible(|workspace, parameters| Ok(answer(workspace, parameters)))
+        self.by_fallible(|workspace, parameters| Ok(answer(workspace, parameters)))
     }
 
     /// The error is for the user to read.
-    fn to_fallible<P: serde::de::DeserializeOwned, R: Serialize>(
+    fn by_fallible<P: serde::de::DeserializeOwned, R: Serialize>(
         self,
         answer: impl FnOnce(&Workspace, P) -> Result<R, String>,
     ) -> Outcome {

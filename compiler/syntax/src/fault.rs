@@ -24,7 +24,7 @@ pub(crate) struct Fault {
     /// A second place that the error concerns, and its part in it.
     pub related: Option<(Range<u32>, &'static str)>,
     /// New text for some bytes, which mends it.
-    pub edit: Option<(Range<u32>, String)>,
+    pub edit: Option<Box<(Range<u32>, String)>>,
 }
 
 impl Fault {
@@ -59,7 +59,7 @@ impl Fault {
     }
 
     pub fn edit(mut self, bytes: Range<u32>, text: impl Into<String>) -> Self {
-        self.edit = Some((bytes, text.into()));
+        self.edit = Some(Box::new((bytes, text.into())));
         self
     }
 
@@ -102,7 +102,7 @@ impl Faults {
         let span = |Range { start, end }| Span { file, start, end };
         let convert = |fault: Fault| Diagnostic {
             hint: fault.help,
-            edits: Vec::from_iter(fault.edit.map(|(bytes, text)| Edit {
+            edits: Vec::from_iter(fault.edit.map(|it| *it).map(|(bytes, text)| Edit {
                 span: span(bytes),
                 text,
             })),

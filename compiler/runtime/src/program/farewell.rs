@@ -3,10 +3,12 @@
 use super::Global;
 use core::cell::Cell;
 
-static UNDO: Global<Cell<Option<fn()>>> = Global(Cell::new(None));
+type Undo = fn();
+
+static UNDO: Global<Cell<Option<Undo>>> = Global(Cell::new(None));
 
 /// The function may be called from a signal handler, and more than once.
-pub fn register(undo: fn()) {
+pub fn register(undo: Undo) {
     UNDO.set(Some(undo));
 }
 

@@ -46,7 +46,7 @@ impl Status {
         Self::from(|status| with_path(path, |path| unsafe { libc::stat(path, status) }.into()))
     }
 
-    pub fn is_folder(self) -> bool {
+    pub fn is_folder(&self) -> bool {
         self.0.st_mode & libc::S_IFMT == libc::S_IFDIR
     }
 

@@ -28,7 +28,7 @@ fn bytes_of_hex(digits: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn is_folder(path: &[u8]) -> bool {
-    Status::at(path).is_some_and(Status::is_folder)
+    Status::at(path).is_some_and(|status| status.is_folder())
 }
 
 /// Each name is followed by a zero byte.
@@ -207,9 +207,9 @@ extern "C" fn resid_filesystem_write_at(path: TextRef, offset: i64, list: AnyByt
 #[unsafe(no_mangle)]
 extern "C" fn resid_filesystem_remove(path: TextRef) -> bool {
     streams::flush();
-    // SAFETY: the path is a C string.
     let remove = |flags| {
         with_path(&path, |path| {
+            // SAFETY: the path is a C string.
             unsafe { libc::unlinkat(libc::AT_FDCWD, path, flags) }.into()
         }) == 0
     };

@@ -90,12 +90,15 @@ fn is_expression(graph: &Graph, node: NodeId) -> bool {
         Bin, Call, CallV, Cast, EmptyB, FStr, Field, IfX, Index, Lambda, List, Lit, MCall, Map,
         Match, OrElse, Paren, Ref, Rt, Set, Slice, Spawn, Struct, Tern, Try, Un,
     };
-    match graph.kind(node) {
-        Lit | Ref | Paren | Un | Bin | Cast | Rt | Call | CallV | MCall | Field | Index => true,
-        Slice | List | Map | Set | EmptyB | Struct | FStr | Tern | IfX | Match => true,
-        Try | OrElse | Lambda | Spawn => true,
-        _ => false,
-    }
+    let leaves = [Lit, Ref, EmptyB];
+    let operations = [
+        Paren, Un, Bin, Cast, Rt, Call, CallV, MCall, Field, Index, Slice,
+    ];
+    let constructions = [List, Map, Set, Struct, FStr, Lambda];
+    let choices = [Tern, IfX, Match, Try, OrElse, Spawn];
+    [&leaves[..], &operations, &constructions, &choices]
+        .concat()
+        .contains(&graph.kind(node))
 }
 
 /// The signature of a builtin, or else the node's type.
