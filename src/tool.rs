@@ -2,10 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, Command, Parser, value_parser};
 use clap_complete::Shell;
+use resid_graph::Spoilt;
 use resid_system::Stream;
 
 /// Parses a tool's command line and runs it on a large stack. Every tool also answers
@@ -29,11 +31,22 @@ pub fn run_tool<Tool: Parser + Send>(
         clap_mangen::Man::new(command).render(&mut manual)
     } else {
         return match Tool::from_arg_matches(&matches) {
-            Ok(tool) => resid_graph::on_large_stack(|| run(tool)),
+            Ok(tool) => unless_spoilt(|| resid_graph::on_large_stack(|| run(tool))),
             Err(usage) => answer_usage(&usage),
         };
     };
     status_of(written.and_then(|()| Stream::Output.write_all(&manual)))
+}
+
+/// A file that is read in parts may turn out to be damaged in the middle of any command.
+fn unless_spoilt(work: impl FnOnce() -> ExitCode) -> ExitCode {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let spoilt = panic
+            .downcast::<Spoilt>()
+            .unwrap_or_else(|other| resume_unwind(other));
+        Stream::complain(format_args!("error: {spoilt}"));
+        ExitCode::FAILURE
+    })
 }
 
 /// Prints the help, the version or what is wrong with a command line. clap's own way to do so

@@ -14,6 +14,7 @@ from .measure import Failure, Stopwatch
 GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "first-stop": debugging.first_stop,
     "deep-stack": debugging.deep_stack,
+    "overflow": debugging.overflow,
     "conditions": debugging.conditions,
     "rich-conditions": debugging.rich_conditions,
     "folded-calls": debugging.folded_calls,
@@ -28,6 +29,7 @@ GROUPS: dict[str, Callable[[Stopwatch], Iterator[Figure]]] = {
     "evaluation": building.evaluation,
     "kernels": code.kernels,
     "interpreter": code.interpreter,
+    "numbers": code.numbers,
     "server": library.server,
     "regex": library.regex,
     "growth": code.growth,

@@ -59,6 +59,18 @@ def interpreter(watch: Stopwatch) -> Iterator[Figure]:
         yield Figure(f"{name}, known code", ours.seconds, "our --no-reduce", theirs.seconds, 1 / 3)
 
 
+def numbers(watch: Stopwatch) -> Iterator[Figure]:
+    for what, name, size, limit in [
+        ("10,000 digits of pi on `Dec`", "pi", "10000", 3),
+        ("Modular squaring on `Int(512)`", "field", "5000000", None),
+    ]:
+        source = BENCHES / "numbers" / name
+        run(residc(source.with_suffix(".resid"), "ours", "--profile", "release"))
+        run([*gcc(source.with_suffix(".c"), "theirs", "-O2"), "-lgmp"])
+        ours, theirs = watch.twins(["./ours", size], ["./theirs", size])
+        yield Figure(what, ours.seconds, "C with GMP", theirs.seconds, limit)
+
+
 def growth(watch: Stopwatch) -> Iterator[Figure]:
     """Of the programs that keep old versions, the one whose cost grows fastest with its size."""
     for profile in ["release", "debug"]:

@@ -49,6 +49,14 @@ def deep_stack(watch: Stopwatch) -> Iterator[Figure]:
     yield Figure("Outermost of 100,000 frames", ours.seconds, "gdb", theirs.seconds, 1 / 50)
 
 
+def overflow(watch: Stopwatch) -> Iterator[Figure]:
+    run(residc(DEEP.with_suffix(".resid"), "ours"))
+    session = resid_debug(["./ours", "-1"], ["run", "print 12 * 12", "bt -5"])
+    [alone] = watch.medians(["sh", "-c", "! ./ours -1"], expect="overflow")
+    ours = watch.median_between(session, r"= 144$", r"^#\d{8,} .*main")
+    yield Figure("`bt -5` after a stack overflow", ours, "the program alone", alone.seconds, 1)
+
+
 def conditions(watch: Stopwatch) -> Iterator[Figure]:
     """Whole sessions, divided by the tests made. gdb gets fewer, or it would take hours."""
     resid, c = _build_twins(HOT_LOOP)
@@ -135,6 +143,12 @@ def backwards(watch: Stopwatch) -> Iterator[Figure]:
     program = ["./ours", str(LONG_RUN)]
     recorded, alone = watch.medians(resid_debug(program, ["run"]), program)
     yield Figure("A recorded run", recorded.seconds, "the program alone", alone.seconds, 1.2)
+
+    run(residc(BENCHES / "debugging" / "heap.resid", "heap"))
+    heap = ["./heap", "32000000", "200000000"]
+    stirred, unseen = watch.medians(resid_debug(heap, ["run"]), heap, expect="sum 200000000")
+    what = "A recorded run that rewrites 256 MB at random"
+    yield Figure(what, stirred.seconds, "the program alone", unseen.seconds, 1.2)
 
     to_end = [f"break {line_of(resid, '// end')}", "run", f"break {line_of(resid, '// round')}"]
     session = resid_debug(program, [*to_end, "reverse-continue"])

@@ -42,10 +42,12 @@ fn nodes_of(mut answer: Value) -> Vec<Value> {
 }
 
 /// The reports of `resid-why`, without the flat lists for which the page has its tree. It is asked
-/// backwards, so that an answer that depends on an earlier question shows.
+/// backwards, so that an answer that depends on an earlier question shows. The library's nodes are
+/// left out, as they are the same in each program that imports it.
 fn reports_of_the_tool(build: &Scratch) -> Vec<Value> {
     let graph = resid_graph::Graph::open(&resid_graph::graph_path(&build.join("app"))).unwrap();
-    let ids = Vec::from_iter(graph.ids().rev().map(|node| node.0.to_string()));
+    let own = graph.ids().rev().filter(|&node| !graph.is_in_library(node));
+    let ids = Vec::from_iter(own.map(|node| node.0.to_string()));
     let mut why = build.tool("resid-why");
     why.args(["app", "--json", "--max", "1000000"]);
     for some in ids.chunks(1000) {
@@ -119,15 +121,18 @@ fn assert_agrees(browser: &mut Browser, source: &Path) {
     let expected = reports_of_the_tool(&build);
     let page = std::fs::read_to_string(build.join("app.html")).unwrap();
     let held = reports_in(&page);
-    let count = expected.len();
-    assert_eq!(held.len(), count, "{source:?}");
+    let ids = Vec::from_iter(
+        expected
+            .iter()
+            .map(|it| it["id"].as_u64().unwrap() as usize),
+    );
 
     let (before, after) = page.rsplit_once("</script>").unwrap();
     browser.open(&build.write("driven.html", format!("{before}{SHOW}</script>{after}")));
-    let shown = browser.evaluate(&format!("summaries([...Array({count}).keys()])"));
-    for (id, report) in expected.iter().enumerate() {
+    let shown = browser.evaluate(&format!("summaries({ids:?})"));
+    for (position, (&id, report)) in ids.iter().zip(&expected).enumerate() {
         assert_eq!(&held[id], report, "{source:?}");
-        assert_eq!(shown[id], summary(report), "#{id} of {source:?}");
+        assert_eq!(shown[position], summary(report), "#{id} of {source:?}");
     }
 }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod compile_time;
 mod files;
+mod large;
 mod manual;
 mod moved;
 mod options;

@@ -1,6 +1,6 @@
 //! A long evaluation can be seen into.
 
-use resid_test_support::{Scratch, Terminal, assert_holds};
+use resid_test_support::{Runs, Scratch, Terminal, assert_holds};
 
 const FUNCTIONS: &str = "
     Int wander(Int at, Int steps) { return at == 0 ? steps : wander((at + 2) % 1000, steps + 1); }
@@ -46,4 +46,23 @@ fn the_endless_message_of_a_certain_abort_does_not_hold_up_the_build() {
     let built = Scratch::default().compile(&format!("{FUNCTIONS}\n{main}"), &[]);
     assert_holds(&built.stderr, &["W0901", "known only at run time"]);
     built.success();
+}
+
+#[test]
+fn a_long_chain_of_known_updates_is_folded_only_in_part() {
+    let size_of_graph = |length: usize| {
+        let link = |at: usize| format!("List(Int) l{} = l{at}.concat([{at}]);\n", at + 1);
+        let links = String::from_iter((0..length).map(link));
+        let end = format!("println(f\"{{l{length}.sum()}}\"); return 0;");
+        let build = Scratch::built(
+            &format!("Int main() {{ List(Int) l0 = [];\n{links}{end} }}"),
+            &[],
+        );
+        assert_eq!(
+            build.app().run().success(),
+            format!("{}\n", length * (length - 1) / 2)
+        );
+        build.join("app.resid-graph.cbor").metadata().unwrap().len()
+    };
+    assert!(size_of_graph(3000) < 2 * size_of_graph(1500));
 }

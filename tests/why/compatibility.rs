@@ -69,6 +69,11 @@ fn format_1_does_not_claim_that_nothing_copies() {
 }
 
 #[test]
+fn format_3_gives_the_answers_that_it_always_gave() {
+    assert_answers("format3", ("format3-graph.json", "resid-graph", &[]));
+}
+
+#[test]
 fn format_2_gives_the_answers_that_it_always_gave() {
     assert_answers("format2", ("format2-graph.json", "resid-graph", &[]));
     assert_answers(

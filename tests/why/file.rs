@@ -34,7 +34,7 @@ fn column(column: &Cbor) -> Vec<usize> {
 
 fn encoded(graph: &Graph) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let hash = graph.encode_to(&mut bytes).unwrap();
+    let hash = graph.encode_to(&mut bytes).unwrap().hash;
     assert_eq!(blake3::hash(&bytes), hash);
     bytes
 }
@@ -45,7 +45,7 @@ fn a_plain_decoder_reads_one_item_that_agrees_with_the_json() {
     let bytes = fs::read(scratch.join("app.resid-graph.cbor")).unwrap();
     let mut rest = &bytes[..];
     let file: Cbor = ciborium::from_reader(&mut rest).unwrap();
-    assert_eq!((rest.len(), entry(&file, "version")), (0, &2.into()));
+    assert_eq!((rest.len(), entry(&file, "version")), (0, &3.into()));
     let checksum = blake3::hash(&bytes[..bytes.len() - 32]);
     assert_eq!(
         entry(&file, "checksum").as_bytes().unwrap(),
@@ -81,7 +81,8 @@ fn equal_subgraphs_hash_alike_and_no_others() {
     );
     let graph = Graph::open(&build.graph_path()).unwrap();
     let is_sum = |&node: &NodeId| graph.kind(node) == Kind::Paren && graph.derive(node).is_none();
-    let mut hashes = Vec::from_iter(graph.ids().filter(is_sum).map(|it| graph.node_hash(it)));
+    let all = graph.node_hashes();
+    let mut hashes = Vec::from_iter(graph.ids().filter(is_sum).map(|it| all[it.index()]));
     assert_eq!((hashes.len(), hashes[0]), (6, hashes[1]));
     hashes.sort();
     hashes.dedup();
@@ -115,5 +116,5 @@ fn a_later_format_is_told_from_damage() {
     let open = |bytes: &[u8]| Graph::open(&build.scratch.write("other", bytes));
     assert!(matches!(open(&bytes), Err(FileError::Checksum)));
     crate::fuzz::reseal(&mut bytes);
-    assert!(matches!(open(&bytes), Err(FileError::Newer(3))));
+    assert!(matches!(open(&bytes), Err(FileError::Newer(4))));
 }

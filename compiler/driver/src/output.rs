@@ -9,7 +9,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 
-use resid_graph::{Graph, graph_path, is_source_path};
+use resid_graph::{FileSums, Graph, graph_path, is_source_path};
 use resid_load::Files;
 use resid_lower::{Linkable, Lowered, Stamp};
 use resid_system::Stream;
@@ -47,7 +47,7 @@ pub(crate) fn write(
     };
     interrupt::deferred(|| {
         let stage = Stage::new(&folder).map_err(Error::writing(output))?;
-        let (hash, linkable) = side_by_side(
+        let (sums, linkable) = side_by_side(
             || with_graph.then(|| stage.save_graph(graph)).transpose(),
             || {
                 program
@@ -55,9 +55,10 @@ pub(crate) fn write(
                     .transpose()
             },
         );
-        let hash = hash.map_err(Error::writing(graph_path(output)))?;
-        if let Some(linkable) = linkable? {
-            linkable.link(hash.map(|hash| stamp(graph, hash, &[])), &stage.binary())?;
+        let sums = sums.map_err(Error::writing(graph_path(output)))?;
+        if let Some((linkable, program)) = linkable?.zip(program) {
+            let stamp = sums.as_ref().map(|sums| stamp(graph, program, sums, &[]));
+            linkable.link(stamp, &stage.binary())?;
         }
         interrupt::check()?;
         let placed = match (is_device, program) {
@@ -132,20 +133,33 @@ pub(crate) fn link_unnamed(
         }
         let stage = Stage::new(&folder).map_err(Error::writing(folder))?;
         let mut carried = Vec::new();
-        let hash = with_graph.then(|| {
+        let sums = with_graph.then(|| {
             graph
                 .encode_to(&mut carried)
                 .expect("memory takes any write")
         });
-        let stamp = hash.map(|hash| stamp(graph, hash, &carried));
+        let stamp = sums
+            .as_ref()
+            .map(|sums| stamp(graph, program, sums, &carried));
         linkable(program, graph, with_graph)?.link(stamp, &stage.binary())?;
         File::open(stage.binary()).map_err(Error::Start)
     })
 }
 
-fn stamp<'a>(graph: &Graph, graph_hash: [u8; 32], carried_graph: &'a [u8]) -> Stamp<'a> {
+fn stamp<'a>(
+    graph: &Graph,
+    program: &Lowered,
+    sums: &'a FileSums,
+    carried_graph: &'a [u8],
+) -> Stamp<'a> {
     Stamp {
-        graph_hash,
+        graph_hash: sums.hash,
+        // A release build's twin needs all of the graph.
+        graph_digests: if program.is_debug() {
+            &sums.digests
+        } else {
+            &[]
+        },
         program_id: graph.program_id(),
         carried_graph,
     }
@@ -196,11 +210,11 @@ impl Stage {
         self.0.path().join("text")
     }
 
-    fn save_graph(&self, graph: &Graph) -> io::Result<[u8; 32]> {
+    fn save_graph(&self, graph: &Graph) -> io::Result<FileSums> {
         let mut file = BufWriter::new(create_for(graph, &self.graph())?);
-        let hash = graph.encode_to(&mut file)?;
+        let sums = graph.encode_to(&mut file)?;
         file.flush()?;
-        Ok(hash)
+        Ok(sums)
     }
 
     /// Two files cannot be renamed at once, so the old graph is kept until the binary is in place.

@@ -185,7 +185,7 @@ impl Graph {
     }
 
     /// The file that the graph was opened from, unless it has been lowered again since.
-    fn saved_code(&self) -> Option<&crate::file::Saved> {
+    pub(crate) fn saved_code(&self) -> Option<&crate::file::Saved> {
         self.saved.as_deref().filter(|_| self.code.is_empty())
     }
 }

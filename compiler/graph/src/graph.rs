@@ -3,15 +3,15 @@
 //! Invariants: nodes are only appended; operands and derive edges point to lower ids; what the
 //! parser wrote never changes. Storage is private, so all access is by `NodeId`.
 
-use crate::file::Saved;
-use crate::storage::{Edges, Node, read_field};
+use crate::file::{PackedFacts, Saved};
+use crate::names::Names;
+use crate::storage::{Edges, Node, Rows, read_field, write_field};
 use crate::{
     Capabilities, Check, Code, Derive, Diagnostic, Effects, Fact, FileId, Flags, Kind, Literal,
     Name, NodeId, Op, Position, Program, Provenance, Range, Reason, Rule, Source, Span, State,
     TypeId, Types, Value,
 };
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
 /// Everything that the compiler knows about a program.
@@ -22,9 +22,10 @@ pub struct Graph {
     pub(crate) saved: Option<Box<Saved>>,
     pub(crate) file_hash: Option<[u8; 32]>,
     pub(crate) nodes_in_file: usize,
-    pub(crate) rows: Vec<Node>,
+    pub(crate) rows: Rows,
+    pub(crate) edges_in_file: usize,
     pub(crate) edges: Vec<NodeId>,
-    pub(crate) names: IndexSet<String, FxBuildHasher>,
+    pub(crate) names: Names,
     pub(crate) sources: Vec<Source>,
     pub(crate) values: Vec<Value>,
     pub(crate) literals: FxHashMap<NodeId, Literal>,
@@ -32,7 +33,7 @@ pub struct Graph {
     pub(crate) meanings: FxHashMap<NodeId, NodeId>,
     pub(crate) docs: FxHashMap<NodeId, String>,
     pub(crate) errors: FxHashMap<NodeId, Vec<String>>,
-    pub(crate) facts: FxHashMap<NodeId, Vec<Fact>>,
+    pub(crate) facts: PackedFacts,
     pub(crate) provenances: FxHashMap<NodeId, Provenance>,
     pub(crate) steps_spent: FxHashMap<NodeId, u64>,
     pub(crate) general_bodies: FxHashMap<NodeId, NodeId>,
@@ -76,7 +77,7 @@ impl Graph {
     /// The source text of a node.
     pub fn source_text(&self, node: NodeId) -> &str {
         let span = self.span(node);
-        &self.source(span.file).text()[span.start as usize..span.end as usize]
+        self.source(span.file).part(span.start..span.end)
     }
 
     /// The line on which a node starts.
@@ -93,19 +94,18 @@ impl Graph {
 
     /// The name that has this text, which is added if it is new.
     pub fn intern(&mut self, text: &str) -> Name {
-        let known = self.names.get_index_of(text);
-        Name::new(known.unwrap_or_else(|| self.names.insert_full(text.to_owned()).0))
+        self.names.intern(text)
     }
 
     /// The name that has this text, if any node or table uses it.
     pub fn find_name(&self, text: &str) -> Option<Name> {
-        self.names.get_index_of(text).map(Name::new)
+        self.names.find(text)
     }
 
     /// The text of a name.
     #[inline]
     pub fn text(&self, name: Name) -> &str {
-        &self.names[name.index()]
+        self.names.text(name)
     }
 }
 
@@ -122,30 +122,20 @@ impl Graph {
         let operands = self.pooled(operands);
         self.push(Node {
             kind,
-            op: Op::None,
-            flags: Flags::default(),
-            state: State::Known,
             name,
-            ty: TypeId::NONE,
             span,
             operands,
-            inputs: Edges::default(),
-            def: None,
-            seq: None,
-            derive: None,
-            reason: None,
-            value: None,
-            effects: Effects::NONE,
-            capabilities: Capabilities::NONE,
+            ..Node::BLANK
         })
     }
 
     /// Takes back the nodes of a parse that has failed, to which nothing else refers.
     pub fn forget_parsed_from(&mut self, first: usize) {
         if let Some(row) = self.row(NodeId::new(first)) {
-            self.edges.truncate(row.operands.start as usize);
+            let start = self.rows.operands.get(row).start as usize;
+            self.edges.truncate(start - self.edges_in_file);
+            self.rows.len = row;
         }
-        self.rows.truncate(first - self.nodes_in_file);
         self.literals.retain(|node, _| node.index() < first);
         self.annotations.retain(|node, _| node.index() < first);
         self.docs.retain(|node, _| node.index() < first);
@@ -159,13 +149,14 @@ impl Graph {
             operands,
             inputs: operands,
             derive: Some(Derive { from, rule }),
-            state: State::Known,
-            seq: None,
-            reason: None,
-            value: None,
-            effects: Effects::NONE,
-            capabilities: Capabilities::NONE,
-            ..self.node(from)
+            kind: self.kind(from),
+            name: self.name(from),
+            span: self.span(from),
+            ty: self.ty(from),
+            op: self.op(from),
+            def: self.def(from),
+            flags: self.flags(from),
+            ..Node::BLANK
         })
     }
 
@@ -178,11 +169,17 @@ impl Graph {
         ty: TypeId,
         operands: &[NodeId],
     ) -> NodeId {
-        let id = self.add_derived(from.from, from.rule, operands);
-        let node = self.row_mut(id);
-        (node.kind, node.op, node.ty) = (kind, op, ty);
-        (node.name, node.def, node.flags) = (None, None, Flags::default());
-        id
+        let operands = self.pooled(operands);
+        self.push(Node {
+            kind,
+            op,
+            ty,
+            span: self.span(from.from),
+            operands,
+            inputs: operands,
+            derive: Some(from),
+            ..Node::BLANK
+        })
     }
 }
 
@@ -200,7 +197,7 @@ macro_rules! field {
         pub fn $setter(&mut self, node: NodeId, $field: $ty) {
             // Changing a saved node unpacks the file, so it is not done for nothing.
             if self.$field(node) != $field {
-                self.row_mut(node).$field = $field;
+                write_field!(self, node, $field, $field);
             }
         }
     };
@@ -264,7 +261,7 @@ impl Graph {
     /// The number of nodes.
     #[inline]
     pub fn len(&self) -> usize {
-        self.nodes_in_file + self.rows.len()
+        self.nodes_in_file + self.rows.len
     }
 
     /// Whether there are no nodes.
@@ -292,7 +289,7 @@ impl Graph {
     /// Changes what `inputs` gives. Inputs that end the operands share their storage.
     pub fn set_inputs(&mut self, node: NodeId, inputs: &[NodeId]) {
         let operands = read_field!(self, node, operands);
-        self.row_mut(node).inputs = if self.run(operands).ends_with(inputs) {
+        let inputs = if self.run(operands).ends_with(inputs) {
             let len = inputs.len() as u32;
             Edges {
                 start: operands.start + operands.len - len,
@@ -301,6 +298,7 @@ impl Graph {
         } else {
             self.pooled(inputs)
         };
+        write_field!(self, node, inputs, inputs);
     }
 
     /// The node's name, or `""`.
@@ -311,7 +309,7 @@ impl Graph {
 
     /// Sets these flags, and keeps the others.
     pub fn add_flags(&mut self, node: NodeId, flags: Flags) {
-        self.row_mut(node).flags.0 |= flags.0;
+        self.set_flags(node, Flags(self.flags(node).0 | flags.0));
     }
 
     /// Whether a debugger can stop before the node.
@@ -329,7 +327,8 @@ impl Graph {
     /// The value that the node has on every execution, if the compiler knows it.
     #[inline]
     pub fn value(&self, node: NodeId) -> Option<&Value> {
-        let index = read_field!(self, node, value)? as usize;
+        let index: Option<u32> = read_field!(self, node, value);
+        let index = index? as usize;
         match index.checked_sub(self.values_in_file()) {
             Some(added) => Some(&self.values[added]),
             None => self.saved.as_ref()?.value_at(index),
@@ -339,13 +338,14 @@ impl Graph {
     /// Changes what `value` gives.
     pub fn set_value(&mut self, node: NodeId, value: Value) {
         let index = self.values_in_file() + self.values.len();
-        self.row_mut(node).value = Some(index as u32);
+        write_field!(self, node, value, Some(index as u32));
         self.values.push(value);
     }
 
     /// Gives a node the value of another, stored once.
     pub fn share_value(&mut self, node: NodeId, holder: NodeId) {
-        self.row_mut(node).value = read_field!(self, holder, value);
+        let value: Option<u32> = read_field!(self, holder, value);
+        write_field!(self, node, value, value);
     }
 }
 
@@ -409,7 +409,7 @@ impl Graph {
 
     /// What is certain about a run-time value, and what became of its check.
     pub fn facts(&self, node: NodeId) -> Vec<Fact> {
-        let added = self.facts.get(&node).cloned();
+        let added = self.facts.get(node);
         added
             .or_else(|| self.saved.as_ref()?.facts(node))
             .unwrap_or_default()
@@ -417,7 +417,7 @@ impl Graph {
 
     /// Changes what `facts` gives.
     pub fn set_facts(&mut self, node: NodeId, facts: Vec<Fact>) {
-        self.facts.insert(node, facts);
+        self.facts.set(node, &facts);
     }
 
     /// Adds to what `facts` gives, unless it is there already.
@@ -445,10 +445,7 @@ impl Graph {
     /// Whether the node's run-time check was proved needless.
     pub fn is_discharged(&self, node: NodeId, check: Check) -> bool {
         let drops = |fact: &Fact| matches!(fact, Fact::Discharged(dropped, _) if *dropped == check);
-        match self.facts.get(&node) {
-            Some(facts) => facts.iter().any(drops),
-            None => self.facts(node).iter().any(drops),
-        }
+        self.facts(node).iter().any(drops)
     }
 
     /// The provider call that gave the node's value under a grant.
@@ -478,12 +475,8 @@ impl Graph {
 
     /// The steps that evaluating a call took, whether it ended or not.
     pub fn steps_spent(&self, node: NodeId) -> Option<u64> {
-        self.steps_spent.get(&node).copied()
-    }
-
-    /// Every call that reduction ran or tried to run, in no order. Each `FoldedCall` derives from one.
-    pub fn attempted_calls(&self) -> impl Iterator<Item = NodeId> {
-        self.steps_spent.keys().copied()
+        let saved = || self.saved.as_ref()?.steps_spent(node);
+        self.steps_spent.get(&node).copied().or_else(saved)
     }
 
     /// Changes what `steps_spent` gives.
@@ -493,10 +486,9 @@ impl Graph {
 
     /// The function that runs when this one is called: its general body, if reduction rebuilt it.
     pub fn code_of(&self, function: NodeId) -> NodeId {
-        self.general_bodies
-            .get(&function)
-            .copied()
-            .unwrap_or(function)
+        let saved = || self.saved.as_ref()?.general_body(function);
+        let added = self.general_bodies.get(&function).copied();
+        added.or_else(saved).unwrap_or(function)
     }
 
     /// Changes what `code_of` gives.

@@ -15,8 +15,10 @@ mod ids;
 mod invariants;
 mod kind;
 pub mod layout;
+mod names;
 mod node;
 mod op;
+mod paged;
 mod program;
 mod range;
 mod scope;
@@ -36,7 +38,10 @@ pub use builtin::{Builtin, Signature, Simple};
 pub use code::{Anchor, AnchorKind, Code, CodeRange, InlinedCall, Site, Slot};
 pub use diagnostic::{Diagnostic, Edit};
 pub use fact::{Check, Fact, Keeper, Sharing};
-pub use file::{FileError, HASH_SYMBOL, graph_path, is_source_path, map_file};
+pub use file::{
+    Contents, DIGESTS_SYMBOL, Digests, FileError, FileSums, HASH_SYMBOL, Spoilt, graph_path,
+    is_source_path, map_file,
+};
 pub use graph::Graph;
 pub use ids::{FileId, Name, NodeId, TypeId};
 pub use invariants::{Problem, Violation, is_walkable, violations};

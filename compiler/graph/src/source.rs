@@ -3,12 +3,18 @@
 //! Invariant: stored text has no byte-order mark and only `\n` line ends, so a file gives the same
 //! program, lines and columns however it was saved.
 
+use crate::file::SavedText;
 use crate::{Capabilities, FileId};
 use serde::{Deserialize, Serialize};
+
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 /// A column further along its line than this many bytes is counted from a table.
 const STRIDE: usize = 256;
+
+/// A part of a saved text is read alone if it has at most so many bytes.
+const SHORT_PART: usize = 4096;
 
 /// A run of bytes in a source file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,12 +79,27 @@ pub struct Source {
     /// BLAKE3 of the file as it was saved.
     pub hash: [u8; 32],
     pub origin: Origin,
-    text: Arc<str>,
-    line_starts: Vec<u32>,
+    whole: Arc<OnceLock<Whole>>,
+    /// What answers until `whole` is needed.
+    saved: Option<SavedText>,
     /// The code points before each multiple of `STRIDE`.
     strides: OnceLock<Vec<u32>>,
     /// The offsets of the code points that take two units of UTF-16.
     wide: OnceLock<Vec<u32>>,
+}
+
+#[derive(Debug)]
+struct Whole {
+    text: String,
+    line_starts: Vec<u32>,
+}
+
+impl Whole {
+    fn new(text: String) -> Self {
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        Self { text, line_starts }
+    }
 }
 
 impl Source {
@@ -87,24 +108,88 @@ impl Source {
         let text = contents.strip_prefix('\u{feff}').unwrap_or(contents);
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let hash = blake3::hash(contents.as_bytes()).into();
-        Self::of_stored_text(path.to_owned(), hash, &text)
+        Self::of_stored_text(path.to_owned(), hash, text)
     }
 
-    pub(crate) fn of_stored_text(path: String, hash: [u8; 32], text: &str) -> Self {
-        let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+    /// Whether a file has exactly the contents that were compiled.
+    pub fn was_read_from(&self, file: impl std::io::Read) -> bool {
+        let mut hasher = blake3::Hasher::new();
+        (hasher.update_reader(file)).is_ok_and(|it| it.finalize() == self.hash)
+    }
+
+    pub(crate) fn of_stored_text(path: String, hash: [u8; 32], text: String) -> Self {
+        Self::of(path, hash, Whole::new(text).into(), None)
+    }
+
+    pub(crate) fn of_saved_text(path: String, hash: [u8; 32], text: SavedText) -> Self {
+        Self::of(path, hash, OnceLock::new(), Some(text))
+    }
+
+    fn of(path: String, hash: [u8; 32], whole: OnceLock<Whole>, saved: Option<SavedText>) -> Self {
         Self {
             path,
             hash,
             origin: Origin::Application,
-            line_starts: std::iter::once(0).chain(breaks).collect(),
+            whole: Arc::new(whole),
+            saved,
             strides: OnceLock::new(),
             wide: OnceLock::new(),
-            text: text.into(),
         }
     }
 
-    pub(crate) fn shared_text(&self) -> Arc<str> {
-        Arc::clone(&self.text)
+    #[inline]
+    fn whole(&self) -> &Whole {
+        let read = || {
+            self.saved
+                .as_ref()
+                .map(SavedText::whole)
+                .unwrap_or_default()
+        };
+        self.whole.get_or_init(|| Whole::new(read()))
+    }
+
+    /// The saved text, for as long as it has not been read whole.
+    #[inline]
+    fn unread(&self) -> Option<&SavedText> {
+        self.saved.as_ref().filter(|_| self.whole.get().is_none())
+    }
+
+    /// Whether these bytes are a part of the text.
+    pub(crate) fn has_part(&self, bytes: Range<usize>) -> bool {
+        match self.unread() {
+            Some(saved) => bytes.end <= saved.size(),
+            None => self.text().get(bytes).is_some(),
+        }
+    }
+
+    /// The text of these bytes.
+    pub fn part(&self, bytes: Range<u32>) -> &str {
+        let bytes = bytes.start as usize..bytes.end as usize;
+        let saved = self.unread().filter(|_| bytes.len() <= SHORT_PART);
+        let part = saved.and_then(|saved| saved.part(bytes.clone()));
+        part.unwrap_or_else(|| &self.text()[bytes])
+    }
+
+    fn size(&self) -> u32 {
+        self.unread()
+            .map_or_else(|| self.text().len(), SavedText::size) as u32
+    }
+
+    /// How many lines start, with an empty one after a final line end.
+    fn start_count(&self) -> u32 {
+        let count = || self.whole().line_starts.len();
+        self.unread().map_or_else(count, SavedText::start_count) as u32
+    }
+
+    fn line_start(&self, line: u32) -> Option<u32> {
+        let index = line
+            .checked_sub(1)
+            .filter(|&index| index < self.start_count())? as usize;
+        let start = || self.whole().line_starts[index];
+        Some(
+            self.unread()
+                .map_or_else(start, |saved| saved.line_start(index)),
+        )
     }
 
     /// Whether it is a module of the standard library.
@@ -114,41 +199,41 @@ impl Source {
 
     /// The whole text.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.whole().text
     }
 
     /// The number of lines; a final line end does not begin another.
     pub fn line_count(&self) -> u32 {
-        self.line_starts.len() as u32 - u32::from(self.text.ends_with('\n'))
+        let count = self.start_count();
+        count - u32::from(count > 1 && self.line_start(count) == Some(self.size()))
     }
 
     /// The line that holds a byte.
     pub fn line_of(&self, offset: u32) -> u32 {
-        self.line_starts.partition_point(|&start| start <= offset) as u32
+        match self.unread() {
+            Some(saved) => saved.starts_up_to(offset) as u32,
+            None => (self.whole().line_starts).partition_point(|&start| start <= offset) as u32,
+        }
     }
 
     /// The bytes of a line, without its line end.
-    pub fn line_range(&self, line: u32) -> Option<std::ops::Range<u32>> {
-        let start = *self.line_starts.get(line.checked_sub(1)? as usize)?;
-        let next = self.line_starts.get(line as usize);
-        Some(start..next.map_or(self.text.len() as u32, |next| next - 1))
+    pub fn line_range(&self, line: u32) -> Option<Range<u32>> {
+        let (start, next) = (self.line_start(line)?, self.line_start(line + 1));
+        Some(start..next.map_or(self.size(), |next| next - 1))
     }
 
     /// The text of a line, without its line end.
     pub fn line(&self, line: u32) -> Option<&str> {
-        let range = self.line_range(line)?;
-        Some(&self.text[range.start as usize..range.end as usize])
+        Some(self.part(self.line_range(line)?))
     }
 
     /// The line and column of a byte.
     pub fn position(&self, offset: u32) -> Position {
         let line = self.line_of(offset);
-        let (start, end) = (
-            self.line_starts[line as usize - 1] as usize,
-            offset as usize,
-        );
-        let before = if end - start <= STRIDE {
-            code_points(&self.text.as_bytes()[start..end])
+        let bytes = self.line_range(line).unwrap_or_default();
+        let (start, end) = (bytes.start as usize, offset as usize);
+        let before = if bytes.len() <= STRIDE {
+            code_points(&self.part(bytes).as_bytes()[..end - start])
         } else {
             self.code_points_before(end) - self.code_points_before(start)
         };
@@ -161,13 +246,13 @@ impl Source {
     /// The same with columns in units of UTF-16, as editors count them.
     pub fn utf16_position(&self, offset: u32) -> Position {
         let wide = self.wide.get_or_init(|| {
-            let bytes = (0..).zip(self.text.bytes());
+            let bytes = (0..).zip(self.text().bytes());
             let firsts = bytes.filter(|&(_, byte)| byte >= 0xf0);
             firsts.map(|(at, _)| at).collect()
         });
         let wide_before = |end| wide.partition_point(|&at| at < end) as u32;
         let mut position = self.position(offset);
-        let line_start = self.line_starts[position.line as usize - 1];
+        let line_start = self.line_start(position.line).unwrap_or_default();
         position.column += wide_before(offset) - wide_before(line_start);
         position
     }
@@ -175,10 +260,10 @@ impl Source {
     /// The inverse of `utf16_position`. A place past the end of its line, or of the text, is that end.
     pub fn utf16_offset(&self, position: Position) -> u32 {
         let Some(line) = self.line_range(position.line) else {
-            return self.text.len() as u32;
+            return self.size();
         };
         let mut column = 1;
-        let text = &self.text[line.start as usize..line.end as usize];
+        let text = self.part(line.clone());
         let found = text.char_indices().find(|(_, letter)| {
             column += letter.len_utf16() as u32;
             column > position.column
@@ -187,7 +272,7 @@ impl Source {
     }
 
     fn code_points_before(&self, offset: usize) -> u32 {
-        let bytes = self.text.as_bytes();
+        let bytes = self.text().as_bytes();
         let strides = self.strides.get_or_init(|| {
             let sums = bytes.chunks(STRIDE).scan(0, |sum, stride| {
                 *sum += code_points(stride);

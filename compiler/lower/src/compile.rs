@@ -91,7 +91,12 @@ impl Workbench {
     ) -> Result<Compiled<'g>, Failure> {
         let plan = ownership.plan;
         let emitted = self.emit(ownership, target, routine)?;
-        let assembled = arch::assemble(&mut self.context, target, &emitted.symbols)?;
+        let hurries = matches!(routine, Routine::Resid(_)) && plan.options.opt_level == 0;
+        let direct = hurries.then(|| arch::assemble_directly(&self.context.func, &emitted.symbols));
+        let assembled = match direct.flatten() {
+            Some(assembled) => assembled,
+            None => arch::assemble(&mut self.context, target, &emitted.symbols)?,
+        };
         let edges = match routine {
             Routine::Resid(function) => Some(edges::of(plan, function, &assembled, &emitted)),
             _ => None,

@@ -1,4 +1,4 @@
-//! DWARF: one C99 unit, which gdb and lldb both read without a script.
+//! DWARF: C99 units, which gdb and lldb both read without a script.
 //!
 //! Invariant: everything is named as in the source, so each copy of a function answers to that
 //! function's name, and no variable has a location before it has its value. In optimised code only
@@ -30,34 +30,43 @@ const ENCODING: Encoding = Encoding {
     address_size: 8,
 };
 
+/// A unit is held whole, at many times its size, until it is written. So a large program has several.
+const FUNCTIONS_PER_UNIT: usize = 500;
+
 /// Describes a program whose functions start at these offsets of its code.
-pub(crate) fn describe(
-    lowered: &Lowered,
-    graph: &Graph,
-    starts: &[u64],
-    build_dir: &Path,
-) -> DwarfUnit {
-    let mut unit = Describer {
-        graph,
-        constants: &lowered.data.constants,
-        entries: Entries(DwarfUnit::new(ENCODING)),
-        lines: Lines::new(graph, ENCODING, build_dir),
-        types: TypeEntries::new(graph),
-        abstract_functions: FxHashMap::default(),
-    };
-    let mut end = 0;
-    for (function, &start) in lowered.functions.iter().zip(starts) {
-        if let Some(index) = function.edges {
-            unit.function(graph.code(index), function, start);
-            end = start + function.bytes.len() as u64;
+pub(crate) fn describe<'a>(
+    lowered: &'a Lowered,
+    graph: &'a Graph,
+    starts: &'a [u64],
+    build_dir: &'a Path,
+) -> impl Iterator<Item = DwarfUnit> {
+    let functions = lowered.functions.chunks(FUNCTIONS_PER_UNIT);
+    (functions.zip(starts.chunks(FUNCTIONS_PER_UNIT))).filter_map(|(functions, starts)| {
+        let mut unit = Describer {
+            graph,
+            constants: &lowered.data.constants,
+            base: starts[0],
+            entries: Entries(DwarfUnit::new(ENCODING)),
+            lines: Lines::new(graph, ENCODING, build_dir),
+            types: TypeEntries::new(graph),
+            abstract_functions: FxHashMap::default(),
+        };
+        let mut end = None;
+        for (function, &start) in functions.iter().zip(starts) {
+            if let Some(index) = function.edges {
+                unit.function(graph.code(index), function, start);
+                end = Some(start + function.bytes.len() as u64);
+            }
         }
-    }
-    unit.finish(end, build_dir)
+        Some(unit.finish(end?, build_dir))
+    })
 }
 
 struct Describer<'a> {
     graph: &'a Graph,
     constants: &'a [(NodeId, u32)],
+    /// The offset in the program's code at which the unit starts, and from which its lists count.
+    base: u64,
     entries: Entries,
     lines: Lines<'a>,
     types: TypeEntries<'a>,
@@ -78,7 +87,7 @@ struct Frame {
 }
 
 impl Describer<'_> {
-    fn finish(mut self, code_size: u64, build_dir: &Path) -> DwarfUnit {
+    fn finish(mut self, end: u64, build_dir: &Path) -> DwarfUnit {
         let root = self.entries.root();
         let producer = concat!("residc ", env!("CARGO_PKG_VERSION"));
         self.entries
@@ -99,7 +108,7 @@ impl Describer<'_> {
             gimli::DW_AT_comp_dir,
             build_dir.as_os_str().as_bytes(),
         );
-        self.entries.set_extent(root, 0..code_size);
+        self.entries.set_extent(root, self.base..end);
         self.entries.0.unit.line_program = self.lines.finish();
         self.entries.0
     }
@@ -174,10 +183,11 @@ impl Describer<'_> {
             None => self.entries.add(parent, gimli::DW_TAG_lexical_block),
         };
         let ranges = scope.ranges.iter().map(|range| Range::OffsetPair {
-            begin: start + u64::from(range.start),
-            end: start + u64::from(range.end),
+            begin: start - self.base + u64::from(range.start),
+            end: start - self.base + u64::from(range.end),
         });
-        let ranges = self.entries.0.unit.ranges.add(RangeList(ranges.collect()));
+        let ranges = RangeList(ranges.collect());
+        let ranges = self.entries.0.unit.ranges.add(ranges);
         self.entries.set(
             entry,
             gimli::DW_AT_ranges,
@@ -265,8 +275,8 @@ impl Describer<'_> {
         data: Expression,
     ) -> Option<AttributeValue> {
         let location = Location::OffsetPair {
-            begin: code.start,
-            end: code.end,
+            begin: code.start - self.base,
+            end: code.end - self.base,
             data,
         };
         let lists = &mut self.entries.0.unit.locations;

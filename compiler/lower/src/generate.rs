@@ -20,6 +20,8 @@ use rustc_hash::FxHashMap;
 const WORKER_STACK_SIZE: usize = 256 << 20;
 /// More threads would gain little, and each reserves a stack.
 const MAX_WORKERS: usize = 8;
+/// What a function leaves behind is much smaller once its references are resolved.
+const MAX_WAVE: usize = 512;
 
 /// The program, and the lowered edges of each function that has code.
 pub(crate) fn program<'g>(
@@ -33,7 +35,7 @@ pub(crate) fn program<'g>(
         .copied()
         .zip(graph.symbols())
         .collect();
-    let [careful, quick] = [false, true].map(|hurries| arch::target(plan.options, hurries));
+    let target = arch::target(plan.options);
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = processors.min(MAX_WORKERS);
     let workers = rayon::ThreadPoolBuilder::new()
@@ -56,16 +58,10 @@ pub(crate) fn program<'g>(
     while functions.len() < statics.routines.len() {
         let wave: Vec<_> = statics.routines[functions.len()..]
             .iter()
+            .take(MAX_WAVE)
             .copied()
             .collect();
-        let compile = |bench: &mut Workbench, &routine| {
-            let hurries = matches!(routine, Routine::Resid(it) if !plan.deserves_effort(it));
-            bench.compile(
-                ownership,
-                if hurries { &*quick } else { &*careful },
-                routine,
-            )
-        };
+        let compile = |bench: &mut Workbench, &routine| bench.compile(ownership, &*target, routine);
         let compiled: Vec<_> =
             workers.install(|| wave.par_iter().map_init(Workbench::new, compile).collect());
         for (routine, result) in wave.into_iter().zip(compiled) {
@@ -100,6 +96,7 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
         Routine::Callback(function) => format!("resid_call_back_{}", names[&function]),
         Routine::Place(list) => format!("resid_place_{}", list.0),
         Routine::Element(list) => format!("resid_element_{}", list.0),
+        Routine::Free(ty) => format!("resid_free_{}", ty.0),
         Routine::FailIndex => "resid_out_of_bounds".to_owned(),
         Routine::Region(result) => format!("resid_region_{}", result.0),
     }

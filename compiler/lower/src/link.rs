@@ -44,6 +44,10 @@ pub struct Linkable {
 }
 
 impl Lowered {
+    /// Whether it has anchors and slots.
+    pub fn is_debug(&self) -> bool {
+        self.debug
+    }
     /// Lays out code, data and DWARF, of which a release build without its graph has none. That names
     /// `build_dir`, which is absolute, as the folder that relative source paths start from.
     pub fn linkable(&self, graph: &Graph, build_dir: &Path, with_graph: bool) -> Linkable {

@@ -14,7 +14,7 @@ use cranelift_module::{ModuleRelocTarget, default_libcall_names};
 use cranelift_object::{ObjectBuilder, ObjectModule, ObjectProduct};
 use object::write::{Object, StandardSection, Symbol, SymbolSection};
 use object::{SymbolFlags, SymbolKind, SymbolScope};
-use resid_graph::{Graph, HASH_SYMBOL};
+use resid_graph::{DIGESTS_SYMBOL, Graph, HASH_SYMBOL};
 use resid_runtime::{abi, layout};
 use std::path::Path;
 
@@ -25,6 +25,8 @@ const ALIGNMENT: u64 = 16;
 pub struct Stamp<'a> {
     /// Of the graph's file.
     pub graph_hash: [u8; 32],
+    /// Those with which a debugger reads that file in parts, if it is to.
+    pub graph_digests: &'a [u8],
     pub program_id: [u8; 32],
     /// That file, for the recordings of a binary which will have nothing beside it; else empty.
     pub carried_graph: &'a [u8],
@@ -44,8 +46,10 @@ pub(crate) fn write(
     let frames = arch::unwind_table(lowered.functions.iter().zip(addresses));
     sections::add_unwind_table(&mut object, &frames);
     if lowered.debug || with_graph {
-        let unit = dwarf::describe(lowered, graph, &starts, build_dir);
-        sections::add_dwarf(&mut object, unit);
+        sections::add_dwarf(
+            &mut object,
+            dwarf::describe(lowered, graph, &starts, build_dir),
+        );
     }
     let mut writer = Writer(object);
     let program = lowered.data.program.into();
@@ -60,11 +64,15 @@ impl Writer {
         // In writable data, so that a core file holds the hash of the program that left it.
         if let Some(stamp) = &stamp {
             self.append(HASH_SYMBOL, &stamp.graph_hash);
+            if !stamp.graph_digests.is_empty() {
+                self.append(DIGESTS_SYMBOL, stamp.graph_digests);
+            }
         }
         let Stamp {
             graph_hash,
             program_id,
             carried_graph,
+            ..
         } = stamp.unwrap_or_default();
         let size = (carried_graph.len() as u64).to_le_bytes();
         self.append(
@@ -113,11 +121,7 @@ impl Definitions {
             debug: lowered.debug,
             opt_level: 0,
         };
-        let builder = ObjectBuilder::new(
-            arch::target(options, true),
-            "resid",
-            default_libcall_names(),
-        );
+        let builder = ObjectBuilder::new(arch::target(options), "resid", default_libcall_names());
         let mut module = ObjectModule::new(builder.expect("the target is ELF"));
         let signature = module.make_signature();
         let declare = |_| {

@@ -45,10 +45,7 @@ fn emission<'g>(
     ownership: &'g Ownership<'g>,
     function: NodeId,
 ) -> Result<String, schedule::Violation> {
-    let (mut bench, target) = (
-        Workbench::new(),
-        arch::target(ownership.plan.options, false),
-    );
+    let (mut bench, target) = (Workbench::new(), arch::target(ownership.plan.options));
     let emitted = bench.emit(ownership, &*target, Routine::Resid(function))?;
     let mut text = bench.context.func.display().to_string();
     for (position, symbol) in emitted.symbols.iter().enumerate() {

@@ -12,13 +12,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const SMALL_FUNCTION: usize = 80;
 /// The same for a function that only one place calls.
 const PRIVATE_FUNCTION: usize = 600;
+/// A function of at most so many nodes is inlined where it calls itself, one level deep. Half of the
+/// calls in a walk of a tree only find a leaf.
+const SMALL_RECURSION: usize = 120;
 /// The functions of a program share so many inlined nodes, so that a large one still builds quickly.
 const INLINED_PER_PROGRAM: usize = 400_000;
 /// The least and the most of that share for one function.
 const INLINED_PER_FUNCTION: (usize, usize) = (160, 1500);
-
-/// Beyond so many nodes, optimising takes time out of all proportion.
-const HUGE_FUNCTION: usize = 10_000;
 
 /// A residual program, and the tables about it that all functions share.
 pub(crate) struct Plan<'g> {
@@ -100,15 +100,9 @@ impl<'g> Plan<'g> {
         summary.repeats || (self.inlines() && summary.jumps && (is_outermost || summary.calls > 1))
     }
 
-    /// Whether the function's code is worth the time that Cranelift's best allocator takes.
+    /// Whether the function's code is worth making longer, to spare it calls of the runtime.
     pub fn deserves_effort(&self, function: NodeId) -> bool {
-        let is_busy = self.functions[&function].is_busy;
-        !self.is_huge(function) && (is_busy || self.options.opt_level > 0)
-    }
-
-    /// Whether the function is so long that only work in proportion to its length will do.
-    pub fn is_huge(&self, function: NodeId) -> bool {
-        self.functions[&function].nodes > HUGE_FUNCTION
+        self.functions[&function].is_busy || !self.options.debug
     }
 
     /// Whether a `spawn` may catch an abort that strikes while the function runs.
@@ -127,13 +121,15 @@ impl<'g> Plan<'g> {
     }
 
     /// The number of nodes that inlining the function adds, if that is worth doing.
-    pub fn inlining_cost(&self, function: NodeId) -> Option<usize> {
+    pub fn inlining_cost(&self, function: NodeId, is_into_itself: bool) -> Option<usize> {
         let summary = &self.functions[&function];
         let limit = match summary.calls {
+            _ if is_into_itself => SMALL_RECURSION,
+            _ if summary.recurses => 0,
             1 => PRIVATE_FUNCTION,
             _ => SMALL_FUNCTION,
         };
-        (self.inlines() && !summary.recurses && summary.nodes <= limit).then_some(summary.nodes)
+        (self.inlines() && summary.nodes <= limit).then_some(summary.nodes)
     }
 
     /// The code that a `Call`, `Sort` or `MakeClosure` names.

@@ -35,9 +35,11 @@ pub(crate) fn add_unwind_table(object: &mut Object, table: &FrameTable) {
     frames.0.fill(object, section, 8, &FxHashMap::default());
 }
 
-pub(crate) fn add_dwarf(object: &mut Object, mut unit: DwarfUnit) {
+pub(crate) fn add_dwarf(object: &mut Object, units: impl Iterator<Item = DwarfUnit>) {
     let mut sections = Sections::new(Written::new());
-    unit.write(&mut sections).expect("the unit is well formed");
+    for mut unit in units {
+        unit.write(&mut sections).expect("the unit is well formed");
+    }
     let mut ids = FxHashMap::default();
     let mut written = Vec::new();
     let Ok(()) = sections.for_each(|id, contents| {

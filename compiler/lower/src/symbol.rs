@@ -22,6 +22,8 @@ pub(crate) enum Routine {
     Element(TypeId),
     /// Aborts for an index that is out of bounds, and takes its arguments as those two do.
     FailIndex,
+    /// Frees a record or a variant of this type.
+    Free(TypeId),
 }
 
 /// Something that will have an address.

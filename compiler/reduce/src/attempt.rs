@@ -18,6 +18,11 @@ const STEPS_PER_OPERATION: u64 = 1;
 const VALUE_BYTES: u64 = 8 << 20;
 const ALL_VALUES_BYTES: u64 = 256 << 20;
 const BYTES_PER_STEP: u64 = 256;
+/// Each value in a chain of updates is kept whole, which is the square of the chain's length. So what
+/// operations give beyond this size is limited: to a fixed amount, and some copies of the largest.
+const FREE_BYTES_PER_OPERATION: u64 = 2048;
+const OPERATIONS_BYTES: u64 = 2 << 20;
+const COPIES_OF_LARGEST: u64 = 32;
 
 /// The evaluator, and what is left of the program's budgets.
 pub struct Attempts<'a> {
@@ -27,6 +32,8 @@ pub struct Attempts<'a> {
     /// `None` is unbounded.
     fuel: Option<u64>,
     kept_bytes: u64,
+    /// Of those, what counts against the limit for operations, and the most that one has added.
+    operations_bytes: (u64, u64),
     pub is_brief: bool,
     /// In a preview, the steps that are left for all calls with an allowance of their own.
     pub ration: Option<u64>,
@@ -42,6 +49,7 @@ impl<'a> Attempts<'a> {
             failures: Failures::default(),
             fuel: options.fuel,
             kept_bytes: 0,
+            operations_bytes: (0, 0),
             is_brief: false,
             ration: None,
             cut_short: Vec::new(),
@@ -116,7 +124,22 @@ impl Attempts<'_> {
         inputs: &[Value],
     ) -> Result<Value, Reason> {
         let steps = self.steps().max(STEPS_PER_OPERATION + inputs.len() as u64);
-        self.run_on_fuel(graph, node, inputs, steps, VALUE_BYTES).0
+        let before = self.kept_bytes;
+        let value = self
+            .run_on_fuel(graph, node, inputs, steps, VALUE_BYTES)
+            .0?;
+        let added = (self.kept_bytes - before).saturating_sub(FREE_BYTES_PER_OPERATION);
+        let (all, largest) = &mut self.operations_bytes;
+        (*all, *largest) = (*all + added, added.max(*largest));
+        if added > 0
+            && self.fuel.is_some()
+            && *all > OPERATIONS_BYTES + COPIES_OF_LARGEST * *largest
+        {
+            let reason = Reason::Budget(BudgetKind::Memory);
+            wait(graph, node, reason);
+            return Err(reason);
+        }
+        Ok(value)
     }
 
     /// Evaluates a call, and records the steps that it took. On failure the node says why.

@@ -159,6 +159,8 @@ exports! {
     Core {
         /// A block of so many bytes, header included and not yet written.
         Allocate "allocate" (Int) Owned;
+        /// `(block, size)`: gives back the block of an object that holds nothing any more.
+        Deallocate "deallocate" (Owned, Int) Void;
         /// Frees an object whose count has reached zero, and releases all that it holds.
         Free "free" (Owned, Type) Void;
         /// Gives up a reference to an object, unless it is null.
@@ -221,6 +223,13 @@ exports! {
         MapNew "map_new" () Owned;
         /// The address of the key's value inside the map, or null if the key is absent.
         MapFind "map_find" (Borrowed, Type, BorrowedAt) BorrowedAt;
+        /// The same for a key that is an integer of 64 bits, and for one that is text.
+        MapFindWord "map_find_word" (Borrowed, Type, Int) BorrowedAt;
+        MapFindText "map_find_text" (Borrowed, Type, Borrowed) BorrowedAt;
+        /// The address at which the caller must now put the value of such a key, in a map that is whole
+        /// and unshared. The old value lies there, for the caller to release, or zeros if there was none.
+        MapPlaceWord "map_place_word" (Borrowed, Type, Int) BorrowedAt;
+        MapPlaceText "map_place_text" (Borrowed, Type, Owned) BorrowedAt;
         /// `(map, type, key, value)`. For a set the value may be null.
         MapInsert "map_insert" (Owned, Type, OwnedAt, OwnedAt) Owned;
         MapRemove "map_remove" (Owned, Type, BorrowedAt) Owned;

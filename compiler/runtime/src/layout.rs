@@ -57,7 +57,8 @@ pub enum Form {
 }
 
 /// `Str`, `Str(N)`, `Bytes`, `Bytes(N)` and their builders. If it is whole the bytes follow, and then
-/// a NUL, which neither `len` nor `capacity` counts, so that any debugger can show them.
+/// a NUL, which neither `len` nor `capacity` counts, so that any debugger can show them. A program
+/// holds text of up to [`MAX_SMALL_SIZE`] bytes only in that form.
 #[repr(C)]
 #[derive(Debug)]
 pub struct Text {

@@ -41,8 +41,14 @@ pub fn parse_file(graph: &mut Graph, file: FileId) -> Parsed {
         }
     }
     let unit = unit.unwrap_or_else(|| unread_unit(graph, file));
-    let errors = recovery.faults.into_diagnostics(file);
+    let mut errors = recovery.faults.into_diagnostics(file);
     if !errors.is_empty() {
+        for node in (first..=unit.index()).map(NodeId::new) {
+            graph.set_span(node, whole_letters(graph, graph.span(node)));
+        }
+        for error in &mut errors {
+            error.span = whole_letters(graph, error.span);
+        }
         blame(graph, first, unit, &errors);
     }
     Parsed { unit, errors }
@@ -92,6 +98,13 @@ impl Recovery {
             }
         }
     }
+}
+
+/// What ends a hidden part may stand where the real source is in the middle of a letter.
+fn whole_letters(graph: &Graph, span: Span) -> Span {
+    let text = graph.source(span.file).text();
+    let [start, end] = [span.start, span.end].map(|at| text.ceil_char_boundary(at as usize) as u32);
+    Span { start, end, ..span }
 }
 
 /// A file of which nothing could be read.

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSymbol};
-use resid_graph::{Entry, FileError, Graph, HASH_SYMBOL, graph_path, is_walkable, map_file};
+use resid_graph::{
+    Digests, Entry, FileError, Graph, HASH_SYMBOL, graph_path, is_walkable, map_file,
+};
 
 /// Makes a debug build of a source file, at an output path, that runs the given entry. It gives
 /// the compiler's rendered notes, or its errors.
@@ -57,9 +59,18 @@ pub enum TargetError {
     Build(String),
 }
 
-/// Opens the graph of a binary that holds this hash. A binary without one was built without a graph.
-pub fn open_graph(binary: &Path, hash: Option<[u8; 32]>) -> Result<Graph, TargetError> {
+/// Opens the graph of a binary that holds this hash, and perhaps digests. A binary without a hash was
+/// built without a graph.
+pub fn open_graph(
+    binary: &Path,
+    hash: Option<[u8; 32]>,
+    digests: Option<Digests>,
+) -> Result<Graph, TargetError> {
     let hash = hash.ok_or_else(|| TargetError::NoGraph(binary.to_owned()))?;
+    if let Some(graph) = digests.and_then(|it| Graph::open_in_parts(&graph_path(binary), hash, it))
+    {
+        return Ok(graph);
+    }
     let graph = open_graph_beside(binary)?;
     if graph.file_hash() != Some(hash) {
         return Err(TargetError::Foreign(graph_path(binary)));

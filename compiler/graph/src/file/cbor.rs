@@ -3,7 +3,7 @@
 //! Small entries go through serde. Large ones are byte strings, of which the reader only notes the
 //! place.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::ops::Range;
 
 use ciborium_ll::{Decoder, Encoder, Header};
@@ -11,17 +11,28 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::FileError;
+use super::contents::{Contents, Digester};
+
+/// What a binary holds of its graph's file.
+pub struct FileSums {
+    /// The BLAKE3 of all of it.
+    pub hash: [u8; 32],
+    /// For a large file, a digest of each block, with which it can be read in parts.
+    pub digests: Vec<u8>,
+}
 
 /// Writes items, and hashes all that it writes.
 pub(super) struct Writer<W> {
     output: W,
     hasher: blake3::Hasher,
+    digester: Digester,
 }
 
 impl<W: Write> Write for Writer<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.output.write(bytes)?;
         self.hasher.update(&bytes[..written]);
+        self.digester.update(&bytes[..written]);
         Ok(written)
     }
 
@@ -32,8 +43,11 @@ impl<W: Write> Write for Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub fn new(output: W) -> Self {
-        let hasher = blake3::Hasher::new();
-        Self { output, hasher }
+        Self {
+            output,
+            hasher: blake3::Hasher::new(),
+            digester: Digester::default(),
+        }
     }
 
     pub fn header(&mut self, header: Header) -> io::Result<()> {
@@ -57,12 +71,15 @@ impl<W: Write> Writer<W> {
         Encoder::from(self).bytes(bytes, None)
     }
 
-    /// Ends the file with the hash of all so far, and gives the hash of the whole.
-    pub fn checksum(&mut self) -> io::Result<[u8; 32]> {
+    /// Ends the file with the hash of all so far.
+    pub fn checksum(&mut self) -> io::Result<FileSums> {
         self.header(Header::Bytes(Some(blake3::OUT_LEN)))?;
         let checksum = self.hasher.finalize();
         self.write_all(checksum.as_bytes())?;
-        Ok(self.hasher.finalize().into())
+        Ok(FileSums {
+            hash: self.hasher.finalize().into(),
+            digests: std::mem::take(&mut self.digester).finish(),
+        })
     }
 }
 
@@ -76,17 +93,25 @@ pub(super) fn verified_hash(file: &[u8]) -> Option<[u8; 32]> {
 
 /// Reads items in order. `None` means that the next one is not what was asked for.
 pub(super) struct Reader<'a> {
-    pub file: &'a [u8],
-    rest: &'a [u8],
+    pub file: &'a Contents,
+    position: usize,
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.from(self.position).read(buffer)?;
+        self.position += count;
+        Ok(count)
+    }
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(file: &'a [u8]) -> Self {
-        Self { file, rest: file }
+    pub fn new(file: &'a Contents) -> Self {
+        Self { file, position: 0 }
     }
 
     pub fn header(&mut self) -> Option<Header> {
-        Decoder::from(&mut self.rest).pull().ok()
+        Decoder::from(self).pull().ok()
     }
 
     pub fn expect(&mut self, header: Header) -> Option<()> {
@@ -96,8 +121,8 @@ impl<'a> Reader<'a> {
     /// Passes the key of a map's entry; its value follows.
     pub fn key(&mut self, key: &str) -> Option<&mut Self> {
         self.expect(Header::Text(Some(key.len())))?;
-        self.rest = self.rest.strip_prefix(key.as_bytes())?;
-        Some(self)
+        let text = self.pass(key.len())?;
+        (self.file.get(text)? == key.as_bytes()).then_some(self)
     }
 
     /// Reads an entry of the outermost map, and blames it for any fault.
@@ -111,7 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn item<T: DeserializeOwned>(&mut self) -> Option<T> {
-        ciborium::from_reader(&mut self.rest).ok()
+        ciborium::from_reader(self).ok()
     }
 
     /// Where in the file a byte string's contents lie.
@@ -119,8 +144,12 @@ impl<'a> Reader<'a> {
         let Header::Bytes(Some(length)) = self.header()? else {
             return None;
         };
-        let start = self.file.len() - self.rest.len();
-        self.rest = self.rest.get(length..)?;
-        Some(start..start + length)
+        self.pass(length)
+    }
+
+    fn pass(&mut self, length: usize) -> Option<Range<usize>> {
+        let start = self.position;
+        self.position = (start.checked_add(length)).filter(|&end| end <= self.file.size())?;
+        Some(start..self.position)
     }
 }

@@ -1,18 +1,22 @@
 //! Lowered edges in the file: one record for each function that has machine code.
 //!
-//! A record begins with the symbol and the function, which can be read without the rest. Offsets
+//! A record begins with the symbol and the function, its *head*, which a second table repeats. Offsets
 //! and nodes are stored as differences from the ones before, which keeps most to one byte. Only the
 //! record of optimised code goes on after the slots, with its inlined calls.
 
-use std::sync::OnceLock;
-
 use super::cbor::Reader;
+use super::contents::Contents;
+use super::pieces::OnDemand;
 use super::record::{Fields, Record, Table};
 use crate::{Anchor, AnchorKind, Code, CodeRange, InlinedCall, NodeId, Slot};
 
-pub(super) fn pack(code: &Code, record: &mut Record) {
+pub(super) fn pack_head(code: &Code, record: &mut Record) {
     record.bytes(code.symbol.as_bytes());
     record.number(code.function.0);
+}
+
+pub(super) fn pack(code: &Code, record: &mut Record) {
+    pack_head(code, record);
     let (mut offsets, mut nodes) = (Deltas(0), Deltas(code.function.0));
     for ranges in [&code.ranges, &code.fused] {
         record.list(ranges, |record, range| {
@@ -86,20 +90,23 @@ impl Deltas {
 #[derive(Debug)]
 pub(super) struct SavedCode {
     records: Table,
-    unpacked: Vec<OnceLock<Box<Code>>>,
+    heads: Table,
+    unpacked: OnDemand<Box<Code>>,
     node_count: usize,
 }
 
 impl SavedCode {
-    pub fn read(reader: &mut Reader, node_count: usize) -> Option<Self> {
+    /// Without a table of their own, the heads are read from the records.
+    pub fn read(reader: &mut Reader, heads: Option<Table>, node_count: usize) -> Option<Self> {
         let records = Table::read(reader)?;
         let code = Self {
-            unpacked: vec![OnceLock::new(); records.len()],
+            unpacked: OnDemand::new(records.len()),
+            heads: heads.unwrap_or_else(|| records.clone()),
             records,
             node_count,
         };
-        let has_head = |index| head(&mut code.fields(reader.file, index)).is_some();
-        (0..code.len()).all(has_head).then_some(code)
+        let has_head = |index| code.try_head(reader.file, index).is_some();
+        (reader.file.has_digests() || (0..code.len()).all(has_head)).then_some(code)
     }
 
     pub fn len(&self) -> usize {
@@ -107,13 +114,14 @@ impl SavedCode {
     }
 
     /// A record's symbol and function.
-    pub fn head<'a>(&self, file: &'a [u8], index: usize) -> (&'a str, NodeId) {
-        head(&mut self.fields(file, index)).expect("every head was read on opening")
+    pub fn head<'a>(&self, file: &'a Contents, index: usize) -> (&'a str, NodeId) {
+        self.try_head(file, index)
+            .expect("the binary vouches for it, or it was read on opening")
     }
 
     /// A whole record. A malformed one has no edges.
-    pub fn get(&self, file: &[u8], index: usize) -> &Code {
-        self.unpacked[index].get_or_init(|| {
+    pub fn get(&self, file: &Contents, index: usize) -> &Code {
+        self.unpacked.get(index, || {
             Box::new(self.unpack(file, index).unwrap_or_else(|| {
                 let (symbol, function) = self.head(file, index);
                 Code {
@@ -130,13 +138,16 @@ impl SavedCode {
         })
     }
 
-    fn fields<'a>(&self, file: &'a [u8], index: usize) -> Fields<'a> {
-        Fields::new(self.records.get(file, index), self.node_count)
+    fn try_head<'a>(&self, file: &'a Contents, index: usize) -> Option<(&'a str, NodeId)> {
+        head(&mut Fields::new(
+            self.heads.get(file, index),
+            self.node_count,
+        ))
     }
 
-    fn unpack(&self, file: &[u8], index: usize) -> Option<Code> {
-        let mut fields = self.fields(file, index);
-        let (symbol, function) = head(&mut fields)?;
+    fn unpack(&self, file: &Contents, index: usize) -> Option<Code> {
+        let mut fields = Fields::new(self.records.get(file, index), self.node_count);
+        let (symbol, function) = head(&mut fields).filter(|&it| it == self.head(file, index))?;
         let (mut offsets, mut nodes) = (Deltas(0), Deltas(function.0));
         let mut node = |fields: &mut Fields| {
             let node = NodeId(nodes.unpack(fields)?);

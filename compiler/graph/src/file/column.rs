@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use ciborium_ll::Header;
 
 use super::cbor::{Reader, Writer};
+use super::contents::Contents;
 
 const MAX_WIDTH: usize = size_of::<u64>();
 
@@ -62,6 +63,31 @@ impl FromIterator<u64> for ColumnBuilder {
     }
 }
 
+/// Writes a column without holding it: the numbers are asked for twice.
+pub(super) fn write_column(
+    writer: &mut Writer<impl Write>,
+    len: usize,
+    number: impl Fn(usize) -> u32,
+) -> io::Result<()> {
+    const AT_ONCE: usize = 16 << 10;
+    let bits = (0..len).fold(1, |bits, index| bits | number(index));
+    let width = bits.ilog2() as usize / 8 + 1;
+    writer.header(Header::Array(Some(2)))?;
+    writer.item(&width)?;
+    writer.header(Header::Bytes(Some(len * width)))?;
+    let mut bytes = vec![0; AT_ONCE.min(len) * width + size_of::<u32>()];
+    for first in (0..len).step_by(AT_ONCE) {
+        let count = AT_ONCE.min(len - first);
+        for at in 0..count {
+            // Each number overwrites the zeros of the one before.
+            bytes[at * width..][..size_of::<u32>()]
+                .copy_from_slice(&number(first + at).to_le_bytes());
+        }
+        writer.write_all(&bytes[..count * width])?;
+    }
+    Ok(())
+}
+
 fn largest(width: usize) -> u64 {
     u64::MAX >> (8 * (MAX_WIDTH - width))
 }
@@ -93,30 +119,40 @@ impl Column {
 
     /// The number at a position; 0 past the end.
     #[inline]
-    pub fn get(self, file: &[u8], index: usize) -> usize {
+    pub fn get(self, file: &Contents, index: usize) -> usize {
         if index >= self.len {
             return 0;
         }
-        // The checksum follows every column, so an intact file has a whole word to load.
-        let word = file[self.start + index * self.width..].first_chunk();
-        word.map_or(0, |word| u64::from_le_bytes(*word) & largest(self.width)) as usize
+        let start = self.start + index * self.width;
+        match file.from(start).first_chunk() {
+            Some(word) => (u64::from_le_bytes(*word) & largest(self.width)) as usize,
+            None => {
+                let bytes = file.get(start..start + self.width).unwrap_or_default();
+                (bytes.iter().rev()).fold(0, |number, &byte| number << 8 | usize::from(byte))
+            }
+        }
     }
 
-    pub fn iter(self, file: &[u8]) -> impl ExactSizeIterator<Item = usize> {
+    pub fn iter(self, file: &Contents) -> impl ExactSizeIterator<Item = usize> {
         (0..self.len).map(move |index| self.get(file, index))
     }
 
     /// The position of a number, in a column that ascends.
-    pub fn find(self, file: &[u8], number: usize) -> Option<usize> {
+    pub fn find(self, file: &Contents, number: usize) -> Option<usize> {
+        let position = self.count_below(file, number);
+        (position < self.len && self.get(file, position) == number).then_some(position)
+    }
+
+    /// How many numbers are less than this one, in a column that ascends.
+    pub fn count_below(self, file: &Contents, number: usize) -> usize {
         let (mut low, mut high) = (0, self.len);
         while low < high {
             let middle = low.midpoint(high);
-            match self.get(file, middle).cmp(&number) {
-                std::cmp::Ordering::Less => low = middle + 1,
-                std::cmp::Ordering::Equal => return Some(middle),
-                std::cmp::Ordering::Greater => high = middle,
+            match self.get(file, middle) < number {
+                true => low = middle + 1,
+                false => high = middle,
             }
         }
-        None
+        low
     }
 }

@@ -1,64 +1,39 @@
 //! Node hashes: the BLAKE3 of a node's kind, type, name, constant and operands' hashes.
 //!
-//! Invariant: no place feeds a hash, so equal subgraphs hash alike wherever they sit. The file
-//! holds each distinct hash once.
+//! Invariant: no place feeds a hash, so equal subgraphs hash alike wherever they sit. Files do not
+//! hold them, so what feeds one must never change.
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::record::Record;
 use super::values::{self, Identity};
-use crate::{Graph, Kind, Name, NodeId, TypeId, Value};
+use crate::{Graph, Kind, NodeId, Value};
 
 type Hash = [u8; blake3::OUT_LEN];
 
-/// The hashes of a graph's nodes.
-pub(super) struct NodeHashes {
-    pub distinct: IndexSet<Hash, FxBuildHasher>,
-    /// For each node, the position of its hash.
-    pub positions: Vec<u32>,
-}
-
-/// All that feeds the hash of a leaf without a constant. Such leaves are half of a graph, and repeat.
-type Leaf = (Kind, TypeId, Option<Name>);
-
-impl NodeHashes {
-    pub fn of(graph: &Graph) -> Self {
-        let mut hashes = Self {
-            distinct: IndexSet::default(),
-            positions: Vec::with_capacity(graph.len()),
-        };
+impl Graph {
+    /// The hash of each node.
+    pub fn node_hashes(&self) -> Vec<[u8; 32]> {
+        let mut hashes = Vec::with_capacity(self.len());
         let mut hasher = Hasher {
-            graph,
-            type_texts: vec![None; graph.types.ids().len()],
+            graph: self,
+            type_texts: vec![None; self.types.ids().len()],
             digests: FxHashMap::default(),
             input: Record::default(),
         };
-        let mut leaves = FxHashMap::<Leaf, u32>::default();
-        for node in graph.ids() {
+        for node in self.ids() {
             // An operand that follows its user breaks an invariant, which is the checker's to report.
-            let operands = graph.operands(node).iter();
+            let operands = self.operands(node).iter();
             let operands: SmallVec<[Hash; 4]> = operands
-                .filter_map(|operand| hashes.positions.get(operand.index()))
-                .map(|&position| hashes.distinct[position as usize])
+                .filter_map(|it| hashes.get(it.index()).copied())
                 .collect();
-            let mut intern = || hashes.distinct.insert_full(hasher.hash(node, &operands)).0 as u32;
-            let position = if operands.is_empty() && !has_constant(graph, node) {
-                let leaf = (graph.kind(node), graph.ty(node), graph.name(node));
-                *leaves.entry(leaf).or_insert_with(intern)
-            } else {
-                intern()
-            };
-            hashes.positions.push(position);
+            hashes.push(hasher.hash(node, &operands));
         }
         hashes
     }
-}
-
-impl Graph {
     /// Names the program, however it was built: a hash of its sources' texts, its entries and the
     /// values that were granted. Reduction never changes behaviour, so all builds that have one id
     /// perform the same effects, and can replay each other's recordings. Those store it.

@@ -1,18 +1,23 @@
 //! The graph file: one CBOR map of packed columns, which `docs/graph.md` describes.
 //!
 //! Invariants: equal graphs give equal bytes. The file ends with a checksum of all before it, so any
-//! damage is refused on opening. Nodes, values, facts and code are then read in place, when asked
+//! damage is refused on opening, or by `contents` before it is read. Nodes, values, facts and code are then read in place, when asked
 //! for, and each such read is total: even a file with a forged checksum yields no id that is out of
 //! range. Every format must stay readable, so enums are stored by name or by a number given here.
 
 mod cbor;
 mod code;
 mod column;
+mod contents;
+mod facts;
 mod form;
 mod hash;
+mod headings;
 mod nodes;
+mod pieces;
 mod read;
 mod record;
+mod sources;
 mod sparse;
 mod values;
 mod write;
@@ -20,15 +25,21 @@ mod write;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use cbor::FileSums;
+pub use contents::{Contents, Digests, Spoilt, map_file};
+pub(crate) use facts::PackedFacts;
 pub(crate) use read::Saved;
-pub use read::map_file;
+pub(crate) use sources::SavedText;
 
 /// The data symbol of a binary that holds the BLAKE3 of its whole graph file.
 pub const HASH_SYMBOL: &str = "resid_graph_hash";
 
-/// The newest format, which is the one written. It only adds to format 1 (a kind of fact, a flag,
-/// the entry `errors` and optimised code), so one reader opens both.
-const FORMAT_VERSION: u64 = 2;
+/// The data symbol of a debug build that holds `FileSums::digests`.
+pub const DIGESTS_SYMBOL: &str = "resid_graph_digests";
+
+/// The newest format, which is the one written. It differs from the others only by some entries, a kind
+/// of fact, a flag and optimised code, so one reader opens all.
+const FORMAT_VERSION: u64 = 3;
 
 const FORMAT_NAME: &str = "resid-graph";
 

@@ -11,10 +11,11 @@ use strum::{EnumCount, VariantArray};
 
 use super::Saved;
 use super::cbor::{Reader, Writer};
-use super::column::{Column, ColumnBuilder};
+use super::column::{Column, write_column};
 use super::form::Form;
+use super::record::TableBuilder;
 use super::values::ValuesBuilder;
-use crate::storage::{Edges, Node};
+use crate::storage::{Edges, read_field};
 use crate::{
     Capabilities, Derive, Effects, FileId, Flags, Graph, Kind, Name, NodeId, Op, Reason, Span,
     State, TypeId,
@@ -39,68 +40,77 @@ enum Field {
     From,
     Dep,
     Value,
-    Hash,
 }
 
-/// The columns of a graph's nodes, and the tables that they index.
-#[derive(Default)]
-pub(super) struct NodesBuilder {
-    columns: [ColumnBuilder; Field::COUNT],
-    pub forms: IndexSet<Form, FxBuildHasher>,
-    pub values: ValuesBuilder,
+/// Writes the columns of a graph's nodes, and gives the tables that they index.
+pub(super) fn write(
+    writer: &mut Writer<impl Write>,
+    graph: &Graph,
+) -> io::Result<(Vec<Form>, TableBuilder)> {
+    let (mut forms, mut values) = (
+        IndexSet::<_, FxBuildHasher>::default(),
+        ValuesBuilder::default(),
+    );
+    let form_of = Vec::from_iter(
+        graph
+            .ids()
+            .map(|node| forms.insert_full(form(graph, node)).0 as u32),
+    );
+    let mut position = |node| {
+        graph
+            .value(node)
+            .map_or(0, |value| values.intern(value) as u32 + 1)
+    };
+    let value_of = Vec::from_iter(graph.ids().map(&mut position));
+    let optional = |node: Option<NodeId>| node.map_or(0, |node| node.0 + 1);
+    let operands = |node| -> Edges { read_field!(graph, node, operands) };
+    let inputs = |node| -> Edges { read_field!(graph, node, inputs) };
+
+    writer.header(Header::Map(Some(Field::COUNT)))?;
+    macro_rules! columns {
+        ($node:ident => $($field:ident: $number:expr,)*) => {$(
+            write_column(writer.key(Field::$field.into())?, graph.len(), |index| {
+                let $node = NodeId(index as u32);
+                $number
+            })?;
+        )*};
+    }
+    columns! { node =>
+        Form: form_of[node.index()],
+        Name: graph.name(node).map_or(0, |name| name.0 + 1),
+        Type: graph.ty(node).0,
+        Source: graph.span(node).file.0,
+        Start: graph.span(node).start,
+        Length: graph.span(node).end - graph.span(node).start,
+        FirstOperand: operands(node).start,
+        OperandCount: operands(node).len,
+        FirstInput: inputs(node).start,
+        InputCount: inputs(node).len,
+        Def: optional(graph.def(node)),
+        Seq: optional(graph.seq(node)),
+        From: optional(graph.derive(node).map(|derive| derive.from)),
+        Dep: match graph.reason(node) {
+            Some(Reason::Unknown(dep)) => optional(dep),
+            _ => 0,
+        },
+        Value: value_of[node.index()],
+    }
+    Ok((Vec::from_iter(forms), values.finish()))
 }
 
-impl NodesBuilder {
-    pub fn of(graph: &Graph, hashes: &[u32]) -> Self {
-        let mut builder = Self::default();
-        for id in graph.ids() {
-            let value = graph.value(id).map(|value| builder.values.intern(value));
-            builder.push(&graph.node(id), value, hashes[id.index()]);
-        }
-        builder
-    }
-
-    fn push(&mut self, node: &Node, value: Option<usize>, hash: u32) {
-        let (reason, dep) = match node.reason {
-            Some(Reason::Unknown(dep)) => (Some(Reason::Unknown(None)), dep),
-            other => (other, None),
-        };
-        let (form, _) = self.forms.insert_full(Form {
-            kind: node.kind,
-            op: node.op,
-            state: node.state,
-            flags: node.flags,
-            rule: node.derive.map(|derive| derive.rule),
-            reason,
-            effects: node.effects,
-            capabilities: node.capabilities,
-        });
-        let mut put = |field, number: u32| self.columns[field as usize].push(number.into());
-        let optional = |node: Option<NodeId>| node.map_or(0, |node| node.0 + 1);
-        put(Field::Form, form as u32);
-        put(Field::Name, node.name.map_or(0, |name| name.0 + 1));
-        put(Field::Type, node.ty.0);
-        put(Field::Source, node.span.file.0);
-        put(Field::Start, node.span.start);
-        put(Field::Length, node.span.end - node.span.start);
-        put(Field::FirstOperand, node.operands.start);
-        put(Field::OperandCount, node.operands.len);
-        put(Field::FirstInput, node.inputs.start);
-        put(Field::InputCount, node.inputs.len);
-        put(Field::Def, optional(node.def));
-        put(Field::Seq, optional(node.seq));
-        put(Field::From, optional(node.derive.map(|derive| derive.from)));
-        put(Field::Dep, optional(dep));
-        put(Field::Value, value.map_or(0, |value| value as u32 + 1));
-        put(Field::Hash, hash);
-    }
-
-    pub fn write(&self, writer: &mut Writer<impl Write>) -> io::Result<()> {
-        writer.header(Header::Map(Some(Field::COUNT)))?;
-        for (&field, column) in Field::VARIANTS.iter().zip(&self.columns) {
-            column.write(writer.key(field.into())?)?;
-        }
-        Ok(())
+fn form(graph: &Graph, node: NodeId) -> Form {
+    Form {
+        kind: graph.kind(node),
+        op: graph.op(node),
+        state: graph.state(node),
+        flags: graph.flags(node),
+        rule: graph.derive(node).map(|derive| derive.rule),
+        reason: graph.reason(node).map(|reason| match reason {
+            Reason::Unknown(_) => Reason::Unknown(None),
+            other => other,
+        }),
+        effects: graph.effects(node),
+        capabilities: graph.capabilities(node),
     }
 }
 
@@ -109,11 +119,14 @@ impl NodesBuilder {
 pub(super) struct NodeColumns([Column; Field::COUNT]);
 
 impl NodeColumns {
-    pub fn read(reader: &mut Reader) -> Option<Self> {
-        reader.expect(Header::Map(Some(Field::COUNT)))?;
+    pub fn read(reader: &mut Reader, has_hashes: bool) -> Option<Self> {
+        reader.expect(Header::Map(Some(Field::COUNT + usize::from(has_hashes))))?;
         let mut columns = Self([Column::default(); Field::COUNT]);
         for &field in Field::VARIANTS {
             columns.0[field as usize] = Column::read(reader.key(field.into())?)?;
+        }
+        if has_hashes {
+            Column::read(reader.key("hash")?)?;
         }
         let is_even = columns.0.iter().all(|column| column.len() == columns.len());
         (is_even && u32::try_from(columns.len()).is_ok()).then_some(columns)
@@ -151,8 +164,8 @@ impl Saved {
     pub fn span(&self, node: NodeId) -> Span {
         let (file, start) = (self.get(Field::Source, node), self.get(Field::Start, node));
         let end = start.saturating_add(self.get(Field::Length, node));
-        let text = self.texts.get(file).and_then(|text| text.get(start..end));
-        let (file, start, end) = text.map_or((0, 0, 0), |_| (file, start, end));
+        let source = self.sources.get(file).filter(|it| it.has_part(start..end));
+        let (file, start, end) = source.map_or((0, 0, 0), |_| (file, start, end));
         Span {
             file: FileId::new(file),
             start: start as u32,
@@ -195,35 +208,6 @@ impl Saved {
         index.map(|index| index as u32)
     }
 
-    pub fn node_hash(&self, node: NodeId) -> Option<[u8; 32]> {
-        let (hashes, _) = self.file[self.hashes.clone()].as_chunks();
-        let is_saved = node.index() < self.node_count();
-        let hash = hashes.get(self.get(Field::Hash, node));
-        hash.copied().filter(|_| is_saved)
-    }
-
-    /// Every field at once.
-    pub fn node(&self, node: NodeId) -> Node {
-        Node {
-            kind: self.kind(node),
-            op: self.op(node),
-            flags: self.flags(node),
-            state: self.state(node),
-            name: self.name(node),
-            ty: self.ty(node),
-            span: self.span(node),
-            operands: self.operands(node),
-            inputs: self.inputs(node),
-            def: self.def(node),
-            seq: self.seq(node),
-            derive: self.derive(node),
-            reason: self.reason(node),
-            value: self.value(node),
-            effects: self.effects(node),
-            capabilities: self.capabilities(node),
-        }
-    }
-
     #[inline]
     fn get(&self, field: Field, node: NodeId) -> usize {
         self.nodes.0[field as usize].get(&self.file, node.index())
@@ -246,7 +230,7 @@ impl Saved {
 
     fn edges(&self, node: NodeId, first: Field, count: Field) -> Edges {
         let (start, len) = (self.get(first, node), self.get(count, node));
-        if start.saturating_add(len) > self.counts.edges {
+        if start.saturating_add(len) > self.edge_count() {
             return Edges::default();
         }
         Edges {

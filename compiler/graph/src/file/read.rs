@@ -1,44 +1,45 @@
 //! Opens a graph file: checks it, unpacks the small entries, and notes where the large ones lie.
 
-use std::fs::File;
-use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
 use ciborium_ll::Header;
-use indexmap::IndexSet;
-use memmap2::{Advice, Mmap, MmapMut};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use super::cbor::{self, Reader};
 use super::code::SavedCode;
 use super::column::Column;
+use super::contents::{Contents, Digests, map_file};
 use super::form::Form;
+use super::headings::Headings;
 use super::nodes::NodeColumns;
+use super::pieces::Pieces;
 use super::record::Table;
-use super::sparse::Sparse;
+use super::sparse::{Packed, Sparse};
 use super::values::SavedValues;
-use super::{FORMAT_NAME, FORMAT_VERSION, FileError};
+use super::{FORMAT_NAME, FORMAT_VERSION, FileError, sources};
+use crate::names::Names;
 use crate::{Code, Fact, Graph, NodeId, Program, Shape, Source, Type, Types, Value};
-
-/// A longer file is copied by two threads.
-const QUICK_COPY: usize = 4 << 20;
 
 /// The parts of a graph that stay in its file.
 #[derive(Debug)]
 pub(crate) struct Saved {
-    pub(super) file: Arc<Mmap>,
+    pub(super) file: Arc<Contents>,
     version: u64,
     pub(super) counts: Counts,
-    /// Of each source, to check spans against.
-    pub(super) texts: Vec<Arc<str>>,
-    pub(super) hashes: Range<usize>,
+    /// To check spans against.
+    pub(super) sources: Vec<Source>,
+    /// Only of a file that the binary vouches for, as they are used unchecked.
+    pub(super) headings: Option<Headings>,
+    edges: Column,
+    runs: Pieces<NodeId>,
     pub(super) nodes: NodeColumns,
     pub(super) forms: Vec<Form>,
     values: SavedValues,
     facts: Sparse,
+    general_bodies: Sparse,
+    steps_spent: Sparse,
     code: SavedCode,
 }
 
@@ -47,18 +48,17 @@ pub(crate) struct Saved {
 pub(super) struct Counts {
     pub names: usize,
     pub types: usize,
-    pub edges: usize,
 }
 
 impl Graph {
     /// Opens a graph file. The graph can still be changed, which leaves the file as it is.
     pub fn open(path: &Path) -> Result<Graph, FileError> {
-        let file = Arc::new(map_file(path)?);
+        let file = Contents::of(map_file(path)?);
         let mut reader = Reader::new(&file);
         let version = read_version(&mut reader).ok_or(FileError::NotAGraph)?;
         // Reading is safe on any bytes, so it need not wait for the checksum, which takes as long.
         let (graph, hash) = std::thread::scope(|scope| {
-            let checker = scope.spawn(|| cbor::verified_hash(&file));
+            let checker = scope.spawn(|| cbor::verified_hash(file.all()));
             let graph = Self::read(&file, version, reader);
             (graph, checker.join().expect("hashing does not panic"))
         });
@@ -69,47 +69,69 @@ impl Graph {
         })
     }
 
+    /// The same for the file that has this hash and these digests, of which only the parts in use are
+    /// read. For any other file it gives nothing, and `open` tells why.
+    pub fn open_in_parts(path: &Path, hash: [u8; 32], digests: Digests) -> Option<Graph> {
+        let file = Contents::with_digests(path, digests)?;
+        let mut reader = Reader::new(&file);
+        let graph = Self::read(&file, read_version(&mut reader)?, reader).ok()?;
+        let file_hash = Some(hash);
+        Some(Graph { file_hash, ..graph })
+    }
+
     /// Reads the entries that follow the version.
-    fn read(file: &Arc<Mmap>, version: u64, mut reader: Reader) -> Result<Graph, FileError> {
+    fn read(file: &Arc<Contents>, version: u64, mut reader: Reader) -> Result<Graph, FileError> {
         if !(1..=FORMAT_VERSION).contains(&version) {
             return Err(FileError::Newer(version));
         }
-        let sources = reader.entry("sources", read_sources)?;
+        let sources = reader.entry("sources", |it| sources::read(it, file, version >= 3))?;
         let names = reader.entry("names", read_names)?;
-        let hashes = reader.entry("hashes", Reader::bytes)?;
-        let nodes = reader.entry("nodes", NodeColumns::read)?;
+        let has_hashes = version < 3;
+        if has_hashes {
+            reader.entry("hashes", Reader::bytes)?;
+        }
+        let nodes = reader.entry("nodes", |it| NodeColumns::read(it, has_hashes))?;
         let count = nodes.len();
         let forms = reader.entry("forms", Reader::item)?;
         let values = reader.entry("values", |it| SavedValues::read(it, count))?;
-        let edges = reader.entry("edges", |it| read_edges(it, count))?;
+        let edges = reader.entry("edges", Column::read)?;
         let types = reader.entry("types", |it| read_types(it, count))?;
         let program = reader.entry("roots", |it| read_roots(it, count, &types))?;
-        let general_bodies = reader.entry("general_bodies", |it| Sparse::read_all(it, count))?;
+        let general_bodies = reader.entry("general_bodies", |it| Sparse::read(it, count))?;
         let annotations = reader.entry("annotations", |it| Sparse::read_all(it, count))?;
         let docs = reader.entry("docs", |it| Sparse::read_all(it, count))?;
         let facts = reader.entry("facts", |it| Sparse::read(it, count))?;
         let provenances = reader.entry("provenances", |it| Sparse::read_all(it, count))?;
-        let steps_spent = reader.entry("steps", |it| Sparse::read_all(it, count))?;
+        let steps_spent = reader.entry("steps", |it| Sparse::read(it, count))?;
         let errors = match version {
             1 => Default::default(),
             _ => reader.entry("errors", |it| Sparse::read_all(it, count))?,
         };
-        let code = reader.entry("code", |it| SavedCode::read(it, count))?;
+        let headings = (version >= 3)
+            .then(|| reader.entry("headings", Headings::read))
+            .transpose()?;
+        let heads = (version >= 3)
+            .then(|| reader.entry("heads", Table::read))
+            .transpose()?;
+        let code = reader.entry("code", |it| SavedCode::read(it, heads, count))?;
         reader.entry("checksum", Reader::bytes)?;
         let saved = Saved {
             version,
             counts: Counts {
-                names: names.len(),
+                names: names.iter().len(),
                 types: types.ids().len(),
-                edges: edges.len(),
             },
-            texts: sources.iter().map(Source::shared_text).collect(),
+            sources: sources.clone(),
+            headings: headings.filter(|_| file.has_digests()),
             file: Arc::clone(file),
-            hashes,
+            edges,
+            runs: Pieces::new(edges.len()),
             nodes,
             forms,
             values,
             facts,
+            general_bodies,
+            steps_spent,
             code,
         };
         Ok(Graph {
@@ -117,17 +139,36 @@ impl Graph {
             program,
             nodes_in_file: count,
             saved: Some(Box::new(saved)),
-            edges,
+            edges_in_file: edges.len(),
             names,
             sources,
             annotations,
             docs,
             errors,
             provenances,
-            steps_spent,
-            general_bodies,
+
             ..Graph::default()
         })
+    }
+
+    pub(super) fn all_general_bodies(&self) -> FxHashMap<NodeId, NodeId> {
+        self.with_saved(&self.general_bodies, |saved| &saved.general_bodies)
+    }
+
+    pub(super) fn all_steps(&self) -> FxHashMap<NodeId, u64> {
+        self.with_saved(&self.steps_spent, |saved| &saved.steps_spent)
+    }
+
+    fn with_saved<T: Packed + Clone>(
+        &self,
+        added: &FxHashMap<NodeId, T>,
+        kind: fn(&Saved) -> &Sparse,
+    ) -> FxHashMap<NodeId, T> {
+        let saved = self
+            .saved
+            .iter()
+            .flat_map(|saved| kind(saved).entries(&saved.file));
+        saved.flatten().chain(added.clone()).collect()
     }
 
     /// The BLAKE3 of the whole file that the graph was opened from.
@@ -143,7 +184,7 @@ impl Graph {
 
     /// All of that file; empty if there is none.
     pub fn file_bytes(&self) -> &[u8] {
-        self.saved.as_ref().map_or(&[], |saved| &saved.file)
+        self.saved.as_ref().map_or(&[], |saved| saved.file.all())
     }
 
     /// The nodes that were opened from a file, without those added since; all, if there is no file.
@@ -151,16 +192,28 @@ impl Graph {
         let saved = self.saved.as_ref();
         (0..saved.map_or(self.len(), |saved| saved.node_count())).map(NodeId::new)
     }
-
-    /// The hash of a node that was opened from a file. Equal subgraphs hash alike.
-    pub fn node_hash(&self, node: NodeId) -> Option<[u8; 32]> {
-        self.saved.as_ref()?.node_hash(node)
-    }
 }
 
 impl Saved {
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    /// An edge that leads out of the graph reads as one to its first node.
+    pub fn run(&self, run: Range<usize>) -> &[NodeId] {
+        let edge = |index| {
+            let node = self.edges.get(&self.file, index);
+            NodeId::new(if node < self.node_count() { node } else { 0 })
+        };
+        self.runs.get(run, |around| around.map(edge).collect())
+    }
+
+    pub(super) fn record_of_facts(&self, node: NodeId) -> Option<&[u8]> {
+        self.facts.record(&self.file, node)
     }
 
     pub fn value_count(&self) -> usize {
@@ -173,6 +226,14 @@ impl Saved {
 
     pub fn facts(&self, node: NodeId) -> Option<Vec<Fact>> {
         self.facts.get(&self.file, node)
+    }
+
+    pub fn general_body(&self, function: NodeId) -> Option<NodeId> {
+        self.general_bodies.get(&self.file, function)
+    }
+
+    pub fn steps_spent(&self, call: NodeId) -> Option<u64> {
+        self.steps_spent.get(&self.file, call)
     }
 
     pub fn code_count(&self) -> usize {
@@ -188,32 +249,6 @@ impl Saved {
     }
 }
 
-/// A regular file's bytes, in memory of our own. A mapping of the file itself would change under us,
-/// or fault, when someone copied another file over it.
-pub fn map_file(path: &Path) -> io::Result<Mmap> {
-    // Asked first, as opening a pipe would wait for its writer.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let file = File::open(path)?;
-    let mut bytes = MmapMut::map_anon(file.metadata()?.len() as usize)?;
-    // Page faults are most of the cost of the copy. A kernel may not know this advice.
-    _ = bytes.advise(Advice::HugePage);
-    if bytes.len() <= QUICK_COPY {
-        _ = bytes.advise(Advice::PopulateWrite);
-        file.read_exact_at(&mut bytes, 0)?;
-    } else {
-        let middle = bytes.len() / 2;
-        let (first, second) = bytes.split_at_mut(middle);
-        std::thread::scope(|scope| {
-            let other = scope.spawn(|| file.read_exact_at(second, middle as u64));
-            file.read_exact_at(first, 0)?;
-            other.join().expect("reading does not panic")
-        })?;
-    }
-    bytes.make_read_only()
-}
-
 fn read_version(reader: &mut Reader) -> Option<u64> {
     let Header::Map(_) = reader.header()? else {
         return None;
@@ -223,46 +258,9 @@ fn read_version(reader: &mut Reader) -> Option<u64> {
     (name == FORMAT_NAME).then_some(version)
 }
 
-fn read_sources(reader: &mut Reader) -> Option<Vec<Source>> {
-    let Header::Array(Some(count @ 1..)) = reader.header()? else {
-        return None;
-    };
-    let file = reader.file;
-    let source = |_| {
-        let has_origin = match reader.header()? {
-            Header::Map(Some(entries @ (3 | 4))) => entries == 4,
-            _ => return None,
-        };
-        let path = reader.key("path")?.item()?;
-        let hash = file[reader.key("hash")?.bytes()?].try_into().ok()?;
-        let text = str::from_utf8(&file[reader.key("text")?.bytes()?]).ok()?;
-        let mut source = Source::of_stored_text(path, hash, text);
-        if has_origin {
-            source.origin = reader.key("origin")?.item()?;
-        }
-        Some(source)
-    };
-    (0..count).map(source).collect()
-}
-
-fn read_names(reader: &mut Reader) -> Option<IndexSet<String, FxBuildHasher>> {
-    let table = Table::read(reader)?;
-    let mut names = IndexSet::with_capacity_and_hasher(table.len(), FxBuildHasher);
-    for index in 0..table.len() {
-        let name = str::from_utf8(table.get(reader.file, index)).ok()?;
-        names.insert(name.to_owned()).then_some(())?;
-    }
-    Some(names)
-}
-
-fn read_edges(reader: &mut Reader, node_count: usize) -> Option<Vec<NodeId>> {
-    let mut largest = None;
-    let edges = Column::read(reader)?.iter(reader.file).map(|node| {
-        largest = largest.max(Some(node));
-        NodeId(node as u32)
-    });
-    let edges = edges.collect();
-    (largest < Some(node_count)).then_some(edges)
+fn read_names(reader: &mut Reader) -> Option<Names> {
+    let (texts, ends) = Table::read(reader)?.unpack(reader.file);
+    Names::of_parts(String::from_utf8(texts).ok()?, ends)
 }
 
 fn read_types(reader: &mut Reader, node_count: usize) -> Option<Types> {

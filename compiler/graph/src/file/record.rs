@@ -9,10 +9,11 @@ use ciborium_ll::Header;
 
 use super::cbor::{Reader, Writer};
 use super::column::{Column, ColumnBuilder};
+use super::contents::Contents;
 use crate::NodeId;
 
 /// Bytes being put together from fields.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Record(pub Vec<u8>);
 
 impl Record {
@@ -133,7 +134,7 @@ impl TableBuilder {
 }
 
 /// A table's place in a file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Table {
     ends: Column,
     records: Range<usize>,
@@ -152,10 +153,21 @@ impl Table {
         self.ends.len()
     }
 
+    /// All of the records, and where each ends.
+    pub fn unpack(&self, file: &Contents) -> (Vec<u8>, Vec<u32>) {
+        let ends = self.ends.iter(file).map(|end| end as u32);
+        (file.copy_of(self.records.clone()), ends.collect())
+    }
+
     /// The record at a position; empty if there is none.
-    pub fn get<'a>(&self, file: &'a [u8], index: usize) -> &'a [u8] {
+    pub fn get<'a>(&self, file: &'a Contents, index: usize) -> &'a [u8] {
         let end_of = |index| self.ends.get(file, index);
         let place = index.checked_sub(1).map_or(0, end_of)..end_of(index);
-        file[self.records.clone()].get(place).unwrap_or_default()
+        if place.start > place.end || place.end > self.records.len() {
+            return &[];
+        }
+        let start = self.records.start;
+        file.get(start + place.start..start + place.end)
+            .unwrap_or_default()
     }
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cbor::{Reader, Writer};
 use super::column::{Column, ColumnBuilder};
+use super::contents::Contents;
 use super::form::builtin_named;
 use super::record::{Fields, Record, Table, TableBuilder};
 use crate::{Check, Fact, Keeper, NodeId, Provenance, Sharing, Value};
@@ -26,10 +27,19 @@ pub(super) fn write<T: Packed>(
 ) -> io::Result<()> {
     let mut entries: Vec<_> = entries.iter().map(|(&node, entry)| (node, entry)).collect();
     entries.sort_unstable_by_key(|&(node, _)| node);
+    write_in_order(writer, entries.into_iter(), T::pack)
+}
+
+/// The same for entries that ascend.
+pub(super) fn write_in_order<T>(
+    writer: &mut Writer<impl Write>,
+    entries: impl Iterator<Item = (NodeId, T)>,
+    pack: impl Fn(T, &mut Record),
+) -> io::Result<()> {
     let (mut nodes, mut records) = (ColumnBuilder::default(), TableBuilder::default());
     for (node, entry) in entries {
         nodes.push(node.0.into());
-        records.push(|record| entry.pack(record));
+        records.push(|record| pack(entry, record));
     }
     writer.header(Header::Array(Some(2)))?;
     nodes.write(writer)?;
@@ -59,20 +69,27 @@ impl Sparse {
         reader: &mut Reader,
         node_count: usize,
     ) -> Option<FxHashMap<NodeId, T>> {
-        let sparse = Self::read(reader, node_count)?;
-        let entry = |(position, node)| {
-            let node = (node < node_count).then(|| NodeId::new(node))?;
-            Some((node, sparse.unpack(reader.file, position)?))
-        };
-        let nodes = sparse.nodes.iter(reader.file);
-        nodes.enumerate().map(entry).collect()
+        let (sparse, file) = (Self::read(reader, node_count)?, reader.file);
+        sparse.entries(file).collect()
     }
 
-    pub fn get<T: Packed>(&self, file: &[u8], node: NodeId) -> Option<T> {
+    /// Each entry, unless it is malformed.
+    pub fn entries<T: Packed>(&self, file: &Contents) -> impl Iterator<Item = Option<(NodeId, T)>> {
+        self.nodes.iter(file).enumerate().map(|(position, node)| {
+            let node = (node < self.node_count).then(|| NodeId::new(node))?;
+            Some((node, self.unpack(file, position)?))
+        })
+    }
+
+    pub fn get<T: Packed>(&self, file: &Contents, node: NodeId) -> Option<T> {
         self.unpack(file, self.nodes.find(file, node.index())?)
     }
 
-    fn unpack<T: Packed>(&self, file: &[u8], position: usize) -> Option<T> {
+    pub fn record<'a>(&self, file: &'a Contents, node: NodeId) -> Option<&'a [u8]> {
+        Some(self.records.get(file, self.nodes.find(file, node.index())?))
+    }
+
+    fn unpack<T: Packed>(&self, file: &Contents, position: usize) -> Option<T> {
         let record = self.records.get(file, position);
         T::unpack(&mut Fields::new(record, self.node_count))
     }

@@ -3,7 +3,7 @@
 //! Invariant: a record holds its scalar parts itself and refers to earlier records for the others.
 //! So a value that shares parts stays as small as it is in memory, and none contains itself.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use num_bigint::BigInt;
@@ -11,6 +11,8 @@ use resid_runtime::number::Dec;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cbor::Reader;
+use super::contents::Contents;
+use super::pieces::OnDemand;
 use super::record::{Fields, Record, Table, TableBuilder};
 use crate::{Map, Value};
 
@@ -129,6 +131,8 @@ pub(super) fn pack(value: &Value, record: &mut Record, refer: &mut dyn FnMut(&Va
 pub(super) struct ValuesBuilder {
     records: IndexSet<Record, FxBuildHasher>,
     seen: FxHashMap<Identity, usize>,
+    /// Kept for its capacity.
+    spare: Record,
 }
 
 impl ValuesBuilder {
@@ -138,11 +142,14 @@ impl ValuesBuilder {
         if let Some(&index) = identity.and_then(|identity| self.seen.get(&identity)) {
             return index;
         }
-        let mut record = Record::default();
+        let mut record = std::mem::take(&mut self.spare);
+        record.0.clear();
         pack(value, &mut record, &mut |part, record| {
             record.number(self.intern(part) as u64);
         });
-        let index = self.records.insert_full(record).0;
+        let known = self.records.get_index_of(&record);
+        let index = known.unwrap_or_else(|| self.records.insert_full(record.clone()).0);
+        self.spare = record;
         self.seen.extend(identity.map(|identity| (identity, index)));
         index
     }
@@ -156,7 +163,7 @@ impl ValuesBuilder {
 #[derive(Debug)]
 pub(super) struct SavedValues {
     records: Table,
-    unpacked: Vec<OnceLock<Option<Value>>>,
+    unpacked: OnDemand<Option<Value>>,
     node_count: usize,
 }
 
@@ -164,7 +171,7 @@ impl SavedValues {
     pub fn read(reader: &mut Reader, node_count: usize) -> Option<Self> {
         let records = Table::read(reader)?;
         Some(Self {
-            unpacked: vec![OnceLock::new(); records.len()],
+            unpacked: OnDemand::new(records.len()),
             records,
             node_count,
         })
@@ -175,8 +182,9 @@ impl SavedValues {
     }
 
     /// The value at a position, unless its record is missing or malformed.
-    pub fn get(&self, file: &[u8], index: usize) -> Option<&Value> {
-        let value = self.unpacked.get(index)?.get_or_init(|| {
+    pub fn get(&self, file: &Contents, index: usize) -> Option<&Value> {
+        let index = Some(index).filter(|&index| index < self.len())?;
+        let value = self.unpacked.get(index, || {
             let mut fields = Fields::new(self.records.get(file, index), self.node_count);
             let earlier = |other| self.get(file, Some(other).filter(|&other| other < index)?);
             unpack(fields.number()?, &mut fields, &earlier)

@@ -1,23 +1,27 @@
-//! All that is particular to x86-64: Cranelift's settings, the patches to its code, unwind tables.
+//! All that is particular to x86-64: Cranelift's settings, the patches to its code, our own assembler,
+//! and unwind tables.
 
+mod assembled;
+mod crowding;
+mod direct;
+mod lives;
 mod patch;
 #[cfg(test)]
 mod tests;
 mod unwind;
 
+pub(crate) use assembled::Assembled;
+pub(crate) use direct::assemble as assemble_directly;
 pub(crate) use unwind::{frame_depth, table as unwind_table};
 
 use crate::options::Options;
 use crate::symbol::Symbol;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{self, ExternalName, SourceLoc, StackSlot};
-use cranelift_codegen::isa::unwind::UnwindInst;
+use cranelift_codegen::ir::{self, ExternalName, SourceLoc};
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::traversals::Dfs;
-use cranelift_codegen::{CodegenError, Context, FinalizedRelocTarget};
-use resid_graph::AnchorKind;
-use std::ops::Range;
+use cranelift_codegen::{CodegenError, CodegenResult, CompiledCode, Context, FinalizedRelocTarget};
 
 /// Outside debug builds, the location of a branch on an overflow flag that nothing else reads.
 pub(crate) fn overflow_branch() -> SourceLoc {
@@ -26,6 +30,9 @@ pub(crate) fn overflow_branch() -> SourceLoc {
 
 /// How many results a function can leave in general registers, and also in those for floats.
 pub(crate) const RESULT_REGISTERS: u32 = 6;
+
+/// A frame touches the stack at this distance, which the guard below the stack exceeds.
+const PROBE_DISTANCE_LOG2: u32 = 16;
 
 /// Why a function has no machine code.
 #[derive(Debug, thiserror::Error)]
@@ -36,40 +43,16 @@ pub(crate) enum Failure {
     Missing(#[from] patch::Missing),
 }
 
-/// The machine code of one function, whose references are still symbols.
-pub(crate) struct Assembled<'g> {
-    pub bytes: Vec<u8>,
-    /// The offset, target and addend of each field that is relative to its own address.
-    pub references: Vec<(u32, Symbol<'g>, i64)>,
-    pub unwind: Vec<(u32, UnwindInst)>,
-    /// In order, with gaps.
-    pub ranges: Vec<(Range<u32>, SourceLoc)>,
-    pub anchors: Vec<(u32, AnchorKind)>,
-    /// The offset from the frame pointer of each stack slot.
-    slots: Vec<i32>,
-}
-
-impl Assembled<'_> {
-    pub fn slot_offset(&self, slot: StackSlot) -> i32 {
-        self.slots[slot.as_u32() as usize]
-    }
-}
-
-/// Code for any x86-64 processor, made either as well as the options allow or as fast as can be.
-pub(crate) fn target(options: Options, hurries: bool) -> OwnedTargetIsa {
+/// Code for any x86-64 processor, made as well as the options allow.
+pub(crate) fn target(options: Options) -> OwnedTargetIsa {
     // The optimiser moves code between statements, and drops stores that only a debugger reads.
-    let optimises = !options.debug && options.opt_level > 0 && !hurries;
+    target_that(!options.debug && options.opt_level > 0)
+}
+
+fn target_that(optimises: bool) -> OwnedTargetIsa {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", if optimises { "speed" } else { "none" }),
-        (
-            "regalloc_algorithm",
-            if hurries {
-                "single_pass"
-            } else {
-                "backtracking"
-            },
-        ),
         (
             "enable_verifier",
             if cfg!(debug_assertions) {
@@ -84,8 +67,7 @@ pub(crate) fn target(options: Options, hurries: bool) -> OwnedTargetIsa {
         ("enable_llvm_abi_extensions", "true"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
-        // The guard below the stack is larger than this.
-        ("probestack_size_log2", "16"),
+        ("probestack_size_log2", &PROBE_DISTANCE_LOG2.to_string()),
     ] {
         flags.set(name, value).expect("Cranelift has this setting");
     }
@@ -101,10 +83,7 @@ pub(crate) fn assemble<'g>(
     target: &dyn TargetIsa,
     symbols: &[Symbol<'g>],
 ) -> Result<Assembled<'g>, Failure> {
-    let compiled = context.compile(target, &mut ControlPlane::default());
-    let buffer = &compiled
-        .map_err(|error| Failure::Cranelift(error.inner))?
-        .buffer;
+    let buffer = &compile(context, target).map_err(Failure::Cranelift)?.buffer;
     let frame = buffer.frame_layout().expect("every function has a frame");
     let located = buffer
         .get_srclocs_sorted()
@@ -154,6 +133,22 @@ pub(crate) fn assemble<'g>(
         }));
     }
     Ok(assembled)
+}
+
+fn compile<'c>(
+    context: &'c mut Context,
+    target: &dyn TargetIsa,
+) -> CodegenResult<&'c CompiledCode> {
+    let control = &mut ControlPlane::default();
+    if !crowding::is_possible_in(&context.func) {
+        return context
+            .compile(target, control)
+            .map_err(|error| error.inner);
+    }
+    context.optimize(target, control)?;
+    crowding::relieve(&mut context.func);
+    let compiled = context.compile(&*target_that(false), control);
+    compiled.map_err(|error| error.inner)
 }
 
 /// How many instructions that can run leave the function.

@@ -5,7 +5,7 @@
 
 use resid_graph::Anchor;
 
-const NOP: [u8; Anchor::SIZE as usize] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
+pub(super) const NOP: [u8; Anchor::SIZE as usize] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
 /// A call whose target is still to be relocated.
 const CALL: [u8; Anchor::SIZE as usize] = [0xe8, 0, 0, 0, 0];
 

@@ -6,6 +6,7 @@ use cranelift_codegen::ir::{AbiParam, ExtFuncData, InstBuilder, Signature, UserE
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use iced_x86::{Decoder, Formatter, IntelFormatter};
+use resid_graph::AnchorKind;
 
 const OTHER: Symbol = Symbol::Variable("other");
 
@@ -35,7 +36,7 @@ fn listing(callee: Symbol, write: impl FnOnce(&mut FunctionBuilder, ir::Value)) 
         debug: false,
         opt_level: 2,
     };
-    let target = target(options, false);
+    let target = target(options);
     let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
     context.func.signature = signature(CallConv::Tail, 1, 1);
     let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);

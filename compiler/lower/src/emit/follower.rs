@@ -5,6 +5,7 @@
 use super::list_cache::ListCache;
 use super::lists::Lists;
 use super::locations::{Holding, Location, Locations};
+use super::loops::{self, Carried};
 use super::slots::Slots;
 use super::writer::{Area, Leaves, Likelihood, Stakes, Val, WORD, Writer};
 use super::{calls, convert, maps, numbers, objects, operations, text};
@@ -12,12 +13,15 @@ use crate::schedule::{self, Abandoned, Action, BlockId, Exit, Holdings, Schedule
 use crate::symbol::Symbol;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, StackSlot, Value};
-use cranelift_frontend::Switch;
+
 use resid_graph::NodeId;
 use resid_runtime::abi::{self, Export};
 use resid_runtime::layout::Control;
 use smallvec::{SmallVec, smallvec};
 use std::mem::offset_of;
+
+/// A way out of a function that releases more does so by calls, which compile far more quickly.
+const MAX_RELEASED_IN_LINE: usize = 8;
 
 /// Writes the whole function. Gives the slots that debuggers show, and what the locations stand for.
 pub(super) fn follow(
@@ -35,8 +39,10 @@ pub(super) fn follow(
         lists: Lists::default(),
         locations: Locations::default(),
     };
+    let counts_in_line = follower.code.counts_in_line;
     for &id in &schedule.order {
         let block = &schedule.blocks[id.0];
+        follower.code.counts_in_line = counts_in_line && !leaves_much(block);
         follower.enter(id);
         for (position, step) in block.steps.iter().enumerate() {
             follower.step(step, abandoned.get(&(id.0, position)));
@@ -44,6 +50,12 @@ pub(super) fn follow(
         follower.exit(block.exit.0, &block.exit.1);
     }
     (follower.slots.shown(), follower.locations)
+}
+
+/// Whether a block leaves the function and releases many values, as each early return may.
+fn leaves_much(block: &schedule::Block) -> bool {
+    let releases = (block.steps.iter()).filter(|it| matches!(it.action, Action::Release { .. }));
+    block.exit.1.targets().is_empty() && releases.count() > MAX_RELEASED_IN_LINE
 }
 
 struct Follower<'s, 'g, 'f> {
@@ -61,7 +73,8 @@ struct Follower<'s, 'g, 'f> {
 /// A block, and what the ways to it have in common so far.
 struct Entrance {
     block: Block,
-    is_loop_head: bool,
+    /// Only for the head of a loop. What it carries of these lists follows the parameters.
+    carried: Option<Carried>,
     cache: Option<ListCache>,
     /// For each parameter, the register that all of them pass, if there is one.
     arguments: SmallVec<[Option<Value>; 2]>,
@@ -69,24 +82,20 @@ struct Entrance {
 
 fn entrances(code: &mut Writer, schedule: &Schedule) -> Vec<Option<Entrance>> {
     let mut entrances: Vec<_> = schedule.blocks.iter().map(|_| None).collect();
+    let mut loops = loops::find(code.plan, schedule);
     for id in &schedule.order {
-        let block = &schedule.blocks[id.0];
-        let params: Vec<_> = block
-            .params
-            .iter()
-            .flat_map(|it| code.registers(it.ty))
+        let carried = loops[id.0].take();
+        let params = schedule.blocks[id.0].params.iter();
+        let params = params.flat_map(|it| code.registers(it.ty));
+        let params: SmallVec<[_; 4]> = params
+            .chain(carried.iter().flatten().flat_map(|_| [WORD; 2]))
             .collect();
         entrances[id.0] = Some(Entrance {
             block: code.block(params),
-            is_loop_head: false,
+            carried,
             cache: None,
             arguments: SmallVec::new(),
         });
-        for target in block.exit.1.targets() {
-            if let Some(earlier) = &mut entrances[target.0] {
-                earlier.is_loop_head = true;
-            }
-        }
     }
     entrances
 }
@@ -114,11 +123,20 @@ impl Follower<'_, '_, '_> {
             .params
             .iter()
             .flat_map(|it| &it.leaves);
-        for (position, (temp, param)) in temps.zip(self.code.enter(entrance.block)).enumerate() {
+        let params = self.code.enter(entrance.block);
+        if let Some(carried) = &entrance.carried {
+            // A later round may share any list.
+            self.lists.cache.forget_writable();
+            let (extras, _) = params[params.len() - 2 * carried.len()..].as_chunks();
+            for (&position, &extra) in carried.iter().zip(extras) {
+                self.lists.receive(params[position], extra);
+            }
+        }
+        for (position, (temp, param)) in temps.zip(params).enumerate() {
             let same = entrance
                 .arguments
                 .get(position)
-                .filter(|_| !entrance.is_loop_head);
+                .filter(|_| entrance.carried.is_none());
             self.registers[temp.0] = same.copied().flatten().or(Some(param));
         }
     }
@@ -142,7 +160,12 @@ impl Follower<'_, '_, '_> {
         self.locate(site, None);
         match exit {
             Exit::Jump(id, arguments) => {
-                let arguments = calls::flatten(&self.get_all(arguments));
+                let mut arguments = calls::flatten(&self.get_all(arguments));
+                let entrance = self.entrances[id.0].as_ref().expect("it can be reached");
+                for &position in entrance.carried.iter().flatten() {
+                    let extra = self.lists.carry(self.code, arguments[position]);
+                    arguments.extend(extra);
+                }
                 let block = self.arrive(*id, &arguments);
                 self.code.jump(block, &arguments);
             }
@@ -155,13 +178,14 @@ impl Follower<'_, '_, '_> {
                 cases,
                 otherwise,
             } => {
-                let mut switch = Switch::new();
-                for &(variant, id) in cases {
-                    switch.set_entry(variant.into(), self.arrive(id, &[]));
-                }
+                let cases = Vec::from_iter(
+                    cases
+                        .iter()
+                        .map(|&(variant, id)| (variant, self.arrive(id, &[]))),
+                );
                 let (sum, otherwise) = (self.get(sum), self.arrive(*otherwise, &[]));
                 let tag = objects::tag(self.code, &sum);
-                switch.emit(&mut self.code.builder, tag, otherwise);
+                self.code.switch(tag, &cases, otherwise);
             }
             Exit::Return(result) => {
                 let result = self.get(result);
@@ -190,6 +214,9 @@ impl Follower<'_, '_, '_> {
         }
         self.locate(step.site, held);
         let result = self.act(step, &operands);
+        if loops::may_share_lists(self.code.plan, step) {
+            self.lists.cache.forget_writable();
+        }
         self.code.stakes = Stakes::default();
         for (temp, register) in step.result.leaves.iter().zip(result) {
             self.registers[temp.0] = Some(register);
@@ -281,6 +308,7 @@ impl Follower<'_, '_, '_> {
                 code.call_runtime(Export::TextNew, &[room])
             }
             (Action::Append, _) => code.call_runtime(Export::Append, &calls::flatten(operands)),
+            (Action::AppendChar, _) => text::append_char(code, operands),
             (Action::AppendHole, [text, value]) => text::append_hole(code, node, text, value),
             (action, _) => {
                 self.act_without_result(action, operands);

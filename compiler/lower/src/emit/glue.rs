@@ -1,7 +1,7 @@
 //! The functions through which the runtime calls Resid code. They hold nothing across a call.
 
 use super::writer::{Leaves, Val, WORD, Writer};
-use super::{calls, lists, objects};
+use super::{calls, freeing, lists, objects};
 use crate::ownership::Ownership;
 use crate::schedule::Callee;
 use crate::symbol::Routine;
@@ -26,6 +26,7 @@ pub(super) fn write(code: &mut Writer, ownership: &Ownership, routine: Routine) 
             None
         }
         Routine::Place(ty) => return lists::write_slow_path(code, ty, true),
+        Routine::Free(ty) => return freeing::write(code, ty),
         Routine::FailIndex => return lists::write_failure(code),
         Routine::Element(ty) => return lists::write_slow_path(code, ty, false),
     };

@@ -19,6 +19,9 @@ pub(super) struct Facts {
     pub len: Option<Value>,
     /// `direct` and `data`, which are only right together.
     pub storage: Option<[Value; 2]>,
+    /// `data` if the list is unshared and whole, and else null. Unlike the rest, this holds only until
+    /// the list may be shared.
+    pub writable: Option<Value>,
     /// The registers that equal a leaf of an element, each after its index and its offset.
     contents: Vec<(Index, u32, Value)>,
 }
@@ -43,6 +46,10 @@ impl ListCache {
         &mut self.0[position].1
     }
 
+    pub fn forget_writable(&mut self) {
+        self.0.iter_mut().for_each(|entry| entry.1.writable = None);
+    }
+
     /// Keeps what also holds on another way.
     pub fn meet(&mut self, other: &Self) {
         self.0.retain_mut(|(list, facts)| {
@@ -56,6 +63,7 @@ impl Facts {
     fn meet(&mut self, other: &Self) {
         self.len.take_if(|it| Some(*it) != other.len);
         self.storage.take_if(|it| Some(*it) != other.storage);
+        self.writable.take_if(|it| Some(*it) != other.writable);
         self.contents.retain(|it| other.contents.contains(it));
     }
 

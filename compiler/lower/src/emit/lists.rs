@@ -4,8 +4,8 @@
 //! element is loaded or stored only then, as Cranelift would compute it anew on each path.
 
 use super::list_cache::{Facts, Index, ListCache};
-use super::objects;
 use super::writer::{Area, Leaves, Likelihood, Val, WORD, Writer};
+use super::{counts, objects};
 use crate::symbol::{Routine, Symbol};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Signature, Value};
@@ -35,12 +35,6 @@ fn stride(code: &Writer, list: &Val) -> u32 {
     code.plan.layouts[code.plan.element_type(list.ty)].size
 }
 
-/// Only a list that is unshared and whole has a header of one.
-fn is_read_only(code: &mut Writer, list: &Val) -> Value {
-    let header = code.load(Area::Headers, WORD, list.only(), 0);
-    code.builder.ins().icmp_imm_u(IntCC::NotEqual, header, 1)
-}
-
 /// Whether the runtime may rather copy so few elements than keep their block.
 fn may_waste_room(code: &mut Writer, list: &Val, len: Value) -> Value {
     let slack = MAX_SMALL_SIZE / stride(code, list).max(1) as usize;
@@ -62,29 +56,12 @@ fn distance(code: &mut Writer, list: &Val, index: Value) -> Value {
     }
 }
 
-/// An unshared list, and the place for an element. `in_line` runs if there is no obstacle.
-fn place(
-    code: &mut Writer,
-    obstacles: &[Value],
-    list: &Val,
-    index: Value,
-    in_line: impl FnOnce(&mut Writer),
-) -> (Val, Value) {
-    let (other, done) = (code.cold_block(), code.block([WORD, WORD]));
-    code.divert_if_any(obstacles, other);
-    in_line(code);
-    let data = field(code, list, offset_of!(List, data));
-    code.jump(done, &[list.only(), data]);
-
-    code.enter(other);
-    code.call_aside(Routine::Place(list.ty), [list.only(), index]);
-    let placed: [_; 2] = code.buffered_words();
-    code.jump(done, &placed);
-    let (placed, distance) = (code.enter(done), distance(code, list, index));
-    (
-        Val::new(list.ty, [placed[0]]),
-        code.builder.ins().iadd(placed[1], distance),
-    )
+/// The outcome of making room for an element.
+struct Placed {
+    /// Unshared.
+    list: Val,
+    writable: Value,
+    address: Value,
 }
 
 /// Only for a whole list.
@@ -95,6 +72,63 @@ fn set_len(code: &mut Writer, list: &Val, len: Value) {
 }
 
 impl Lists {
+    /// What a loop carries of a list beside the list itself.
+    pub fn carry(&mut self, code: &mut Writer, list: Value) -> [Value; 2] {
+        let list = &Val::new(TypeId::INT, [list]);
+        let writable = self.cache.of(list.only()).writable.unwrap_or_else(|| {
+            let is_read_only = counts::is_read_only(code, list.only());
+            let (null, data) = (code.word(0), field(code, list, offset_of!(List, data)));
+            code.pick(is_read_only, null, data)
+        });
+        [self.len(code, list), writable]
+    }
+
+    /// Takes over what `carry` gave.
+    pub fn receive(&mut self, list: Value, [len, writable]: [Value; 2]) {
+        let facts = self.cache.of(list);
+        (facts.len, facts.writable) = (Some(len), Some(writable));
+    }
+
+    fn is_read_only(&mut self, code: &mut Writer, list: &Val) -> Value {
+        match self.cache.of(list.only()).writable {
+            Some(data) => code.builder.ins().icmp_imm_u(IntCC::Equal, data, 0),
+            None => counts::is_read_only(code, list.only()),
+        }
+    }
+
+    /// `data`, of a list that has been found not to be read-only.
+    fn own_data(&mut self, code: &mut Writer, list: &Val) -> Value {
+        let known = self.cache.of(list.only()).writable;
+        known.unwrap_or_else(|| field(code, list, offset_of!(List, data)))
+    }
+
+    /// `in_line` runs if there is no obstacle.
+    fn place(
+        &mut self,
+        code: &mut Writer,
+        obstacles: &[Value],
+        list: &Val,
+        index: Value,
+        in_line: impl FnOnce(&mut Writer),
+    ) -> Placed {
+        let (other, done) = (code.cold_block(), code.block([WORD; 3]));
+        code.divert_if_any(obstacles, other);
+        in_line(code);
+        let data = self.own_data(code, list);
+        code.jump(done, &[list.only(), data, data]);
+
+        code.enter(other);
+        code.call_aside(Routine::Place(list.ty), [list.only(), index]);
+        let [placed, base] = code.buffered_words();
+        let data = field(code, &Val::new(list.ty, [placed]), offset_of!(List, data));
+        code.jump(done, &[placed, data, base]);
+        let (placed, distance) = (code.enter(done), distance(code, list, index));
+        Placed {
+            list: Val::new(list.ty, [placed[0]]),
+            writable: placed[1],
+            address: code.builder.ins().iadd(placed[2], distance),
+        }
+    }
     pub fn len(&mut self, code: &mut Writer, list: &Val) -> Value {
         let load = || field(code, list, offset_of!(List, len));
         *self.cache.of(list.only()).len.get_or_insert_with(load)
@@ -141,6 +175,12 @@ impl Lists {
         index: Value,
         is_checked: bool,
     ) -> Val {
+        if let Some(writable) = self.cache.of(list.only()).writable {
+            if is_checked {
+                self.check_index(code, list, index);
+            }
+            return load_own_element(code, list, index, writable);
+        }
         let known = self.cache.of(list.only()).storage;
         let data = known.map_or_else(|| field(code, list, offset_of!(List, data)), |it| it[1]);
         let direct = known.map(|it| it[0]);
@@ -159,9 +199,7 @@ impl Lists {
                 code.fail_unless_below(index, len);
                 code.stay_cold();
             }
-            code.call_aside(Routine::Element(list.ty), [list.only(), index]);
-            let [_, base] = code.buffered_words();
-            smallvec![base]
+            base_in_patched(code, list, index)
         });
         // A list's `direct` is its length or zero. So after the slow path, no index uses the base.
         self.cache.of(list.only()).storage = direct.map(|direct| [direct, base[0]]);
@@ -187,18 +225,26 @@ impl Lists {
     }
 
     /// What is known of a list that has become another, in a new register.
-    fn carry_over(&mut self, old: &Val, new: &Val) -> &mut Facts {
+    fn carry_over(&mut self, old: &Val, new: &Val, writable: Option<Value>) -> &mut Facts {
         let mut facts = self.cache.of(old.only()).clone();
-        facts.storage = None;
+        self.cache.of(old.only()).writable = None;
+        (facts.storage, facts.writable) = (None, writable);
         let own = self.cache.of(new.only());
         *own = facts;
         own
     }
 
     fn replace(&mut self, code: &mut Writer, list: &Val, index: Value, element: &Val) -> Val {
-        let obstacle = is_read_only(code, list);
-        let (placed, address) = place(code, &[obstacle], list, index, |_| {});
-        let (position, facts) = (position(code, index), self.carry_over(list, &placed));
+        let obstacle = self.is_read_only(code, list);
+        let Placed {
+            list: placed,
+            writable,
+            address,
+        } = self.place(code, &[obstacle], list, index, |_| {});
+        let (position, facts) = (
+            position(code, index),
+            self.carry_over(list, &placed, Some(writable)),
+        );
         if code.plan.is_counted(element.ty) {
             let old = code.load_value(element.ty, address, 0);
             objects::release_all(code, &old);
@@ -223,17 +269,23 @@ impl Lists {
             self.len(code, list),
             field(code, list, offset_of!(List, capacity)),
         );
+        // A list that is not whole has no room.
+        let is_shared = match self.cache.of(list.only()).writable {
+            Some(_) => self.is_read_only(code, list),
+            None => counts::is_shared(code, list.only()),
+        };
         let obstacles = [
             code.builder.ins().icmp(IntCC::Equal, len, capacity),
-            objects::is_shared(code, list.only()),
+            is_shared,
         ];
         let longer = code.builder.ins().iadd_imm_u(len, 1);
-        let (placed, address) = place(code, &obstacles, list, len, |code| {
+        let placed = self.place(code, &obstacles, list, len, |code| {
             set_len(code, list, longer)
         });
-        code.store_value(element, address, 0);
-        self.carry_over(list, &placed).len = Some(longer);
-        placed
+        code.store_value(element, placed.address, 0);
+        self.carry_over(list, &placed.list, Some(placed.writable))
+            .len = Some(longer);
+        placed.list
     }
 
     /// The start and the length of a slice, whose bounds are clamped.
@@ -257,20 +309,27 @@ impl Lists {
             |code: &mut Writer| code.call_on_collection(list.ty, Export::ListSlice, list, &bounds);
         let is_plain = !code.plan.is_counted(code.plan.element_type(list.ty));
         if !(code.counts_in_line && is_plain && code.constant_bits(from.only()) == Some(0)) {
+            self.cache.forget_writable();
             return ask_runtime(code);
         }
         let (_, len) = self.span(code, list, from, to);
-        let obstacles = [is_read_only(code, list), may_waste_room(code, list, len)];
-        let (other, done) = (code.cold_block(), code.block([WORD]));
+        let obstacles = [
+            self.is_read_only(code, list),
+            may_waste_room(code, list, len),
+        ];
+        let (other, done) = (code.cold_block(), code.block([WORD; 2]));
         code.divert_if_any(&obstacles, other);
         set_len(code, list, len);
-        code.jump(done, &list.leaves);
+        let data = self.own_data(code, list);
+        code.jump(done, &[list.only(), data]);
 
         code.enter(other);
-        let prefix = ask_runtime(code);
-        code.jump(done, &prefix.leaves);
-        let prefix = Val::new(list.ty, code.enter(done));
-        self.carry_over(list, &prefix).len = Some(len);
+        let prefix = ask_runtime(code).only();
+        let [_, writable] = Self::default().carry(code, prefix);
+        code.jump(done, &[prefix, writable]);
+        let results = code.enter(done);
+        let prefix = Val::new(list.ty, [results[0]]);
+        self.carry_over(list, &prefix, Some(results[1])).len = Some(len);
         prefix
     }
 
@@ -319,6 +378,30 @@ impl Lists {
         };
         code.call_on_collection(ty, export, list, &arguments)
     }
+}
+
+/// An element that is in bounds, of a list that is likely to be writable.
+fn load_own_element(code: &mut Writer, list: &Val, index: Value, writable: Value) -> Val {
+    let is_null = |code: &mut Writer, data| code.builder.ins().icmp_imm_u(IntCC::Equal, data, 0);
+    let is_read_only = is_null(code, writable);
+    let base = code.amend(is_read_only, Likelihood::Rare, &[writable], |code| {
+        let data = field(code, list, offset_of!(List, data));
+        let is_patched = is_null(code, data);
+        let base = code.amend(is_patched, Likelihood::Rare, &[data], |code| {
+            base_in_patched(code, list, index)
+        });
+        code.stay_cold();
+        base
+    });
+    let distance = distance(code, list, index);
+    let address = code.builder.ins().iadd(base[0], distance);
+    code.load_value(code.plan.element_type(list.ty), address, 0)
+}
+
+fn base_in_patched(code: &mut Writer, list: &Val, index: Value) -> Leaves {
+    code.call_aside(Routine::Element(list.ty), [list.only(), index]);
+    let [_, base] = code.buffered_words();
+    smallvec![base]
 }
 
 /// Writes `Routine::FailIndex`.

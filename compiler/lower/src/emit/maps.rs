@@ -1,15 +1,52 @@
 //! Maps and sets, which are the runtime's.
 
-use super::objects;
-use super::writer::{Val, Writer};
+use super::writer::{Val, WORD, Writer};
+use super::{counts, objects};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
+use resid_graph::layout::Storage;
 use resid_graph::{Builtin, FAILURE_VARIANT, SUCCESS_VARIANT, TypeId};
 use resid_runtime::abi::Export;
 use resid_runtime::layout::Map;
 use std::mem::offset_of;
 
+/// The runtime's functions to find and to place a key that is passed as itself, if it has such.
+fn by_value(code: &Writer, key: &Val) -> Option<(Export, Export)> {
+    let layout = &code.plan.layouts[key.ty];
+    match (layout.storage, layout.width) {
+        (Storage::Int | Storage::UInt, 64) => Some((Export::MapFindWord, Export::MapPlaceWord)),
+        (Storage::Str | Storage::Bytes, _) => Some((Export::MapFindText, Export::MapPlaceText)),
+        _ => None,
+    }
+}
+
 pub(super) fn insert(code: &mut Writer, map: &Val, key: &Val, value: Option<&Val>) -> Val {
+    let Some(((_, place), value)) = by_value(code, key)
+        .zip(value)
+        .filter(|_| code.counts_in_line)
+    else {
+        return insert_by_address(code, map, key, value);
+    };
+    let (other, done) = (code.cold_block(), code.block([WORD]));
+    let is_read_only = counts::is_read_only(code, map.only());
+    code.divert_if_any(&[is_read_only], other);
+    let address = code
+        .call_on_collection(TypeId::INT, place, map, &key.leaves)
+        .only();
+    let old = code.load_value(value.ty, address, 0);
+    code.store_value(value, address, 0);
+    for (position, leaf) in code.plan.pointers(value.ty) {
+        objects::release(code, old.leaves[position], leaf.ty, true);
+    }
+    code.jump(done, &map.leaves);
+
+    code.enter(other);
+    let updated = insert_by_address(code, map, key, Some(value));
+    code.jump(done, &updated.leaves);
+    Val::new(map.ty, code.enter(done))
+}
+
+fn insert_by_address(code: &mut Writer, map: &Val, key: &Val, value: Option<&Val>) -> Val {
     let key = code.spill(0, key);
     let value = match value {
         Some(value) => code.spill(1, value),
@@ -20,8 +57,11 @@ pub(super) fn insert(code: &mut Writer, map: &Val, key: &Val, value: Option<&Val
 
 /// The address of a key's value, or null.
 fn find(code: &mut Writer, map: &Val, key: &Val) -> Value {
-    let key = code.spill(0, key);
-    code.call_on_collection(TypeId::INT, Export::MapFind, map, &[key])
+    let (export, key) = match by_value(code, key) {
+        Some((find, _)) => (find, key.only()),
+        None => (Export::MapFind, code.spill(0, key)),
+    };
+    code.call_on_collection(TypeId::INT, export, map, &[key])
         .only()
 }
 

@@ -12,12 +12,15 @@
 
 mod calls;
 mod convert;
+mod counts;
 mod follower;
+mod freeing;
 mod glue;
 mod integers;
 mod list_cache;
 mod lists;
 mod locations;
+mod loops;
 mod maps;
 mod numbers;
 mod objects;
@@ -60,7 +63,7 @@ pub(crate) fn function<'g>(
 ) -> Emitted<'g> {
     let mut code = Writer::new(plan, builder);
     // A call takes a fraction of the time to compile.
-    code.counts_in_line = !plan.options.debug && !plan.is_huge(schedule.function);
+    code.counts_in_line = plan.deserves_effort(schedule.function);
     let (slots, locations) = follower::follow(&mut code, schedule, abandoned);
     Emitted {
         symbols: code.finish(target),

@@ -1,11 +1,11 @@
-//! Objects: their counts, and making records, variants and closures.
+//! Objects: retaining and releasing them, and making records, variants and closures.
 
 use super::writer::{Area, Leaves, Likelihood, Val, WORD, Writer, register};
+use super::{counts, freeing};
 use crate::constant::{self, KnownLeaf};
 use crate::symbol::{Datum, Routine, Symbol};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32};
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::Value;
+use cranelift_codegen::ir::types::I8;
 use resid_graph::layout::Storage;
 use resid_graph::{NodeId, TypeId};
 use resid_runtime::abi::{self, Export};
@@ -24,43 +24,23 @@ fn unless_null(
     }
 }
 
-fn count(code: &mut Writer, object: Value) -> Value {
-    code.load(Area::Headers, I32, object, offset_of!(Header, count))
-}
-
-pub(super) fn is_shared(code: &mut Writer, object: Value) -> Value {
-    let count = count(code, object);
-    code.builder.ins().icmp_imm_u(IntCC::NotEqual, count, 1)
-}
-
-/// Gives the new count.
-fn add_to_count(code: &mut Writer, object: Value, change: i64) -> Value {
-    let count = count(code, object);
-    let count = code.builder.ins().iadd_imm_s(count, change);
-    code.store(Area::Headers, count, object, offset_of!(Header, count));
-    count
-}
-
 pub(super) fn retain(code: &mut Writer, pointer: Value, may_be_null: bool) {
     unless_null(code, pointer, may_be_null, |code| {
-        add_to_count(code, pointer, 1);
+        counts::add(code, pointer, 1);
     });
 }
 
 pub(super) fn release(code: &mut Writer, pointer: Value, ty: TypeId, may_be_null: bool) {
-    let hand_over = |code: &mut Writer, export| {
-        let descriptor = code.descriptor(ty);
-        code.call_runtime(export, &[pointer, descriptor])
-    };
     if !code.counts_in_line {
-        hand_over(code, Export::Release);
+        let descriptor = code.descriptor(ty);
+        code.call_runtime(Export::Release, &[pointer, descriptor]);
         return;
     }
     unless_null(code, pointer, may_be_null, |code| {
-        let count = add_to_count(code, pointer, -1);
-        let is_dead = code.builder.ins().icmp_imm_u(IntCC::Equal, count, 0);
+        let is_dead = counts::count_down(code, pointer);
         code.amend(is_dead, Likelihood::Rare, &[], |code| {
-            hand_over(code, Export::Free)
+            freeing::free(code, pointer, ty);
+            Leaves::new()
         });
     });
 }
@@ -177,7 +157,7 @@ pub(super) fn field(code: &mut Writer, record: &Val, index: usize) -> Val {
 /// The tag of a sum, given its object or that tag.
 pub(super) fn tag(code: &mut Writer, sum: &Val) -> Value {
     match code.plan.has_cell(sum.ty) {
-        true => code.load(Area::Headers, I32, sum.only(), offset_of!(Header, tag)),
+        true => counts::tag(code, sum.only()),
         false => sum.only(),
     }
 }

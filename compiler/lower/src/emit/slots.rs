@@ -1,8 +1,8 @@
 //! The slots of a frame: the steps that use them, and how the runtime finds what they hold.
 
 use super::locations::{Holding, Locations};
-use super::objects;
 use super::writer::{Area, Leaves, Likelihood, Val, WORD, Writer};
+use super::{counts, objects};
 use crate::ownership::LeafSet;
 use crate::schedule::{Moving, Schedule, SlotId};
 use crate::symbol::Datum;
@@ -123,7 +123,7 @@ impl<'s> Slots<'s> {
         let pointer = code.load(Area::Other, WORD, object, offset as usize);
         let tests: Leaves = objects
             .iter()
-            .map(|&it| objects::is_shared(code, it))
+            .map(|&it| counts::is_shared(code, it))
             .collect();
         let is_shared = tests
             .into_iter()

@@ -1,7 +1,7 @@
 //! The holes of f-strings, and the quick ways to read and extend text.
 
 use super::convert::resize;
-use super::objects;
+use super::counts;
 use super::writer::{Area, Leaves, Likelihood, Val, WORD, Writer};
 use crate::symbol::Datum;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -92,7 +92,7 @@ pub(super) fn append_char(code: &mut Writer, values: &[Val]) -> Leaves {
     // Code zero appends nothing, so it is the runtime's too.
     let before = code.builder.ins().iadd_imm_s(point, -1);
     let obstacles = [
-        objects::is_shared(code, text),
+        counts::is_shared(code, text),
         code.builder.ins().icmp(IntCC::Equal, len, capacity),
         code.compare_with(IntCC::UnsignedGreaterThanOrEqual, before, MAX_ASCII),
     ];

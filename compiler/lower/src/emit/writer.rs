@@ -13,7 +13,7 @@ use cranelift_codegen::ir::{
     TrapCode, Type, UserExternalName, Value,
 };
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_frontend::FunctionBuilder;
+use cranelift_frontend::{FunctionBuilder, Switch};
 use indexmap::IndexSet;
 use resid_graph::layout::Scalar;
 use resid_graph::{NodeId, TypeId};
@@ -22,6 +22,8 @@ use smallvec::SmallVec;
 
 /// The type of an address, and of an `Int`.
 pub(super) const WORD: Type = I64;
+/// So many cases are tested in turn, which the processor predicts better than a jump through a table.
+const MAX_TESTED_CASES: usize = 6;
 const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
 /// Kinds of memory that never overlap, so a store to one keeps what is known of the others.
 #[derive(Clone, Copy)]
@@ -138,8 +140,12 @@ impl<'g> Writer<'g, '_> {
         }
     }
 
-    /// `yes` if the condition is not zero, else `no`.
+    /// `yes` if the condition, which is a `Bool`, holds; else `no`.
     pub fn pick(&mut self, condition: Value, yes: Value, no: Value) -> Value {
+        let constants = [yes, no].map(|value| self.constant_bits(value));
+        if constants == [Some(1), Some(0)] && self.type_of(yes) == WORD {
+            return self.builder.ins().uextend(WORD, condition);
+        }
         if self.type_of(yes) != I128 {
             return self.builder.ins().select(condition, yes, no);
         }
@@ -335,6 +341,19 @@ impl Writer<'_, '_> {
 
     pub fn fork(&mut self, condition: Value, yes: Block, no: Block) {
         self.builder.ins().brif(condition, yes, &[], no, &[]);
+    }
+
+    pub fn switch(&mut self, tag: Value, cases: &[(u32, Block)], otherwise: Block) {
+        if cases.len() > MAX_TESTED_CASES {
+            let mut switch = Switch::new();
+            (cases.iter()).for_each(|&(case, block)| switch.set_entry(case.into(), block));
+            return switch.emit(&mut self.builder, tag, otherwise);
+        }
+        for &(case, block) in cases {
+            let is_it = self.compare_with(IntCC::Equal, tag, case.into());
+            self.divert_if_any(&[is_it], block);
+        }
+        self.jump(otherwise, &[]);
     }
 
     /// Ends a block whose last instruction never returns.

@@ -3,6 +3,7 @@
 //! Demands flow from uses back to definitions, across calls too, until nothing changes. Invariant: a
 //! jump never lends an argument that its own frame would have to release afterwards.
 
+use super::place::Place;
 use crate::plan::Plan;
 use resid_graph::{BinaryOp, Builtin, Graph, NodeId, Op, TypeId};
 use rustc_hash::FxHashMap;
@@ -219,15 +220,25 @@ impl Network<'_> {
     }
 
     /// The parameter or the constant that a value is a part of.
-    fn whole_of(&self, mut node: NodeId) -> Option<NodeId> {
+    fn whole_of(&self, node: NodeId) -> Option<NodeId> {
+        self.whole_within(node, MAX_TRACE)
+    }
+
+    fn whole_within(&self, mut node: NodeId, steps: usize) -> Option<NodeId> {
         let graph = self.graph;
-        for _ in 0..MAX_TRACE {
+        for steps_left in (0..steps).rev() {
             node = match graph.op(node) {
                 Op::Param | Op::Const | Op::FoldedCall => return Some(node),
                 Op::Local => graph.def(node)?,
                 Op::Binder | Op::FieldBinder(_) => *self.subjects.get(&node)?,
                 Op::Bind | Op::Pass | Op::Runtime | Op::Field(_) => graph.sole_input(node),
                 Op::Builtin(Builtin::ListIndex) => graph.access(node).collection,
+                Op::If => {
+                    let [yes, no] = Place::chosen_by(self.plan, node)?;
+                    let left = steps_left / 2;
+                    let whole = self.whole_within(yes.root, left);
+                    return whole.filter(|_| whole == self.whole_within(no.root, left));
+                }
                 _ => return None,
             };
         }

@@ -22,6 +22,17 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// The two places between which an `If` of a counted value chooses, if that is all that it does.
+    pub fn chosen_by(plan: &Plan, node: NodeId) -> Option<[Self; 2]> {
+        let (graph, choice) = (plan.graph, plan.graph.choice(node));
+        if graph.op(choice.condition) == Op::Is || !plan.is_counted(graph.ty(node)) {
+            return None;
+        }
+        Some([
+            Self::read_by(plan, choice.then)?,
+            Self::read_by(plan, choice.otherwise?)?,
+        ])
+    }
     pub fn whole(root: NodeId, ty: TypeId) -> Self {
         Self {
             root,

@@ -181,6 +181,8 @@ pub(crate) enum Action {
     NewText(usize),
     /// `[text, piece]`.
     Append,
+    /// `[text, code point]`.
+    AppendChar,
     /// `[text, value]`, as the site's `Format` shows it.
     AppendHole,
 }

@@ -22,8 +22,6 @@ pub(super) struct Variables<'g> {
     roots: FxHashMap<NodeId, Hold>,
     /// How much the function's callers hold.
     pub depth: usize,
-    /// Whether even scalars go into slots, since finding registers for so many would take too long.
-    is_huge: bool,
 }
 
 /// Whether a debugger can still see the frame after a value is taken.
@@ -41,13 +39,12 @@ impl<'g> Variables<'g> {
             lives: ownership.lives(function),
             roots: FxHashMap::default(),
             depth,
-            is_huge: ownership.plan.is_huge(function),
         }
     }
 
     /// Gives a root its value, to the end of the current scope.
     pub fn define(&mut self, frame: &mut Frame, root: NodeId, value: Value) {
-        let hold = match self.is_huge || self.plan.is_shown(root) {
+        let hold = match self.plan.is_shown(root) {
             true => frame.hold_in_slot(value, Some(root)),
             false => frame.hold(value, Some(root)),
         };

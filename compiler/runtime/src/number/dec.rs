@@ -5,6 +5,7 @@
 //! type's. Big integers keep their zeros so that adding two needs no power of ten to align them.
 
 use super::integer::Width;
+use super::limbs::Limbs;
 use crate::abort::Abort;
 use crate::{float, text};
 use alloc::format;
@@ -19,6 +20,8 @@ use num_traits::{One, Signed, Zero};
 const EXPONENT_LIMIT: i64 = 1_000_000;
 /// Arithmetic on a coefficient up to this size is quick, however it is done.
 const SHORT_BITS: u64 = 1024;
+/// A power of ten is estimated to so many more bits than a quotient by it needs.
+const GUARD_BITS: u64 = 128;
 
 /// A value of any `Dec(N)`: `coefficient * 10^exponent`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,10 +37,9 @@ impl Dec {
         if magnitude.is_zero() {
             return Ok(Dec::default());
         }
-        // One digit past the precision decides the rounding.
-        let surplus = digit_bounds(&magnitude).0 - i64::from(digits) - 1;
-        if surplus > i64::from(digits) && magnitude.bits() > SHORT_BITS {
-            magnitude = without_last_digits(&magnitude, surplus);
+        if let Some(surplus) = long_surplus(magnitude.bits(), digits) {
+            let quotient = without_last_digits(&magnitude, 0, surplus);
+            magnitude = quotient.unwrap_or_else(|| magnitude / power_of_ten(surplus));
             exponent = exponent.saturating_add(surplus);
         }
         if digit_bounds(&magnitude).1 > digits.into() {
@@ -60,6 +62,38 @@ impl Dec {
         } else {
             Err(Abort::DecExponent)
         }
+    }
+
+    /// The same, if the leading limbs of a long coefficient are enough to tell.
+    pub fn of_leading(
+        coefficient: Limbs,
+        exponent: i64,
+        digits: u32,
+    ) -> Option<Result<Dec, Abort>> {
+        let surplus = long_surplus(coefficient.bits(), digits)?;
+        let needed = (8 * (digits as usize + 4) + 2 * GUARD_BITS as usize) / 64;
+        let dropped = coefficient.magnitude.len().checked_sub(needed)?;
+        let bytes = coefficient.magnitude[dropped..]
+            .iter()
+            .flat_map(|limb| limb.to_le_bytes());
+        let leading = BigUint::from_bytes_le(&Vec::from_iter(bytes));
+        let quotient = without_last_digits(&leading, 64 * dropped as u64, surplus)?;
+        let sign = if coefficient.is_negative {
+            Sign::Minus
+        } else {
+            Sign::Plus
+        };
+        Some(Dec::new(
+            BigInt::from_biguint(sign, quotient),
+            exponent.saturating_add(surplus),
+            digits,
+        ))
+    }
+
+    /// Whether a `Dec(digits)` surely holds this integer as it is, with exponent 0.
+    pub fn is_big_integer(value: Limbs, digits: u32) -> bool {
+        let most = i64::from(digits).min(EXPONENT_LIMIT);
+        is_big_integer(value.bits(), value.twos()) && digits_of_bits(value.bits()).1 <= most
     }
 
     /// A value from what [`Dec::coefficient`] and [`Dec::exponent`] gave.
@@ -281,10 +315,17 @@ fn twos(number: &BigUint) -> u64 {
     number.trailing_zeros().unwrap_or(0)
 }
 
-/// `number / 10^count`, at a cost that mostly follows the size of the quotient.
-fn without_last_digits(number: &BigUint, count: i64) -> BigUint {
-    const GUARD_BITS: u64 = 128;
-    let precision = 4 * (digit_bounds(number).1 - count) as u64 + GUARD_BITS;
+/// How many digits of a long number can be cut off, if that is most of them. One digit past the
+/// precision decides the rounding.
+fn long_surplus(bits: u64, digits: u32) -> Option<i64> {
+    let surplus = digits_of_bits(bits).0 - i64::from(digits) - 1;
+    (surplus > i64::from(digits) && bits > SHORT_BITS).then_some(surplus)
+}
+
+/// A number over `10^count`, given without its lowest `dropped` bits, at a cost that follows the size
+/// of the quotient. Nothing, if that is too near a whole number to tell.
+fn without_last_digits(number: &BigUint, dropped: u64, count: i64) -> Option<BigUint> {
+    let precision = 4 * (digits_of_bits(number.bits() + dropped).1 - count) as u64 + GUARD_BITS;
     // The power lies between `low << shift` and `high << shift`.
     let (mut low, mut high, mut shift) = (BigUint::one(), BigUint::one(), 0);
     for bit in (0..=count.ilog2()).rev() {
@@ -298,19 +339,19 @@ fn without_last_digits(number: &BigUint, count: i64) -> BigUint {
         }
         shift = 2 * shift + cut;
     }
-    let top = number >> shift;
+    let top = number >> shift.checked_sub(dropped)?;
     let quotient = &top / low;
-    if quotient == top / high {
-        quotient
-    } else {
-        number / power_of_ten(count)
-    }
+    (quotient == top / high).then_some(quotient)
+}
+
+fn digit_bounds(number: &BigUint) -> (i64, i64) {
+    digits_of_bits(number.bits())
 }
 
 /// The least and the most decimal digits that a number of this many bits can have.
-fn digit_bounds(number: &BigUint) -> (i64, i64) {
+fn digits_of_bits(bits: u64) -> (i64, i64) {
     // log10(2) lies between these two billionths.
-    let bits = number.bits() as i64;
+    let bits = bits as i64;
     (
         (bits - 1) * 301_029_995 / 1_000_000_000 + 1,
         bits * 301_029_996 / 1_000_000_000 + 1,
@@ -319,6 +360,15 @@ fn digit_bounds(number: &BigUint) -> (i64, i64) {
 
 fn digit_count(number: &BigUint) -> i64 {
     let (least, most) = digit_bounds(number);
+    if least < most && number.bits() > SHORT_BITS {
+        // The logarithm tells, unless the number is very near a power of ten.
+        let shift = number.bits() - 64;
+        let leading = (number >> shift).iter_u64_digits().next().unwrap_or(1);
+        let logarithm = libm::log10(leading as f64) + shift as f64 * core::f64::consts::LOG10_2;
+        if (logarithm - libm::round(logarithm)).abs() > 1e-6 {
+            return logarithm as i64 + 1;
+        }
+    }
     (least..most)
         .find(|&count| *number < power_of_ten(count))
         .unwrap_or(most)

@@ -5,10 +5,13 @@
 //! link it.
 
 mod dec;
+mod fixed;
 mod integer;
+mod limbs;
 mod soft;
 
 pub use dec::Dec;
 pub use integer::{IntOp, Width};
+pub use limbs::Limbs;
 pub use num_bigint::BigInt;
 pub use soft::{FloatOp, Precision, quad_text};

@@ -4,10 +4,10 @@
 //! made whole only once sharing has cost it as much as the copy will. A new version takes over that
 //! *upkeep* from the old one, so no cost pays for two copies, whatever the order of use.
 
-use crate::layout::{LARGE_VALUE_SIZE, MAX_WASTE_FACTOR};
+use crate::layout::{LARGE_VALUE_SIZE, MAX_SMALL_SIZE, MAX_WASTE_FACTOR};
 
 /// Up to this size a copy is about as quick as sharing.
-pub const SMALL_SIZE: usize = 256;
+pub const SMALL_SIZE: usize = MAX_SMALL_SIZE;
 /// Patching one item of a list or a map.
 pub const PATCH: usize = SMALL_SIZE;
 /// Joining or cutting text.

@@ -4,9 +4,9 @@
 //! its three ways in are closed by [`linked`]. So the optimiser leaves all of it out.
 
 use super::abort::OrAbort;
-use super::memory;
+use super::numbers::{self, width};
 use super::text::TextRef;
-use super::value::{Stored, Type, UNSHARED};
+use super::value::{Stored, Type};
 use crate::abi::{Operation, UNORDERED};
 use crate::abort::Abort;
 use crate::layout::{Kind, Number};
@@ -28,51 +28,26 @@ enum Value {
     Integer(BigInt),
     Float(u128),
     Dec(Dec),
-}
-
-fn width(ty: Type) -> Width {
-    Width {
-        bits: ty.width,
-        signed: matches!(ty.kind, Kind::Int | Kind::WideInt),
-    }
+    /// Or a new object, which is that form.
+    Boxed(*mut Number),
 }
 
 /// The signed magnitude and the exponent of a number object.
 fn unbox(value: Stored) -> (BigInt, i64) {
-    let object = value.object().cast::<Number>();
-    // SAFETY: the limbs follow the struct, and are little-endian like the halves that make them.
-    let (number, halves) = unsafe {
-        (
-            &*object,
-            core::slice::from_raw_parts(object.add(1).cast::<u32>(), 2 * (*object).len),
-        )
-    };
-    let sign = if number.negative == 0 {
-        Sign::Plus
-    } else {
+    let (limbs, exponent) = numbers::parts(value);
+    let start = limbs.magnitude.as_ptr().cast::<u32>();
+    // SAFETY: limbs are little-endian, like the halves that make them.
+    let halves = unsafe { core::slice::from_raw_parts(start, 2 * limbs.magnitude.len()) };
+    let sign = if limbs.is_negative {
         Sign::Minus
+    } else {
+        Sign::Plus
     };
-    (BigInt::from_slice(sign, halves), number.exponent)
+    (BigInt::from_slice(sign, halves), exponent)
 }
 
 fn boxed(number: &BigInt, exponent: i64) -> *mut Number {
-    let limbs = number.iter_u64_digits();
-    let (len, negative) = (limbs.len(), number.is_negative().into());
-    let object = memory::allocate(size_of::<Number>() + 8 * len).cast::<Number>();
-    // SAFETY: the block is new, and has room for the struct and the limbs.
-    unsafe {
-        object.write(Number {
-            header: UNSHARED,
-            len,
-            negative,
-            exponent,
-        });
-        let start = object.add(1).cast::<u64>();
-        limbs
-            .enumerate()
-            .for_each(|(position, limb)| start.add(position).write(limb));
-    }
-    object
+    numbers::boxed(number.is_negative(), number.iter_u64_digits(), exponent)
 }
 
 fn integer(value: Stored) -> BigInt {
@@ -95,6 +70,7 @@ impl Value {
         let address = |object: *mut Number| object.expose_provenance() as u128;
         let bits = match self {
             Value::Float(bits) => bits,
+            Value::Boxed(object) => address(object),
             Value::Dec(number) => address(boxed(number.coefficient(), number.exponent())),
             Value::Integer(number) if ty.width > 128 => address(boxed(&number, 0)),
             Value::Integer(number) => {
@@ -104,7 +80,7 @@ impl Value {
             }
         };
         // SAFETY: the caller's promise.
-        unsafe { out.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), ty.size) }
+        unsafe { super::short::copy(&bits.to_le_bytes()[..ty.size], out) }
     }
 }
 
@@ -127,8 +103,7 @@ pub fn compare(a: Stored, b: Stored) -> Option<Ordering> {
     linked();
     match a.ty.kind {
         Kind::Float => Precision::of(a.ty.width).compare(a.bits(), b.bits()),
-        Kind::Dec => Some(dec(a).cmp(&dec(b))),
-        _ => Some(integer(a).cmp(&integer(b))),
+        _ => numbers::compare(a, b).or_else(|| Some(dec(a).cmp(&dec(b)))),
     }
 }
 
@@ -161,6 +136,9 @@ fn unary(operation: Operation, value: Stored) -> Result<Value, Abort> {
 }
 
 fn binary(op: IntOp, a: Stored, b: Stored) -> Result<Value, Abort> {
+    if let Some(object) = numbers::apply(op, a, b) {
+        return Ok(Value::Boxed(object));
+    }
     Ok(match a.ty.kind {
         Kind::Float => {
             let op = match op {
@@ -207,10 +185,17 @@ fn binary_op(operation: Operation) -> Option<IntOp> {
 }
 
 fn convert(value: Stored, to: Type) -> Result<Value, Abort> {
+    if let Some(object) = numbers::convert(value, to) {
+        return Ok(Value::Boxed(object));
+    }
     let (source, target) = (Precision::of(value.ty.width), Precision::of(to.width));
     Ok(match (value.ty.kind, to.kind) {
         (Kind::Str, _) => Value::Dec(Dec::parse(&TextRef::of(value), to.width)?),
-        (Kind::Dec, Kind::Dec) => Value::Dec(dec(value).round(to.width)?),
+        (Kind::Dec, Kind::Dec) => {
+            let (limbs, exponent) = numbers::parts(value);
+            let quick = Dec::of_leading(limbs, exponent, to.width);
+            Value::Dec(quick.unwrap_or_else(|| dec(value).round(to.width))?)
+        }
         (_, Kind::Dec) => Value::Dec(Dec::new(integer(value), 0, to.width)?),
         (Kind::Float, Kind::Float) => Value::Float(source.convert(value.bits(), target)),
         (Kind::Dec, Kind::Float) => Value::Float(target.round_dec(&dec(value))),

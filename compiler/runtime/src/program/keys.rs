@@ -22,20 +22,83 @@ pub struct Code {
 /// The highest byte of a text's code: its length if the rest are its bytes, and else all ones.
 const LENGTH_SHIFT: u32 = 56;
 
+/// What a map is searched for. Generated code passes words and texts as themselves.
+pub trait Key: Copy {
+    fn code(self) -> Code;
+
+    /// Whether it is the same as a key of its type.
+    fn is_same(self, stored: Stored) -> bool;
+}
+
+/// An integer of 64 bits.
+impl Key for u64 {
+    #[inline(always)]
+    fn code(self) -> Code {
+        Code {
+            bits: self,
+            is_exact: true,
+        }
+    }
+
+    #[inline(always)]
+    fn is_same(self, stored: Stored) -> bool {
+        // SAFETY: the other key is a word too.
+        self == unsafe { stored.address().cast::<u64>().read() }
+    }
+}
+
+impl Key for TextRef {
+    #[inline(always)]
+    fn code(self) -> Code {
+        let length = (self.len() as u64) << LENGTH_SHIFT;
+        let whole = self.as_word().map(|bytes| bytes | length);
+        Code::of(whole, || hash_text(self))
+    }
+
+    #[inline(always)]
+    fn is_same(self, stored: Stored) -> bool {
+        self.equals(TextRef::of(stored))
+    }
+}
+
+impl Key for Stored {
+    #[inline(always)]
+    fn code(self) -> Code {
+        code(self)
+    }
+
+    /// Apart, so that the search around it stays small enough to inline.
+    #[inline(never)]
+    fn is_same(self, stored: Stored) -> bool {
+        same(self, stored)
+    }
+}
+
+impl Code {
+    #[inline(always)]
+    fn of(whole: Option<u64>, hash: impl FnOnce() -> u64) -> Self {
+        Self {
+            bits: whole.unwrap_or_else(|| hash() | u64::MAX << LENGTH_SHIFT),
+            is_exact: whole.is_some(),
+        }
+    }
+}
+
 #[inline(always)]
 pub fn code(key: Stored) -> Code {
     let whole = match key.ty.kind {
         Kind::Bool | Kind::Int | Kind::UInt if key.ty.size <= 8 => Some(key.bits() as u64),
-        Kind::Str | Kind::Bytes => {
-            let length = (TextRef::of(key).len() as u64) << LENGTH_SHIFT;
-            TextRef::of(key).as_word().map(|bytes| bytes | length)
-        }
+        Kind::Str | Kind::Bytes => return TextRef::of(key).code(),
         _ => None,
     };
-    Code {
-        bits: whole.unwrap_or_else(|| hash(key) | u64::MAX << LENGTH_SHIFT),
-        is_exact: whole.is_some(),
-    }
+    Code::of(whole, || hash(key))
+}
+
+#[inline(never)]
+fn hash_text(text: TextRef) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(&text);
+    hasher.finish()
 }
 
 #[inline(never)]
@@ -67,7 +130,7 @@ fn feed(key: Stored, hasher: &mut impl Hasher) {
 pub fn same(a: Stored, b: Stored) -> bool {
     match a.ty.kind {
         Kind::Bool | Kind::Int | Kind::UInt => a.bits() == b.bits(),
-        Kind::Str | Kind::Bytes => a.object() == b.object() || *TextRef::of(a) == *TextRef::of(b),
+        Kind::Str | Kind::Bytes => TextRef::of(a).equals(TextRef::of(b)),
         _ => same_other(a, b),
     }
 }

@@ -21,6 +21,9 @@ use core::ptr;
 /// The key of a base's first element, which leaves keys for all that can be put before it.
 const ORIGIN: u64 = 1 << 62;
 
+/// The room with which a list of pieces starts.
+const FEW_TEXTS: usize = 8;
+
 /// A reference to a list, for generated code.
 #[repr(transparent)]
 #[must_use]
@@ -89,7 +92,23 @@ impl OwnedList {
     }
 
     pub fn of_texts(texts: impl IntoIterator<Item = OwnedText>) -> Self {
-        Self::of_words(Vec::from_iter(texts).into_iter())
+        const STRIDE: usize = size_of::<OwnedText>();
+        let mut list = whole_list::allocate(Room::back(FEW_TEXTS), STRIDE);
+        // SAFETY: the list is new, and its elements follow it in a block of its capacity.
+        unsafe {
+            for text in texts {
+                let len = (*list).len;
+                if len == (*list).capacity {
+                    let size = |room| memory::object_size(size_of::<List>(), room, STRIDE);
+                    list = memory::grow(list.cast(), size(len), size(2 * len)).cast();
+                    ((*list).data, (*list).capacity) = (list.add(1).cast(), 2 * len);
+                }
+                (*list).data.cast::<OwnedText>().add(len).write(text);
+                (*list).len += 1;
+            }
+            (*list).direct = (*list).len;
+        }
+        Self(list)
     }
 
     pub fn of_words<T>(words: impl ExactSizeIterator<Item = T>) -> Self {

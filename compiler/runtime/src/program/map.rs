@@ -65,7 +65,7 @@ impl MapRef {
     }
 
     #[inline]
-    fn as_whole(self) -> Option<WholeMap> {
+    pub fn as_whole(self) -> Option<WholeMap> {
         let Self { object, ty } = self;
         (self.fields().header.tag == Form::Whole as u32).then_some(WholeMap { object, ty })
     }
@@ -304,6 +304,25 @@ impl MapRef {
         map
     }
 
+    /// The entry for a new key, in a map that is whole and unshared. It has zeros for its value.
+    ///
+    /// # Safety
+    /// The key's references become the map's.
+    #[inline(never)]
+    pub unsafe fn place(self, key: Stored, code: Code) -> Entry {
+        // SAFETY: the caller's promise, and the value's place holds nothing yet.
+        unsafe {
+            let entry = self.push(key, code.bits);
+            if let Some(value) = entry.value() {
+                match value.ty.size {
+                    8 => value.address().write_bytes(0, 8),
+                    size => value.address().write_bytes(0, size),
+                }
+            }
+            entry
+        }
+    }
+
     /// Gives a set a copy of an element of another, as the oldest that it has.
     pub fn insert_oldest(self, element: Stored) -> Self {
         let (set, code) = (self.open(), keys::code(element));
@@ -321,6 +340,7 @@ impl MapRef {
         set
     }
 
+    #[inline]
     fn take_stamp(self) -> i64 {
         // SAFETY: the map is unshared.
         let next = unsafe { &mut (*self.object).next_stamp };

@@ -1,10 +1,12 @@
 //! The map and set builtins as generated code calls them.
 
+use super::keys::Key;
 use super::list::OwnedList;
 use super::map::MapRef;
 use super::release;
+use super::text::{OwnedText, TextRef};
 use super::value::{Stored, Type};
-use super::whole_map::{self, Entry};
+use super::whole_map::{self, Entry, WholeMap};
 use crate::layout::Map;
 use alloc::vec::Vec;
 use core::ptr;
@@ -18,10 +20,65 @@ extern "C" fn resid_map_new() -> *mut Map {
 }
 
 #[unsafe(no_mangle)]
+#[inline(never)]
 unsafe extern "C" fn resid_map_find(map: *mut Map, ty: Type, key: *const u8) -> *mut u8 {
     // SAFETY: the arguments are as `abi` lists them.
     let (map, key) = unsafe { (MapRef::new(map, ty), Stored::new(key, ty.element())) };
     map.find(key).map_or(ptr::null_mut(), Entry::value_address)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn resid_map_find_word(map: *mut Map, ty: Type, key: u64) -> *mut u8 {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { find(map, ty, key) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn resid_map_find_text(map: *mut Map, ty: Type, key: TextRef) -> *mut u8 {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { find(map, ty, key) }
+}
+
+/// # Safety
+/// The map has this type, and keys that are stored as this one is.
+#[inline(always)]
+unsafe fn find(map: *mut Map, ty: Type, key: impl Key) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match MapRef::new(map, ty).as_whole() {
+            Some(whole) => (whole.look_up(key)).map_or(ptr::null_mut(), Entry::value_address),
+            None => resid_map_find(map, ty, (&raw const key).cast()),
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn resid_map_place_word(map: *mut Map, ty: Type, key: u64) -> *mut u8 {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { place(map, ty, key, || {}) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn resid_map_place_text(map: *mut Map, ty: Type, key: OwnedText) -> *mut u8 {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { place(map, ty, key.borrow(), || key.release()) }
+}
+
+/// # Safety
+/// As for `find`, and the map is whole and unshared. The key is the map's, or else `release` runs.
+#[inline(always)]
+unsafe fn place(object: *mut Map, ty: Type, key: impl Key, release: impl FnOnce()) -> *mut u8 {
+    if let Some(entry) = (WholeMap { object, ty }).look_up(key) {
+        release();
+        return entry.value_address();
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        let stored = Stored::new((&raw const key).cast(), ty.element());
+        MapRef::new(object, ty)
+            .place(stored, key.code())
+            .value_address()
+    }
 }
 
 #[unsafe(no_mangle)]

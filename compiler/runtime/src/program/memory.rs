@@ -166,6 +166,12 @@ extern "C" fn resid_allocate(size: usize) -> *mut u8 {
     allocate(size)
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn resid_deallocate(block: *mut u8, size: usize) {
+    // SAFETY: the arguments are as `abi` lists them.
+    unsafe { deallocate(block, size) }
+}
+
 /// Serves the runtime's own vectors and tables, which are not objects.
 struct System;
 

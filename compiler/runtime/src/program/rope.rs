@@ -5,13 +5,12 @@
 //! parts whose heights differ by at most one, and its leaves are whole or slices. Invariant: a
 //! program never holds a node, so only a rope is ever flattened, and a tree stays balanced.
 
-use super::copies;
 use super::costs::{self, SMALL_SIZE};
 use super::text::{OwnedText, TextRef, UNCOUNTED, overlap};
+use super::{copies, short};
 use crate::abort::Abort;
 use crate::{sequence, text};
 use core::ops::Range;
-use memchr::memmem;
 
 /// The most bytes of a rope's front or back.
 const MAX_END_SIZE: usize = 128;
@@ -23,7 +22,18 @@ type Part = Option<OwnedText>;
 /// `target + piece`, where the piece stays its holder's and may be the target itself.
 #[inline]
 pub fn concat(target: OwnedText, piece: TextRef) -> OwnedText {
-    if target.is_writable() && piece.len() <= SMALL_SIZE && !target.borrow().is(piece) {
+    if piece.len() > short::MAX_SIZE || !target.has_room(piece.len()) || target.borrow().is(piece) {
+        return concat_with_calls(target, piece);
+    }
+    // SAFETY: there is room, and the piece is another text.
+    unsafe { target.put(piece.short_bytes(), piece.is_plain()) }
+}
+
+/// Apart, so that the commonest case need save no registers.
+#[inline(never)]
+fn concat_with_calls(target: OwnedText, piece: TextRef) -> OwnedText {
+    let is_copied = target.is_writable() || target.borrow().len() <= SMALL_SIZE;
+    if is_copied && (1..=SMALL_SIZE).contains(&piece.len()) && !target.borrow().is(piece) {
         return target.append_text(piece);
     }
     concat_other(target, piece.share())
@@ -242,7 +252,7 @@ pub fn char_at(text: TextRef, index: i64) -> Result<i64, Abort> {
 }
 
 /// The code points at these positions of text that has been counted.
-#[inline]
+#[inline(always)]
 pub fn slice(text: TextRef, positions: Range<usize>) -> OwnedText {
     if text.is_plain() && positions.len() <= SMALL_SIZE {
         return text.part(&text[positions]);
@@ -319,7 +329,7 @@ pub fn find(text: TextRef, needle: &[u8], offset: usize) -> Option<usize> {
             true => text.len().min(offset + reach),
             false => text.len(),
         };
-        let found = memmem::find(&text.read(offset..end), needle);
+        let found = text::find(&text.read(offset..end), needle);
         if found.is_some() || end == text.len() {
             return found;
         }

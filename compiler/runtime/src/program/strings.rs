@@ -3,7 +3,7 @@
 use super::abort::OrAbort;
 use super::list::{OwnedList, Texts};
 use super::text::{OwnedText, TextRef};
-use super::{costs, rope};
+use super::{costs, rope, short};
 use crate::{float, order, sequence, text};
 
 #[unsafe(no_mangle)]
@@ -13,11 +13,14 @@ extern "C" fn resid_text_new(capacity: usize) -> OwnedText {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_text_equal(left: TextRef, right: TextRef) -> bool {
-    left.len() == right.len() && *left == *right
+    left.equals(right)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_text_compare(left: TextRef, right: TextRef) -> i64 {
+    if left.is_whole() && right.is_whole() {
+        return left[..].cmp(&right) as i64;
+    }
     let common = left.len().min(right.len());
     let order = left.read(0..common).cmp(&right.read(0..common));
     order.then(left.len().cmp(&right.len())) as i64
@@ -74,7 +77,7 @@ extern "C" fn resid_str_index_of(subject: TextRef, needle: TextRef, from: i64) -
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_from_code(code: i64) -> OwnedText {
-    resid_append_char(OwnedText::with_capacity(4), code)
+    OwnedText::of_bytes(text::encode(code, &mut [0; 4]), false)
 }
 
 #[unsafe(no_mangle)]
@@ -84,13 +87,13 @@ extern "C" fn resid_str_contains(subject: TextRef, needle: TextRef) -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_starts_with(subject: TextRef, prefix: TextRef) -> bool {
-    prefix.len() <= subject.len() && *subject.read(0..prefix.len()) == *prefix
+    prefix.len() <= subject.len() && short::same(&subject.read(0..prefix.len()), &prefix)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_ends_with(subject: TextRef, suffix: TextRef) -> bool {
     let start = subject.len().checked_sub(suffix.len());
-    start.is_some_and(|start| *subject.read(start..subject.len()) == *suffix)
+    start.is_some_and(|start| short::same(&subject.read(start..subject.len()), &suffix))
 }
 
 #[unsafe(no_mangle)]
@@ -105,6 +108,10 @@ extern "C" fn resid_str_replace(subject: TextRef, old: TextRef, new: TextRef) ->
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_str_split(subject: TextRef, separator: TextRef) -> OwnedList {
+    // Then the pieces too are known to be ASCII, if they are.
+    if subject.len() <= costs::SMALL_SIZE {
+        subject.count();
+    }
     OwnedList::of_texts(text::split(&subject, &separator).map(|piece| subject.part(piece)))
 }
 

@@ -5,8 +5,8 @@
 //! slice of a whole copy when all of its bytes are wanted, or its upkeep has paid for that.
 
 use super::value::{Stored, UNSHARED};
-use super::{copies, costs, memory};
-use crate::layout::{Form, Header, SharedText, Text};
+use super::{characters, copies, costs, memory, short};
+use crate::layout::{Form, Header, MAX_SMALL_SIZE, SharedText, Text};
 use crate::text::{self, Indexed, Mending};
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -16,6 +16,8 @@ use core::ptr;
 
 /// The struct, and the NUL after the bytes.
 const FIXED_SIZE: usize = size_of::<Text>() + 1;
+/// A copy that is made to be appended to has at least this room, as more is likely to follow.
+const LEAST_GROWN: usize = 15;
 /// Shorter text is decoded from its start each time.
 const LEAST_INDEXED: usize = 32;
 
@@ -110,6 +112,14 @@ impl TextRef {
         unsafe { core::slice::from_raw_parts(self.fields().data, self.len()) }
     }
 
+    /// The same for text of at most `MAX_SMALL_SIZE` bytes, which is never joined.
+    #[inline(always)]
+    pub fn short_bytes<'a>(self) -> &'a [u8] {
+        assert!(self.len() <= MAX_SMALL_SIZE);
+        // SAFETY: so many bytes lie there, and stay there.
+        unsafe { core::slice::from_raw_parts(self.fields().data, self.len()) }
+    }
+
     /// Some of the bytes, at a cost that follows their number.
     #[inline]
     pub fn read<'a>(self, range: Range<usize>) -> Cow<'a, [u8]> {
@@ -144,6 +154,23 @@ impl TextRef {
         (self.len() < size_of::<u64>()).then(|| word & ((1 << (8 * self.len())) - 1))
     }
 
+    /// Whether the two have the same bytes.
+    #[inline(always)]
+    pub fn equals(self, other: Self) -> bool {
+        if self.len() != other.len() {
+            return false;
+        }
+        match (self.as_word(), other.as_word()) {
+            (Some(own), Some(others)) => own == others,
+            _ => self.is(other) || self.equals_long(other),
+        }
+    }
+
+    #[inline(never)]
+    fn equals_long(self, other: Self) -> bool {
+        short::same(&self, &other)
+    }
+
     /// Whether all of it is already known to be ASCII.
     #[inline]
     pub fn is_plain(self) -> bool {
@@ -151,6 +178,7 @@ impl TextRef {
     }
 
     /// Another reference to the same object.
+    #[inline]
     pub fn share(self) -> OwnedText {
         // SAFETY: the object is alive.
         unsafe { (*self.0).header.count += 1 };
@@ -158,19 +186,28 @@ impl TextRef {
     }
 
     /// A part of this text as whole text of its own.
-    #[inline]
+    #[inline(always)]
     pub fn part(self, bytes: &[u8]) -> OwnedText {
         if bytes.len() == self.len() {
             return self.share();
         }
         copies::count(bytes.len());
-        OwnedText::with_capacity(bytes.len()).append(bytes, self.is_plain())
+        OwnedText::of_bytes(bytes, self.is_plain())
     }
 
     /// The number of code points.
-    #[inline]
+    #[inline(always)]
     pub fn count(self) -> usize {
-        if self.is_plain() || self.is_whole() {
+        if self.is_plain() {
+            self.len()
+        } else {
+            self.count_other()
+        }
+    }
+
+    #[inline(never)]
+    fn count_other(self) -> usize {
+        if self.is_whole() {
             return self.indexed().count;
         }
         if self.shared().code_points == UNCOUNTED {
@@ -379,7 +416,7 @@ fn slice_fields(base: TextRef, bytes: Range<usize>, skipped: usize, count: usize
 impl From<&[u8]> for OwnedText {
     #[inline]
     fn from(bytes: &[u8]) -> Self {
-        Self::with_capacity(bytes.len()).append(bytes, false)
+        Self::of_bytes(bytes, false)
     }
 }
 
@@ -415,6 +452,16 @@ impl OwnedText {
             object.add(1).cast::<u64>().write(0);
         }
         Self(TextRef(object))
+    }
+
+    /// Whole text that has these bytes. `plain` vouches for ASCII.
+    #[inline(always)]
+    pub fn of_bytes(bytes: &[u8], plain: bool) -> Self {
+        match characters::text_of(bytes) {
+            Some(constant) => TextRef(constant).share(),
+            // SAFETY: the text is new, and has room.
+            None => unsafe { Self::with_capacity(bytes.len()).put(bytes, plain) },
+        }
     }
 
     /// The parts one after another, which have so many code points.
@@ -456,6 +503,7 @@ impl OwnedText {
         self.0.0
     }
 
+    #[inline]
     pub fn release(self) {
         // SAFETY: this is our reference to give up.
         unsafe {
@@ -484,27 +532,32 @@ impl OwnedText {
     /// Appends bytes, in place or to a whole copy. They lie outside this text, unless it is shared.
     /// `plain` vouches for ASCII.
     #[inline]
-    pub fn append(mut self, piece: &[u8], plain: bool) -> Self {
-        self = self.reserve(piece.len());
-        // SAFETY: the object is unshared and has room.
+    pub fn append(self, piece: &[u8], plain: bool) -> Self {
+        // SAFETY: `reserve` makes it so.
+        unsafe { self.reserve(piece.len()).put(piece, plain) }
+    }
+
+    /// Whether so many bytes can be appended where it lies.
+    #[inline(always)]
+    pub fn has_room(&self, extra: usize) -> bool {
+        let fields = self.0.fields();
+        self.is_writable() && fields.capacity - fields.len >= extra
+    }
+
+    /// # Safety
+    /// It has room for the piece, which lies outside it.
+    #[inline(always)]
+    pub unsafe fn put(self, piece: &[u8], plain: bool) -> Self {
+        // SAFETY: the caller's promise.
         unsafe {
-            let end = self.0.fields().data.add(self.0.len());
-            match piece.len() {
-                0 => {}
-                // These three places cover so short a piece, and need no call.
-                size @ 1..4 => {
-                    for at in [0, size / 2, size - 1] {
-                        end.add(at).write(piece[at]);
-                    }
-                }
-                size => end.copy_from_nonoverlapping(piece.as_ptr(), size),
-            }
-            end.add(piece.len()).write(0);
             let fields = &mut *self.0.0;
+            let end = fields.data.add(fields.len);
             if plain && fields.ascii == fields.len {
                 fields.ascii += piece.len();
             }
             fields.len += piece.len();
+            end.add(piece.len()).write(0);
+            short::copy(piece, end);
         }
         self
     }
@@ -512,8 +565,7 @@ impl OwnedText {
     /// The same bytes, whole, unshared and with room for so many more.
     #[inline]
     pub fn reserve(self, extra: usize) -> Self {
-        let fields = self.0.fields();
-        match self.is_writable() && fields.capacity - fields.len >= extra {
+        match self.has_room(extra) {
             true => self,
             false => self.make_room(extra),
         }
@@ -524,11 +576,11 @@ impl OwnedText {
         let Text { len, capacity, .. } = *self.0.fields();
         if !self.is_writable() {
             copies::count(len);
-            let copy = Self::with_capacity(len + extra).append_text(self.0);
+            let copy = Self::with_capacity(LEAST_GROWN.max(len + extra)).append_text(self.0);
             self.release();
             return copy;
         }
-        let (new_capacity, size) = sizes((len + extra).max(2 * len));
+        let (new_capacity, size) = sizes((len + extra).max(2 * len).max(LEAST_GROWN));
         // SAFETY: the object is unshared, and was allocated with its capacity.
         unsafe {
             let object = memory::grow(self.0.0.cast(), sizes(capacity).1, size).cast::<Text>();

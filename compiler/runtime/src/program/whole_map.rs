@@ -1,16 +1,19 @@
 //! Maps and sets that have their own dense array of entries, and a hash table of their positions.
 //!
-//! Invariant: the table, once there is one, lists exactly the entries.
+//! Invariant: the table, once there is one, lists exactly the entries. A small map does without.
 
-use super::keys::{self, Code};
+use super::keys::{self, Code, Key};
 use super::table::Table;
 use super::value::{Item, Stored, Type, UNSHARED};
 use super::{copies, fatal, memory, release};
 use crate::layout::{Derived, Map};
 use alloc::boxed::Box;
+
 use core::ptr;
 
 const LEAST_CAPACITY: usize = 4;
+/// So many entries are searched one by one, which spares making a table and copying it.
+const MAX_UNLISTED: usize = 6;
 
 /// The place of an entry, and the type of its map.
 #[derive(Clone, Copy)]
@@ -120,6 +123,13 @@ impl WholeMap {
         unsafe { &mut *self.fields().table.cast() }
     }
 
+    /// The table, if there is one.
+    #[inline]
+    fn listing(self) -> Option<&'static mut Table> {
+        // SAFETY: the map owns this box.
+        unsafe { self.fields().table.cast::<Table>().as_mut() }
+    }
+
     #[cold]
     fn build_table(self) {
         let mut table = Box::new(Table::with_capacity(self.len()));
@@ -132,9 +142,9 @@ impl WholeMap {
 
     /// The position of the key's entry.
     #[inline(always)]
-    pub fn find(self, key: Stored, code: Code) -> Option<usize> {
-        if self.len() == 0 {
-            return None;
+    pub fn find(self, key: impl Key, code: Code) -> Option<usize> {
+        if self.len() <= MAX_UNLISTED {
+            return self.scan(key);
         }
         let is_wanted = |position| code.is_exact || self.has_key_at(position, key);
         self.table().find(code.bits, is_wanted)
@@ -143,15 +153,24 @@ impl WholeMap {
     /// The same, without making the table of a constant.
     pub fn peek(self, key: Stored, code: Code) -> Option<usize> {
         match self.fields().table.is_null() {
-            true => (0..self.len()).find(|&position| self.has_key_at(position, key)),
+            true => self.scan(key),
             false => self.find(key, code),
         }
     }
 
-    /// Apart, so that the search around it stays small enough to inline.
-    #[inline(never)]
-    fn has_key_at(&self, position: usize, key: Stored) -> bool {
-        keys::same(key, self.entry(position).key())
+    #[inline(always)]
+    pub fn look_up(self, key: impl Key) -> Option<Entry> {
+        Some(self.entry(self.find(key, key.code())?))
+    }
+
+    #[inline(always)]
+    fn scan(self, key: impl Key) -> Option<usize> {
+        (0..self.len()).find(|&position| self.has_key_at(position, key))
+    }
+
+    #[inline(always)]
+    fn has_key_at(self, position: usize, key: impl Key) -> bool {
+        key.is_same(self.entry(position).key())
     }
 
     /// The same entries at the same positions, unshared. It consumes one reference.
@@ -170,7 +189,7 @@ impl WholeMap {
                 (*object).len = self.len();
                 (*object).next_stamp = self.fields().next_stamp;
                 // A copy must cost what the entries do, not what the map once held.
-                if !self.table().is_sparse() {
+                if self.len() > MAX_UNLISTED && !self.table().is_sparse() {
                     (*object).table = Box::into_raw(Box::new(self.table().clone())).cast();
                 }
             }
@@ -203,7 +222,9 @@ impl WholeMap {
         if position == self.fields().capacity {
             self.resize(LEAST_CAPACITY.max(2 * position));
         }
-        self.table().add(code, position);
+        if position >= MAX_UNLISTED || self.listing().is_some() {
+            self.table().add(code, position);
+        }
         // SAFETY: the map is unshared and has room.
         unsafe { (*self.object).len += 1 };
         self.entry(position)
@@ -213,11 +234,13 @@ impl WholeMap {
     pub fn remove(self, position: usize) {
         let last = self.len() - 1;
         let (entry, moved, item) = (self.entry(position), self.entry(last), Item::of(self.ty));
-        self.table().remove(entry.code(), position);
-        if position != last {
-            let code = moved.code();
-            self.table().remove(code, last);
-            self.table().add(code, position);
+        if let Some(table) = self.listing() {
+            table.remove(entry.code(), position);
+            if position != last {
+                let code = moved.code();
+                table.remove(code, last);
+                table.add(code, position);
+            }
         }
         // SAFETY: the map is unshared, and the released entry is overwritten or left behind.
         unsafe {
@@ -235,9 +258,9 @@ impl WholeMap {
         } else {
             let old = self.entry(position);
             // Among the versions of a map, one stamp means one key.
-            if old.stamp() != new.stamp() {
-                self.table().remove(old.code(), position);
-                self.table().add(new.code(), position);
+            if let Some(table) = self.listing().filter(|_| old.stamp() != new.stamp()) {
+                table.remove(old.code(), position);
+                table.add(new.code(), position);
             }
             // SAFETY: the map is unshared, and the entry is overwritten next.
             unsafe { release::items(item, old.address, 1) };

@@ -4,6 +4,7 @@
 //! points are all single bytes needs no index. Other text keeps *marks*: the byte offset of every
 //! sixteenth code point. Invariant: appending never invalidates a mark, so they only ever grow.
 
+use super::search::find;
 use crate::abort::Abort;
 use crate::sequence;
 use alloc::vec::Vec;
@@ -133,7 +134,11 @@ impl Indexed<'_> {
             return -1;
         }
         let rest = &self.bytes[self.offset(from as usize)..];
-        memchr::memmem::find(rest, needle).map_or(-1, |found| from + count(&rest[..found]) as i64)
+        let passed = |distance| match self.count == self.bytes.len() {
+            true => distance,
+            false => count(&rest[..distance]),
+        };
+        find(rest, needle).map_or(-1, |distance| from + passed(distance) as i64)
     }
 
     /// The byte at which the code point at a position starts, or at the count the end.

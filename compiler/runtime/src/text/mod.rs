@@ -6,15 +6,19 @@
 mod index;
 mod mended;
 mod owned;
+mod search;
 
 pub use index::{Indexed, count, count_after_append, extend_marks};
 pub use mended::{Mending, characters};
 pub use owned::Text;
+pub use search::find;
 
 use crate::abort::Abort;
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use memchr::memmem;
+use search::find_byte;
 use sha2::{Digest, Sha256};
 
 /// `str_from_code`, written into the buffer.
@@ -32,7 +36,7 @@ pub fn encode(code: i64, buffer: &mut [u8; 4]) -> &[u8] {
 
 /// `str_contains`.
 pub fn contains(text: &[u8], needle: &[u8]) -> bool {
-    memmem::find(text, needle).is_some()
+    find(text, needle).is_some()
 }
 
 /// `str_count`.
@@ -54,7 +58,17 @@ pub fn split<'a>(text: &'a [u8], separator: &'a [u8]) -> impl Iterator<Item = &'
 
 /// Offsets of the needle, from the left and without overlap. An empty one is nowhere.
 fn matches<'a>(text: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = usize> {
-    memmem::find_iter(text, needle).take_while(move |_| !needle.is_empty())
+    let finder = (needle.len() > 1).then(|| Box::new(memmem::Finder::new(needle)));
+    let mut start = 0;
+    core::iter::from_fn(move || {
+        let distance = match &finder {
+            Some(finder) => finder.find(&text[start..]),
+            None => find_byte(&text[start..], *needle.first()?),
+        };
+        let offset = start + distance?;
+        start = offset + needle.len();
+        Some(offset)
+    })
 }
 
 /// `str_replace`.
@@ -127,17 +141,24 @@ pub fn repeat(text: &[u8], times: i64) -> Result<Vec<u8>, Abort> {
 }
 
 /// `str_parse_int`, or `None` where `str_is_int` is false.
+#[inline]
 pub fn parse_int(text: &[u8]) -> Option<i64> {
+    /// No number of so many digits overflows.
+    const SAFE_DIGITS: usize = i64::MAX.ilog10() as usize;
     let (negative, digits) = split_sign(text);
     if digits.is_empty() {
         return None;
     }
-    digits.iter().try_fold(0i64, |number, &byte| {
-        let digit = i64::from(char::from(byte).to_digit(10)?);
+    let digit = |byte: u8| char::from(byte).to_digit(10).map(i64::from);
+    let sign = if negative { -1 } else { 1 };
+    let (first, rest) = digits.split_at(digits.len().min(SAFE_DIGITS));
+    let start = (first.iter()).try_fold(0, |number, &byte| Some(number * 10 + digit(byte)?))?;
+    rest.iter().try_fold(sign * start, |number, &byte| {
+        let number: i64 = number;
         Some(
             number
                 .saturating_mul(10)
-                .saturating_add(if negative { -digit } else { digit }),
+                .saturating_add(sign * digit(byte)?),
         )
     })
 }

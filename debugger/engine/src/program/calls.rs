@@ -63,7 +63,11 @@ impl Evaluated {
     pub(super) fn of(graph: &Graph) -> Self {
         let mut found = FxHashSet::default();
         let callee = |node| callee_of(graph, node);
-        let mut pending: Vec<_> = graph.attempted_calls().filter_map(callee).collect();
+        let mut pending: Vec<_> = graph
+            .attempted_calls()
+            .into_iter()
+            .filter_map(callee)
+            .collect();
         while let Some(next) = pending.pop() {
             match (found.insert(next), next) {
                 (true, Callee::Function(function)) => {

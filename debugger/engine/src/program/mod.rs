@@ -5,6 +5,7 @@
 
 mod binary;
 mod calls;
+mod image;
 mod names;
 mod origin;
 mod reach;
@@ -58,9 +59,9 @@ pub(crate) struct Program {
     /// Emptied when an expression adds a type.
     pub layouts: OnceCell<Layouts>,
     /// For each function symbol, by position, its index in `Graph::code`.
-    code_of_symbol: Vec<Option<usize>>,
-    /// For each index in `Graph::code`, its address.
-    code_starts: Vec<FileAddress>,
+    code_of_symbol: Vec<Option<u32>>,
+    /// The other way round.
+    symbol_of_code: Vec<u32>,
     anchors: OnceCell<Vec<FileAddress>>,
     /// Where each source file is.
     places: Vec<Place>,
@@ -121,7 +122,7 @@ impl Program {
     }
 
     fn of(binary: Binary, original: Option<PathBuf>) -> Result<Self> {
-        let graph = resid_explain::open_graph(&binary.path, binary.graph_hash)?;
+        let graph = binary.open_graph()?;
         Self::with_graph(binary, graph, original)
     }
 
@@ -136,21 +137,15 @@ impl Program {
     }
 
     fn with_graph(binary: Binary, graph: Graph, original: Option<PathBuf>) -> Result<Self> {
-        let path = &binary.path;
-        let mut code_starts = vec![None; graph.code_count()];
-        let mut code_of_symbol = Vec::new();
-        for symbol in &binary.functions {
-            let index = graph
-                .code_index_named(binary.name(symbol))
-                .filter(|_| symbol.is_local);
-            if let Some(index) = index {
-                code_starts[index] = Some(symbol.start);
-            }
-            code_of_symbol.push(index);
+        let symbols = (0..graph.code_count()).map(|index| graph.code_symbol(index));
+        let symbol_of_code = binary.find_in_order(symbols);
+        let symbol_of_code = symbol_of_code.ok_or_else(|| Error::Stripped(binary.path.clone()))?;
+        let mut code_of_symbol = vec![None; binary.functions.len()];
+        for (index, &symbol) in (0..).zip(&symbol_of_code) {
+            code_of_symbol[symbol as usize] = Some(index);
         }
-        let code_starts = code_starts.into_iter().collect::<Option<_>>();
         let mut program = Self {
-            code_starts: code_starts.ok_or_else(|| Error::Stripped(path.to_owned()))?,
+            symbol_of_code,
             code_of_symbol,
             saved_nodes: graph.len(),
             saved_files: graph.sources().len(),
@@ -192,7 +187,8 @@ impl Program {
     }
 
     fn code_index_at(&self, address: u64) -> Option<usize> {
-        self.code_of_symbol[self.binary.function_index_at(self.in_file(address))?]
+        let symbol = self.binary.function_index_at(self.in_file(address))?;
+        Some(self.code_of_symbol[symbol]? as usize)
     }
 
     /// Whether an address lies in a function that has frames, unlike the runtime and glue.
@@ -203,7 +199,7 @@ impl Program {
     /// The Resid code at an address of the process.
     pub fn code_at(&self, address: u64) -> Option<CodePoint<'_>> {
         let index = self.code_index_at(address)?;
-        let offset = (self.in_file(address).0 - self.code_starts[index].0) as u32;
+        let offset = (self.in_file(address).0 - self.code_start(index).0) as u32;
         Some(CodePoint {
             code: self.graph.code(index),
             offset,
@@ -231,12 +227,12 @@ impl Program {
 
     /// The address of the code with this index in `Graph::code`.
     pub fn code_start(&self, index: usize) -> FileAddress {
-        self.code_starts[index]
+        self.binary.functions[self.symbol_of_code[index] as usize].start
     }
 
     /// The anchors of the code with this index, each with its address.
     pub fn anchors_of(&self, index: usize) -> impl Iterator<Item = (FileAddress, Anchor)> {
-        let start = self.code_starts[index].0;
+        let start = self.code_start(index).0;
         let anchors = self.graph.code(index).anchors.iter();
         anchors.map(move |&anchor| (FileAddress(start + u64::from(anchor.offset)), anchor))
     }
@@ -244,7 +240,7 @@ impl Program {
     /// The address of every anchor, in order.
     pub fn all_anchors(&self) -> &[FileAddress] {
         self.anchors.get_or_init(|| {
-            let anchors = (0..self.code_starts.len()).flat_map(|index| self.anchors_of(index));
+            let anchors = (0..self.symbol_of_code.len()).flat_map(|index| self.anchors_of(index));
             let mut addresses: Vec<_> = anchors.map(|(address, _)| address).collect();
             addresses.sort();
             addresses
@@ -256,10 +252,9 @@ impl Program {
     pub fn copies(&self, wanted: impl Fn(NodeId) -> bool) -> impl Iterator<Item = usize> {
         let (graph, is_optimised) = (&self.graph, !self.binary.is_debug);
         (0..graph.code_count()).filter(move |&index| {
-            let wanted = |function| wanted(graph.checked(function));
             let inlined = || graph.code(index).inlined.iter();
-            wanted(graph.code_function(index))
-                || (is_optimised && inlined().any(|it| wanted(it.function)))
+            wanted(graph.code_checked(index))
+                || (is_optimised && inlined().any(|it| wanted(graph.checked(it.function))))
         })
     }
 }

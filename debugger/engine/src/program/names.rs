@@ -15,10 +15,12 @@ impl Program {
     /// generic, or if several files have one.
     pub fn functions_named(&self, typed: &str) -> Result<Vec<NodeId>> {
         let (files, name) = self.split_qualifier(typed)?;
-        let mut functions = self.graph.program.functions.clone();
-        functions.retain(|&function| {
-            self.written_name(function) == name && files.contains(&self.graph.span(function).file)
-        });
+        let named = self
+            .written_names()
+            .filter(|it| it.1 == name)
+            .map(|it| it.0);
+        let mut functions =
+            Vec::from_iter(named.filter(|&it| files.contains(&self.graph.span(it).file)));
         // The program's own function hides the library's.
         let is_own = |&function: &NodeId| !self.graph.is_in_library(function);
         if functions.iter().any(is_own) {
@@ -66,12 +68,12 @@ impl Program {
     }
 
     pub fn function_names(&self) -> impl Iterator<Item = &str> {
-        let functions = self.graph.program.functions.iter();
-        functions.map(|&function| self.written_name(function))
+        self.written_names().map(|(_, name)| name)
     }
 
-    fn written_name(&self, function: NodeId) -> &str {
-        self.graph.name_text(self.graph.origin(function))
+    fn written_names(&self) -> impl Iterator<Item = (NodeId, &str)> {
+        let names = self.graph.function_names();
+        names.map(|(function, name)| (function, name.map_or("", |it| self.graph.text(it))))
     }
 
     /// The name of the function that this one is, or is a copy of.

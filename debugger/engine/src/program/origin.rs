@@ -61,7 +61,7 @@ impl Origin {
         if binary.is_debug {
             return Ok((Self::Binary, Program::of(binary, None)?));
         }
-        let graph = resid_explain::open_graph(&real, binary.graph_hash)?;
+        let graph = binary.open_graph()?;
         let twin = Program {
             notes: format!(
                 "{} is a release build, so its debug twin runs in its place.",

@@ -45,7 +45,10 @@ impl Program {
 
     /// Whether `path` holds the text that was compiled, if it can be read.
     fn is_text_of(&self, file: FileId, path: &Path) -> Option<bool> {
-        Some(read_source(path)?.text() == self.graph.source(file).text())
+        let source = self.graph.source(file);
+        let is_unchanged =
+            path.is_file() && fs::File::open(path).is_ok_and(|it| source.was_read_from(it));
+        Some(is_unchanged || read_source(path)?.text() == source.text())
     }
 
     /// Works out where the sources are, and renames those whose names tell of an old folder.
@@ -77,7 +80,7 @@ impl Program {
 
     /// Where the compiler ran. Without the original binary, the best guess is where that would be.
     fn build_directory(&self) -> Option<PathBuf> {
-        if self.binary.image.is_empty() {
+        if self.binary.contents.size() == 0 {
             return std::env::current_dir().ok();
         }
         let Some(original) = &self.original else {

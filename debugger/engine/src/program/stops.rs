@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use resid_graph::{FileId, NodeId, Op};
+use resid_graph::{FileId, NodeId, Op, Span};
 
 use super::Program;
 use crate::{Error, Result};
@@ -62,11 +62,13 @@ impl Program {
         let end = source
             .line_range(*lines.end())
             .map_or(u32::MAX, |line| line.end);
-        let mut functions = graph.program.functions.clone();
-        functions.retain(|&function| {
-            let span = graph.span(function);
-            span.file == file && span.start <= end && start < span.end
-        });
+        let overlaps = |span: Span| span.file == file && span.start <= end && start < span.end;
+        let mut functions = Vec::from_iter(
+            graph
+                .function_spans()
+                .filter(|it| overlaps(it.1))
+                .map(|it| it.0),
+        );
         let mut next = 0;
         while let Some(&function) = functions.get(next) {
             let closures = graph

@@ -53,7 +53,9 @@ impl Recording {
         let paths = other.into_iter().chain([self.binary.as_path()]);
         let mut binaries = paths.filter_map(|path| Binary::open(path, path).ok());
         let binary = binaries.find(|binary| binary.graph_hash == Some(self.build));
-        binary.map_or(Vec::new(), |binary| source_lines(&binary.image, &addresses))
+        binary.map_or(Vec::new(), |binary| {
+            source_lines(binary.contents.all(), &addresses)
+        })
     }
 }
 

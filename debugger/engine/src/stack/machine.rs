@@ -15,7 +15,8 @@ use crate::x86_64::Registers;
 /// More frames of the runtime and libraries than ever lie between two Resid frames.
 const FOREIGN_FRAME_LIMIT: usize = 256;
 /// The number of frames in a stretch.
-const STRETCH: usize = 512;
+const STRETCH: usize = 2048;
+const KNOWN_PLACES: usize = 31;
 
 /// The moment at which control comes back to one machine frame, not just to its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,6 +95,8 @@ struct Walk {
     /// Which stretch `frames` is the start of.
     stretch: usize,
     frames: Vec<Cursor>,
+    /// For some return addresses, how many Resid frames they stand for.
+    frames_by_pc: [(u64, Option<usize>); KNOWN_PLACES],
     /// Once it has been reached: the number of frames, and why there are no more.
     end: Option<(usize, End)>,
 }
@@ -157,6 +160,12 @@ impl MachineStack {
             (walk.stretch, walk.frames) = (nearest, vec![walk.milestones[nearest]]);
         }
         while walk.len() <= index {
+            if walk.frames.len() == 1
+                && index / STRETCH > walk.stretch
+                && self.leap(program, target, walk)
+            {
+                continue;
+            }
             let next = match walk.frames.last() {
                 Some(last)
                     if !program.binary.is_debug
@@ -176,6 +185,28 @@ impl MachineStack {
             }
         }
         Some(walk.frames[index % STRETCH])
+    }
+
+    /// Passes over the last stretch that has been reached, if it is as plain as a deep recursion's are.
+    fn leap(&self, program: &Program, target: &dyn Target, walk: &mut Walk) -> bool {
+        let counts = &mut walk.frames_by_pc;
+        let frames_at = |pc: u64| {
+            let known = &mut counts[pc as usize % KNOWN_PLACES];
+            if known.0 != pc {
+                let point = program.code_at(pc.wrapping_sub(1));
+                *known = (pc, point.map(|it| it.code.sites_at(it.offset).count()));
+            }
+            known.1
+        };
+        let Some(next) = self
+            .unwinder
+            .leap(target, &walk.frames[0], STRETCH, frames_at)
+        else {
+            return false;
+        };
+        (walk.stretch, walk.frames[0]) = (walk.stretch + 1, next);
+        walk.milestones.push(next);
+        true
     }
 
     /// The machine frame that a Resid frame returns to.

@@ -17,6 +17,8 @@ use crate::program::Program;
 use crate::target::{Mapping, Target, map_file};
 use crate::x86_64::{FRAME_POINTER, RETURN_ADDRESS, RETURN_ADDRESS_OFFSET, STACK_POINTER};
 
+const WORD: usize = size_of::<u64>();
+const WINDOW: usize = 256 << 10;
 const PAGE: usize = 4096;
 
 type Section<'a> = EhFrame<EndianSlice<'a, LittleEndian>>;
@@ -44,6 +46,19 @@ impl Cursor {
         Self {
             outwards: self.outwards + 1,
             ..*self
+        }
+    }
+
+    /// The caller that frame pointers lead to, of which only these registers are known.
+    fn calling_from(&self, pc: u64, frame_pointer: u64, stack_pointer: u64) -> Self {
+        let mut registers = self.registers;
+        registers[usize::from(FRAME_POINTER.0)] = frame_pointer;
+        registers[usize::from(RETURN_ADDRESS.0)] = pc;
+        registers[usize::from(STACK_POINTER.0)] = stack_pointer;
+        Self {
+            registers,
+            is_calling: true,
+            outwards: 0,
         }
     }
 
@@ -84,6 +99,8 @@ pub(super) struct Unwinder {
     libraries: RefCell<FxHashMap<PathBuf, Option<Mmap>>>,
     /// The last page of the stack that was read, and its address.
     page: RefCell<Option<(u64, Box<[u8; PAGE]>)>>,
+    /// The same for the much larger part that `leap` reads at once.
+    window: RefCell<(u64, Vec<u8>)>,
 }
 
 impl Unwinder {
@@ -110,8 +127,45 @@ impl Unwinder {
         caller.filter(is_sound).ok_or(End::Lost)
     }
 
+    /// The frame so many further out, if all on the way wait for calls in code that `frames_at` knows.
+    /// That gives the number of frames at a return address, inlined ones included.
+    pub fn leap(
+        &self,
+        target: &dyn Target,
+        from: &Cursor,
+        distance: usize,
+        mut frames_at: impl FnMut(u64) -> Option<usize>,
+    ) -> Option<Cursor> {
+        let (window_start, window) = &mut *self.window.borrow_mut();
+        let (mut pc, mut base, mut top) = (from.pc(), from.frame_pointer(), from.stack_pointer());
+        let mut left = from.is_calling.then_some(distance + from.outwards)?;
+        while let Some(further) = left.checked_sub(frames_at(pc)?) {
+            let offset = |start: u64| base.wrapping_sub(start) as usize;
+            if window
+                .get(offset(*window_start)..)
+                .is_none_or(|rest| rest.len() < 2 * WORD)
+            {
+                *window_start = base;
+                window.resize(WINDOW, 0);
+                target
+                    .read(base, window)
+                    .inspect_err(|_| window.clear())
+                    .ok()?;
+            }
+            let (words, _) = window[offset(*window_start)..].as_chunks();
+            let above = Some(base + 2 * WORD as u64).filter(|&above| above > top)?;
+            (base, pc) = (u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1]));
+            (top, left) = (above, further);
+        }
+        Some(Cursor {
+            outwards: left,
+            ..from.calling_from(pc, base, top)
+        })
+    }
+
     pub fn forget_stack(&mut self) {
         self.page.take();
+        self.window.take();
     }
 
     fn word(&self, target: &dyn Target, address: u64) -> Option<u64> {
@@ -130,15 +184,8 @@ impl Unwinder {
     fn by_frame_pointer(&self, target: &dyn Target, frame: &Cursor) -> Option<Cursor> {
         let base = frame.frame_pointer();
         let slot = base.checked_add(RETURN_ADDRESS_OFFSET)?;
-        let mut registers = frame.registers;
-        registers[usize::from(FRAME_POINTER.0)] = self.word(target, base)?;
-        registers[usize::from(RETURN_ADDRESS.0)] = self.word(target, slot)?;
-        registers[usize::from(STACK_POINTER.0)] = slot.checked_add(size_of::<u64>() as u64)?;
-        Some(Cursor {
-            registers,
-            is_calling: true,
-            outwards: 0,
-        })
+        let top = slot.checked_add(WORD as u64)?;
+        Some(frame.calling_from(self.word(target, slot)?, self.word(target, base)?, top))
     }
 
     /// The caller of an interrupted frame that has pushed nothing. The C library leaves such code
@@ -167,7 +214,7 @@ impl Unwinder {
     ) -> Option<Option<Cursor>> {
         let pc = frame.inside();
         if let Some(caller) =
-            self.by_image(target, frame, &program.binary.image, program.in_file(pc).0)
+            self.by_image(target, frame, program.binary.image(), program.in_file(pc).0)
         {
             return Some(caller);
         }
@@ -181,17 +228,17 @@ impl Unwinder {
             .or_insert_with(|| map_file(&mapping.path).ok());
         let image = library.as_ref()?;
         let address = address_of_offset(image, pc - mapping.addresses.start + mapping.offset)?;
-        self.by_image(target, frame, image, address)
+        self.by_image(target, frame, &**image, address)
     }
 
-    fn by_image(
+    fn by_image<'a>(
         &self,
         target: &dyn Target,
         frame: &Cursor,
-        image: &[u8],
+        image: impl object::ReadRef<'a>,
         address: u64,
     ) -> Option<Option<Cursor>> {
-        let elf = ElfFile64::<object::LittleEndian>::parse(image).ok()?;
+        let elf = ElfFile64::<object::LittleEndian, _>::parse(image).ok()?;
         let (frames, index) = (
             elf.section_by_name(".eh_frame")?,
             elf.section_by_name(".eh_frame_hdr")?,

@@ -101,10 +101,10 @@ pub(super) fn write(graph: &Graph, out: &mut impl Write) -> io::Result<()> {
         out,
         r#"{{"version":{VERSION},"source":{sources},"roots":{roots},"nodes":["#
     )?;
-    let machine = Machine::of(graph);
+    let (machine, hashes) = (Machine::of(graph), graph.node_hashes());
     for id in graph.ids() {
         out.write_all(if id.0 == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut *out, &node(graph, id, &machine))?;
+        serde_json::to_writer(&mut *out, &node(graph, id, &machine, hashes[id.index()]))?;
     }
     writeln!(out, "\n]}}")
 }
@@ -143,7 +143,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-fn node<'a>(graph: &'a Graph, id: NodeId, machine: &'a Machine<'a>) -> Node<'a> {
+fn node<'a>(graph: &'a Graph, id: NodeId, machine: &'a Machine<'a>, hash: [u8; 32]) -> Node<'a> {
     let families = graph.capabilities(id).families();
     let facts = graph.facts(id);
     Node {
@@ -169,7 +169,7 @@ fn node<'a>(graph: &'a Graph, id: NodeId, machine: &'a Machine<'a>) -> Node<'a> 
         facts: facts.iter().map(|it| fact(graph, id, it)).collect(),
         lowered: machine.code.get(&id),
         location: machine.slots.get(&id),
-        hash: hex(graph.node_hash(id).unwrap_or_default()),
+        hash: hex(hash),
     }
 }
 

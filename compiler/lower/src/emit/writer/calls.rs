@@ -35,6 +35,10 @@ fn is_safe(export: Export) -> bool {
             | StrCharAt
             | StrSlice
             | MapFind
+            | MapFindWord
+            | MapFindText
+            | MapPlaceWord
+            | MapPlaceText
             | MapInsert
             | ListSlice
             | ListConcat

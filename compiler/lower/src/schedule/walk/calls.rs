@@ -176,8 +176,10 @@ impl Walk<'_> {
         let Callee::Function(function) = callee else {
             return None;
         };
-        let total = self.inlined_nodes + self.plan.inlining_cost(function)?;
-        let is_active = self.activations().any(|outer| outer.function == function);
+        let is_into_itself = self.callers.is_empty() && self.running.function == function;
+        let total = self.inlined_nodes + self.plan.inlining_cost(function, is_into_itself)?;
+        let is_active =
+            !is_into_itself && self.activations().any(|outer| outer.function == function);
         if total > self.plan.inlining_budget() || is_active || !self.frame.steps.is_reachable() {
             return None;
         }

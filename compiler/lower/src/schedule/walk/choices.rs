@@ -17,19 +17,29 @@ pub(super) struct Ways {
     pattern: Option<(Place, NodeId)>,
 }
 
-/// Where the alternatives of a choice meet again, each with a value that it owns.
+/// Where the alternatives of a choice meet again, each with a value.
 #[derive(Clone, Copy)]
 struct Join {
     block: BlockId,
     ty: TypeId,
+    /// Unless every one is lasting.
+    is_owned: bool,
 }
 
 /// Conditions.
 impl Walk<'_> {
     fn join_for(&mut self, node: NodeId) -> Join {
+        self.join_of(node, true)
+    }
+
+    fn join_of(&mut self, node: NodeId, is_owned: bool) -> Join {
         let ty = self.graph.ty(node);
-        let block = self.frame.steps.block([(ty, true)]);
-        Join { block, ty }
+        let block = self.frame.steps.block([(ty, is_owned)]);
+        Join {
+            block,
+            ty,
+            is_owned,
+        }
     }
 
     /// Runs one alternative, in a scope of its own.
@@ -44,7 +54,11 @@ impl Walk<'_> {
         self.settle_all(point);
         let value = self.scoped(|walk| {
             let value = work(walk);
-            walk.own_as(join.ty, value)
+            if join.is_owned {
+                walk.own_as(join.ty, value)
+            } else {
+                value
+            }
         });
         self.frame.jump(join.block, [value]);
     }
@@ -147,8 +161,10 @@ impl Walk<'_> {
                 .steps
                 .make(Action::Pick, operands, self.graph.ty(node));
         }
+        let is_lasting = |place: &Place| self.running.variables.is_lasting(place);
+        let is_lent = Place::chosen_by(self.plan, node).is_some_and(|it| it.iter().all(is_lasting));
         self.scoped(|walk| {
-            let (ways, join) = (walk.test(node), walk.join_for(node));
+            let (ways, join) = (walk.test(node), walk.join_of(node, !is_lent));
             walk.alternative(join, ways.yes, Point::Chosen(ways.chooser, 0), |walk| {
                 walk.bind_tested(&ways);
                 walk.value(choice.then)

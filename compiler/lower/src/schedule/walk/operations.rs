@@ -159,6 +159,14 @@ impl Walk<'_> {
     }
 
     pub(super) fn operation(&mut self, node: NodeId) -> Value {
+        if let Some(inputs) = self.text_and_character(node) {
+            let accesses = Access::to_inputs(self.plan, &self.ownership.demands, node);
+            let mut operands = self.fetch(&inputs, &accesses, Taking::Ordinary);
+            let values = std::mem::take(&mut operands.values);
+            let longer = (self.frame.steps).make(Action::AppendChar, values, self.graph.ty(node));
+            self.finish(&operands);
+            return longer;
+        }
         let mut operands = self.operands(node, Taking::Ordinary);
         let mut result = self.apply(node, std::mem::take(&mut operands.values));
         if !(selects(self.graph.op(node)) && operands.is_first_lasting) {
@@ -166,6 +174,15 @@ impl Walk<'_> {
         }
         self.finish(&operands);
         result
+    }
+
+    /// Those of `text + str_from_code(character)`, which needs no text for the character.
+    fn text_and_character(&self, node: NodeId) -> Option<[NodeId; 2]> {
+        let graph = self.graph;
+        let sides = (graph.op(node) == Op::Binary(BinaryOp::Add)).then(|| graph.sides(node))?;
+        let is_character = graph.op(sides.right) == Op::Builtin(Builtin::StrFromCode);
+        (is_character && !graph.is_stop(sides.right))
+            .then(|| [sides.left, graph.sole_input(sides.right)])
     }
 
     /// A result that is not owned is a part of an input.
