@@ -1,9 +1,9 @@
 //! Finds the lists whose length and storage are worth carrying round a loop in registers.
 
 use crate::plan::Plan;
-use crate::schedule::{Action, Block, BlockId, Schedule, Step};
+use crate::schedule::{Action, Block, BlockId, Schedule, Step, builtin};
 use resid_graph::layout::Storage;
-use resid_graph::{Builtin, Op, TypeId};
+use resid_graph::{Builtin, TypeId};
 use smallvec::SmallVec;
 
 /// Each takes two registers.
@@ -56,16 +56,9 @@ fn is_list(plan: &Plan, ty: TypeId) -> bool {
     plan.layouts[ty].storage == Storage::List
 }
 
-fn builtin_of(plan: &Plan, step: &Step) -> Option<Builtin> {
-    match (&step.action, plan.graph.op(step.site.node)) {
-        (Action::Apply { .. } | Action::Update, Op::Builtin(builtin)) => Some(builtin),
-        _ => None,
-    }
-}
-
 fn is_update(plan: &Plan, step: &Step) -> bool {
     matches!(
-        builtin_of(plan, step),
+        builtin(plan, step),
         Some(Builtin::ListWith | Builtin::ListPush)
     )
 }
@@ -74,9 +67,9 @@ fn is_update(plan: &Plan, step: &Step) -> bool {
 pub(super) fn may_share_lists(plan: &Plan, step: &Step) -> bool {
     use {Action::*, Builtin::*};
     let only_uses_first = match step.action {
-        Length | Element | ElementOfSlice | SliceStart | SliceLength | CheckIndex => true,
+        ElementOfSlice | SliceStart | SliceLength | CheckIndex => true,
         _ => matches!(
-            builtin_of(plan, step),
+            builtin(plan, step),
             Some(ListLen | ListIndex | ListWith | ListPush | ListSlice)
         ),
     };

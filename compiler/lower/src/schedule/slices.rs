@@ -6,25 +6,20 @@
 //!
 //! Invariant: each reference to a slice that waits is one to its list.
 
-use super::steps::{Action, Exit, Schedule, Site, Step, Temp, Value};
+use super::rewriting::{Output, Renaming, builtin, checks_index};
+use super::steps::{Action, Schedule, Site, Step, Temp, Value};
 use crate::plan::Plan;
-use resid_graph::{Builtin, Op, TypeId};
+use resid_graph::{Builtin, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::smallvec;
+
 use std::mem::take;
 
 pub(super) fn put_off(plan: &Plan, schedule: &mut Schedule) {
-    let mut steps = schedule.blocks.iter().flat_map(|block| &block.steps);
-    if !steps.any(|step| builtin(plan, step) == Some(Builtin::ListSlice)) {
-        return;
-    }
-    drop_needless_params(schedule);
     let mut rewriter = Rewriter {
         able: able_to_wait(plan, schedule),
         waiting: FxHashMap::default(),
         renamed: Renaming::default(),
-        steps: Vec::new(),
-        temp_count: schedule.temp_count,
+        out: Output::of(schedule),
     };
     for id in &schedule.order {
         let block = &mut schedule.blocks[id.0];
@@ -32,60 +27,9 @@ pub(super) fn put_off(plan: &Plan, schedule: &mut Schedule) {
             .into_iter()
             .for_each(|step| rewriter.step(step));
         rewriter.prepare(block.exit.1.operands_mut());
-        block.steps = take(&mut rewriter.steps);
+        block.steps = take(&mut rewriter.out.steps);
     }
-    schedule.temp_count = rewriter.temp_count;
-}
-
-fn builtin(plan: &Plan, step: &Step) -> Option<Builtin> {
-    match (&step.action, plan.graph.op(step.site.node)) {
-        (Action::Apply { .. } | Action::Update, Op::Builtin(builtin)) => Some(builtin),
-        (Action::Length, _) => Some(Builtin::ListLen),
-        (Action::Element, _) => Some(Builtin::ListIndex),
-        _ => None,
-    }
-}
-
-#[derive(Default)]
-struct Renaming(FxHashMap<Temp, Temp>);
-
-impl Renaming {
-    fn add(&mut self, old: &Value, new: &Value) {
-        let pairs = old.leaves.iter().zip(&new.leaves);
-        self.0.extend(pairs.map(|(&old, &new)| (old, new)));
-    }
-
-    fn apply(&self, values: &mut [Value]) {
-        for temp in values.iter_mut().flat_map(|value| &mut value.leaves) {
-            *temp = *self.0.get(temp).unwrap_or(temp);
-        }
-    }
-}
-
-/// Has a block with one way in use that way's values, so that an inlined result keeps its name.
-fn drop_needless_params(schedule: &mut Schedule) {
-    let mut ways = vec![0; schedule.blocks.len()];
-    let targets = schedule.blocks.iter().flat_map(|it| it.exit.1.targets());
-    targets.for_each(|target| ways[target.0] += 1);
-    let mut renamed = Renaming::default();
-    for id in &schedule.order {
-        let block = &mut schedule.blocks[id.0];
-        block
-            .steps
-            .iter_mut()
-            .for_each(|it| renamed.apply(&mut it.operands));
-        renamed.apply(block.exit.1.operands_mut());
-        if let Exit::Jump(target, ref mut arguments) = block.exit.1
-            && ways[target.0] == 1
-        {
-            let (arguments, params) =
-                (take(arguments), take(&mut schedule.blocks[target.0].params));
-            params
-                .iter()
-                .zip(&arguments)
-                .for_each(|(old, new)| renamed.add(old, new));
-        }
-    }
+    schedule.temp_count = rewriter.out.temp_count;
 }
 
 /// The slices whose lists are used after them, and which are only measured, indexed, counted and taken.
@@ -133,32 +77,10 @@ struct Rewriter {
     able: FxHashSet<Temp>,
     waiting: FxHashMap<Temp, Waiting>,
     renamed: Renaming,
-    /// The current block's, so far.
-    steps: Vec<Step>,
-    temp_count: usize,
+    out: Output,
 }
 
 impl Rewriter {
-    fn add(&mut self, site: Site, action: Action, operands: &[Value], result: Value) -> Value {
-        self.steps.push(Step {
-            site,
-            action,
-            operands: operands.iter().cloned().collect(),
-            result: result.clone(),
-        });
-        result
-    }
-
-    /// Of a type that has one leaf.
-    fn fresh(&mut self, ty: TypeId) -> Value {
-        self.temp_count += 1;
-        Value {
-            ty,
-            leaves: smallvec![Temp(self.temp_count - 1)],
-            is_owned: true,
-        }
-    }
-
     fn waiting(&self, value: &Value) -> Option<Waiting> {
         self.waiting.get(value.leaves.first()?).cloned()
     }
@@ -168,8 +90,10 @@ impl Rewriter {
         self.renamed.apply(operands);
         for operand in operands.iter_mut().filter(|it| it.is_owned) {
             if let Some(slice) = self.waiting(operand) {
-                let result = self.fresh(operand.ty);
-                *operand = self.add(slice.site, Action::Update, &slice.operands, result);
+                let result = self.out.fresh(operand.ty);
+                *operand = self
+                    .out
+                    .add(slice.site, Action::Update, &slice.operands, result);
             }
         }
     }
@@ -180,7 +104,7 @@ impl Rewriter {
             && let Some(slice) = self.waiting(counted)
         {
             counted.leaves.clone_from(&slice.operands[0].leaves);
-            return self.steps.push(step);
+            return self.out.steps.push(step);
         }
         self.prepare(&mut step.operands);
         if let Some(slice) = step.operands.first().and_then(|it| self.waiting(it)) {
@@ -193,8 +117,8 @@ impl Rewriter {
         {
             let lent: Vec<_> = step.operands.iter().map(Value::lent).collect();
             let [start, len] = [Action::SliceStart, Action::SliceLength].map(|action| {
-                let result = self.fresh(TypeId::INT);
-                self.add(step.site, action, &lent, result)
+                let result = self.out.fresh(TypeId::INT);
+                self.out.add(step.site, action, &lent, result)
             });
             let (site, operands) = (step.site, step.operands.into_vec());
             self.waiting.insert(
@@ -207,7 +131,7 @@ impl Rewriter {
                 },
             );
         } else {
-            self.steps.push(step);
+            self.out.steps.push(step);
         }
     }
 
@@ -215,16 +139,15 @@ impl Rewriter {
         let Some(index) = step.operands.get(1).cloned() else {
             return self.renamed.add(&step.result, &slice.len);
         };
-        if matches!(
-            step.action,
-            Action::CheckIndex | Action::Apply { is_checked: true }
-        ) {
+        if checks_index(&step) {
             let operands = [index.clone(), slice.len.clone()];
-            self.add(step.site, Action::CheckBelow, &operands, Value::void());
+            self.out
+                .add(step.site, Action::CheckBelow, &operands, Value::void());
         }
         if !matches!(step.action, Action::CheckIndex) {
             let operands = [slice.operands[0].lent(), index, slice.start.clone()];
-            self.add(step.site, Action::ElementOfSlice, &operands, step.result);
+            self.out
+                .add(step.site, Action::ElementOfSlice, &operands, step.result);
         }
     }
 }

@@ -78,6 +78,7 @@ pub(crate) struct Block {
     pub exit: (Site, Exit),
 }
 
+#[derive(Clone)]
 pub(crate) struct Step {
     pub site: Site,
     pub action: Action,
