@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,7 @@ def _delays(client: Client, line: int, column: int, edit: int) -> list[float]:
             raise Failure(f"{method} had no answer")
         times.append(time.perf_counter())
     time.sleep(PAUSE)
-    return [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+    return [later - earlier for earlier, later in pairwise(times)]
 
 
 def editing(watch: Stopwatch) -> Iterator[Figure]:

@@ -54,7 +54,19 @@ def server(watch: Stopwatch) -> Iterator[Figure]:
 def _write_log(path: Path) -> None:
     """About one line in a hundred matches each pattern."""
     chance = random.Random(1)
-    words = "order paid shipped packed returned invoice label parcel north south depot".split()
+    words = [
+        "order",
+        "paid",
+        "shipped",
+        "packed",
+        "returned",
+        "invoice",
+        "label",
+        "parcel",
+        "north",
+        "south",
+        "depot",
+    ]
     events = ["refused 4471", "timeout on depot", "denied on north", "clerk@depot.example"]
 
     def line() -> str:
