@@ -142,7 +142,9 @@ impl Editor {
         request.write(&mut self.input).unwrap();
         loop {
             match self.messages.recv_timeout(DEADLINE).unwrap() {
-                Message::Response(response) => return response.response_result,
+                Message::Response(response) => {
+                    return response.response_result.inspect(assert_no_null_inside);
+                }
                 Message::Notification(Notification { params, .. }) => {
                     let diagnostics = params["diagnostics"].as_array().unwrap().clone();
                     self.published
@@ -225,6 +227,15 @@ impl Drop for Editor {
     fn drop(&mut self) {
         _ = self.server.kill();
         _ = self.server.wait();
+    }
+}
+
+/// What is optional must be left out: VS Code rejects a whole answer for one `null`.
+fn assert_no_null_inside(value: &Value) {
+    let members = value.as_object().into_iter().flat_map(|it| it.values());
+    for part in members.chain(value.as_array().into_iter().flatten()) {
+        assert!(!part.is_null(), "{value}");
+        assert_no_null_inside(part);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Where things are declared: definitions, symbols, and lenses on what can be run.
 
 use lsp_types::{
-    CodeLens, CodeLensParams, Command, DocumentSymbolParams, GotoDefinitionParams, Location,
-    SymbolKind, WorkspaceSymbolParams,
+    CodeLens, CodeLensParams, Command, DocumentSymbol, DocumentSymbolParams, GotoDefinitionParams,
+    Location, SymbolKind, WorkspaceSymbolParams,
 };
 use resid_explain::editor::{Declaration, Sort, imported_at, occurrences_at, outline};
 use resid_graph::{Graph, Span};
@@ -40,21 +40,25 @@ pub(crate) fn definition(
 pub(crate) fn document_symbols(
     workspace: &Workspace,
     parameters: DocumentSymbolParams,
-) -> Option<Vec<Value>> {
+) -> Option<Vec<DocumentSymbol>> {
     let view = workspace.view(Depth::Checked, &parameters.text_document.uri)?;
     Some(symbols(&view, outline(view.graph, view.file)))
 }
 
-fn symbols(view: &View, declarations: Vec<Declaration>) -> Vec<Value> {
+#[allow(deprecated)] // The type has such a field, which must be filled.
+fn symbols(view: &View, declarations: Vec<Declaration>) -> Vec<DocumentSymbol> {
     let symbol = |declaration: Declaration| {
-        Some(json!({
-            "name": shown_name(declaration),
-            "detail": (declaration.members().is_empty()).then(|| declaration.signature()),
-            "kind": kind_of(declaration.sort()),
-            "range": view.range(declaration.span())?,
-            "selectionRange": view.range(declaration.name_span())?,
-            "children": symbols(view, declaration.members()),
-        }))
+        let members = declaration.members();
+        Some(DocumentSymbol {
+            name: shown_name(declaration).to_owned(),
+            detail: members.is_empty().then(|| declaration.signature()),
+            kind: kind_of(declaration.sort()),
+            range: view.range(declaration.span())?,
+            selection_range: view.range(declaration.name_span())?,
+            children: Some(symbols(view, members)),
+            tags: None,
+            deprecated: None,
+        })
     };
     declarations.into_iter().filter_map(symbol).collect()
 }

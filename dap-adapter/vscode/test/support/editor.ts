@@ -1,5 +1,6 @@
 // Real VS Code: code-server on the loopback address, with the packed extension, in Chromium.
 
+import assert from "node:assert/strict";
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -55,6 +56,10 @@ export class Editor {
     for (const [name, step] of Object.entries(steps)) {
       try {
         await step();
+        const failedRequest = this.page.locator(".notification-toast", {
+          hasText: /Request .* failed/,
+        });
+        assert.deepEqual(await failedRequest.allInnerTexts(), []);
       } catch (cause) {
         await this.screenshot("failure");
         throw new Error(`${name}: failed, as out/screenshots/failure.png shows`, { cause });
@@ -134,6 +139,8 @@ export class Editor {
     const shown = this.page.locator(".debug-hover-widget").getByText(value, { exact: true });
     await until(`a hover of ${value}`, async () => {
       const { x, y, height } = await until("the cursor", () => cursor.boundingBox());
+      // The editor asks the debugger again only once the mouse has been on other text.
+      await this.page.mouse.move(x - 24, y + height / 2);
       await this.page.mouse.move(x + 400, y + 200);
       await this.page.mouse.move(x + 12, y + height / 2);
       // The editor waits for the mouse to rest.
