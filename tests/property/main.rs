@@ -2,11 +2,13 @@
 //!
 //! Each program calls its functions on known arguments, which the evaluator runs, and on run-time or
 //! partly known ones, which machine code runs. `--no-reduce` is the oracle for both. `typed` writes
-//! programs about sharing, `loops` about ranges and bounds, and `generator` about each kind of number.
+//! programs about sharing, `loops` about ranges and bounds, `stacks` about a list's elements, and
+//! `generator` about each kind of number.
 
 mod facts;
 mod generator;
 mod loops;
+mod stacks;
 mod templates;
 mod typed;
 
@@ -166,6 +168,11 @@ fn assert_language_agrees(language: Language, programs: u64) {
 #[test]
 fn loops_over_lists_behave_alike_in_every_build() {
     assert_builds_agree(seeds(3, 4), loops::program);
+}
+
+#[test]
+fn pushes_and_pops_behave_alike_in_every_build() {
+    assert_builds_agree(seeds(7, 2), stacks::program);
 }
 
 #[test]

@@ -91,8 +91,9 @@ impl Workbench {
     ) -> Result<Compiled<'g>, Failure> {
         let plan = ownership.plan;
         let emitted = self.emit(ownership, target, routine)?;
-        let hurries = matches!(routine, Routine::Resid(_)) && plan.options.opt_level == 0;
-        let direct = hurries.then(|| arch::assemble_directly(&self.context.func, &emitted.symbols));
+        let direct = emitted
+            .is_hurried
+            .then(|| arch::assemble_directly(&self.context.func, &emitted.symbols));
         let assembled = match direct.flatten() {
             Some(assembled) => assembled,
             None => arch::assemble(&mut self.context, target, &emitted.symbols)?,

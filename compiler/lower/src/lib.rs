@@ -5,6 +5,7 @@
 
 mod arch;
 mod artifact;
+mod call_graph;
 mod compile;
 mod constant;
 mod data;

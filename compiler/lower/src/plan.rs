@@ -2,11 +2,12 @@
 //!
 //! Invariant: a plan is only read, so functions compile in parallel and in any order to equal bytes.
 
+use crate::call_graph::{self, Summaries};
 use crate::options::Options;
 use crate::regions;
 use resid_graph::layout::{Body, Layouts, Leaf, Member, Scalar, Storage};
 use resid_graph::{Graph, NodeId, Op, Type, TypeId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// A function of at most so many nodes is inlined wherever it is called.
 const SMALL_FUNCTION: usize = 80;
@@ -19,6 +20,8 @@ const SMALL_RECURSION: usize = 120;
 const INLINED_PER_PROGRAM: usize = 400_000;
 /// The least and the most of that share for one function.
 const INLINED_PER_FUNCTION: (usize, usize) = (160, 1500);
+/// In a release build, a function of so many nodes is kept short if it seldom runs.
+const LONG_FUNCTION: usize = 2000;
 
 /// A residual program, and the tables about it that all functions share.
 pub(crate) struct Plan<'g> {
@@ -27,28 +30,12 @@ pub(crate) struct Plan<'g> {
     pub options: Options,
     /// Every closure is freed by its own shape, so any closure type describes it.
     pub any_closure_type: Option<TypeId>,
-    functions: FxHashMap<NodeId, Summary>,
+    functions: Summaries,
     in_regions: FxHashSet<NodeId>,
-}
-
-#[derive(Default)]
-struct Summary {
-    nodes: usize,
-    /// Calls from other functions.
-    calls: usize,
-    /// Whether it calls itself other than by a jump.
-    recurses: bool,
-    /// Whether it calls itself by a jump.
-    repeats: bool,
-    /// Whether it jumps to another function.
-    jumps: bool,
-    /// Whether it loops or recurses, or is called by a function that does.
-    is_busy: bool,
 }
 
 impl<'g> Plan<'g> {
     pub fn new(graph: &'g Graph, options: Options) -> Self {
-        let functions = graph.residual_functions().iter();
         let mut plan = Self {
             graph,
             layouts: Layouts::new(&graph.types),
@@ -56,42 +43,10 @@ impl<'g> Plan<'g> {
             in_regions: regions::reached_functions(graph),
             any_closure_type: (graph.types.ids())
                 .find(|&ty| matches!(graph.types[ty], Type::Closure { .. })),
-            functions: functions.map(|&code| (code, Summary::default())).collect(),
+            functions: Summaries::default(),
         };
-        graph
-            .residual_functions()
-            .iter()
-            .for_each(|&function| plan.summarise(function));
+        plan.functions = call_graph::survey(graph, |function, call| plan.is_jump(function, call));
         plan
-    }
-
-    fn summarise(&mut self, function: NodeId) {
-        let graph = self.graph;
-        let mut own = self.functions.remove(&function).unwrap_or_default();
-        let (mut callees, mut loops) = (Vec::new(), false);
-        for node in graph.descendants(function) {
-            own.nodes += 1;
-            loops |= graph.op(node).is_loop();
-            if graph.op(node) != Op::Call {
-                continue;
-            }
-            match (self.callee(node), self.is_jump(function, node)) {
-                (callee, true) if callee == function => own.repeats = true,
-                (callee, false) if callee == function => own.recurses = true,
-                (callee, is_jump) => {
-                    own.jumps |= is_jump;
-                    callees.push(callee);
-                }
-            }
-        }
-        let loops = loops || own.repeats || own.recurses;
-        own.is_busy |= loops;
-        self.functions.insert(function, own);
-        for callee in callees {
-            let summary = self.functions.entry(callee).or_default();
-            summary.calls += 1;
-            summary.is_busy |= loops;
-        }
     }
 
     /// Whether code that is compiled with this function's body may jump back to its start.
@@ -102,7 +57,8 @@ impl<'g> Plan<'g> {
 
     /// Whether the function's code is worth making longer, to spare it calls of the runtime.
     pub fn deserves_effort(&self, function: NodeId) -> bool {
-        self.functions[&function].is_busy || !self.options.debug
+        let summary = &self.functions[&function];
+        !summary.runs_seldom || (!self.options.debug && summary.nodes < LONG_FUNCTION)
     }
 
     /// Whether a `spawn` may catch an abort that strikes while the function runs.
@@ -134,9 +90,7 @@ impl<'g> Plan<'g> {
 
     /// The code that a `Call`, `Sort` or `MakeClosure` names.
     pub fn callee(&self, node: NodeId) -> NodeId {
-        let named = self.graph.def(node).expect("the node names a function");
-        // Past any wrapper, in which gdb and lldb would stop without a statement to show.
-        self.graph.working_code(named)
+        call_graph::callee(self.graph, node)
     }
 
     /// The code of a type's `Show` instance, if the program prints with one.

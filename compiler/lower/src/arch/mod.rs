@@ -4,6 +4,7 @@
 mod assembled;
 mod crowding;
 mod direct;
+mod hoisting;
 mod lives;
 mod patch;
 #[cfg(test)]
@@ -19,7 +20,7 @@ use crate::symbol::Symbol;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName, SourceLoc};
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::settings::{self, Configurable, OptLevel};
 use cranelift_codegen::traversals::Dfs;
 use cranelift_codegen::{CodegenError, CodegenResult, CompiledCode, Context, FinalizedRelocTarget};
 
@@ -144,6 +145,9 @@ fn compile<'c>(
         return context
             .compile(target, control)
             .map_err(|error| error.inner);
+    }
+    if target.flags().opt_level() != OptLevel::None {
+        hoisting::hoist(context);
     }
     context.optimize(target, control)?;
     crowding::relieve(&mut context.func);

@@ -23,12 +23,16 @@ use std::mem::offset_of;
 /// A way out of a function that releases more does so by calls, which compile far more quickly.
 const MAX_RELEASED_IN_LINE: usize = 8;
 
-/// Writes the whole function. Gives the slots that debuggers show, and what the locations stand for.
-pub(super) fn follow(
-    code: &mut Writer,
-    schedule: &Schedule,
-    abandoned: &Abandoned,
-) -> (Vec<(NodeId, StackSlot)>, Locations) {
+/// What there is to say of a function once it is written.
+pub(super) struct Followed {
+    /// Those that debuggers show.
+    pub slots: Vec<(NodeId, StackSlot)>,
+    pub locations: Locations,
+    pub deserves_effort: bool,
+}
+
+/// Writes the whole function.
+pub(super) fn follow(code: &mut Writer, schedule: &Schedule, abandoned: &Abandoned) -> Followed {
     code.builder.func.signature = calls::signature_of(code, schedule.function);
     let mut follower = Follower {
         schedule,
@@ -39,17 +43,23 @@ pub(super) fn follow(
         lists: Lists::default(),
         locations: Locations::default(),
     };
-    let counts_in_line = follower.code.counts_in_line;
+    // A call takes a fraction of the time to compile. A loop may have come by inlining.
+    let loops = (follower.entrances.iter().flatten()).any(|it| it.carried.is_some());
+    let deserves_effort = loops || follower.code.plan.deserves_effort(schedule.function);
     for &id in &schedule.order {
         let block = &schedule.blocks[id.0];
-        follower.code.counts_in_line = counts_in_line && !leaves_much(block);
+        follower.code.has_fast_paths = deserves_effort && !leaves_much(block);
         follower.enter(id);
         for (position, step) in block.steps.iter().enumerate() {
             follower.step(step, abandoned.get(&(id.0, position)));
         }
         follower.exit(block.exit.0, &block.exit.1);
     }
-    (follower.slots.shown(), follower.locations)
+    Followed {
+        slots: follower.slots.shown(),
+        locations: follower.locations,
+        deserves_effort,
+    }
 }
 
 /// Whether a block leaves the function and releases many values, as each early return may.

@@ -76,6 +76,12 @@ impl Facts {
         found.map(|it| it.2)
     }
 
+    /// After a cut, since a push may put another element where one is remembered.
+    pub fn note_cut(&mut self, len: Value) {
+        self.len = Some(len);
+        self.contents.clear();
+    }
+
     pub fn note_load(&mut self, index: Index, offset: u32, leaf: Value) {
         if self.contents.len() == MAX_CONTENTS {
             self.contents.remove(0);

@@ -111,18 +111,27 @@ impl Lists {
         index: Value,
         in_line: impl FnOnce(&mut Writer),
     ) -> Placed {
-        let (other, done) = (code.cold_block(), code.block([WORD; 3]));
-        code.divert_if_any(obstacles, other);
-        in_line(code);
-        let data = self.own_data(code, list);
-        code.jump(done, &[list.only(), data, data]);
+        let ask_runtime = |code: &mut Writer| {
+            code.call_aside(Routine::Place(list.ty), [list.only(), index]);
+            let [placed, base] = code.buffered_words();
+            let data = field(code, &Val::new(list.ty, [placed]), offset_of!(List, data));
+            [placed, data, base]
+        };
+        let placed = if code.has_fast_paths {
+            let (other, done) = (code.cold_block(), code.block([WORD; 3]));
+            code.divert_if_any(obstacles, other);
+            in_line(code);
+            let data = self.own_data(code, list);
+            code.jump(done, &[list.only(), data, data]);
 
-        code.enter(other);
-        code.call_aside(Routine::Place(list.ty), [list.only(), index]);
-        let [placed, base] = code.buffered_words();
-        let data = field(code, &Val::new(list.ty, [placed]), offset_of!(List, data));
-        code.jump(done, &[placed, data, base]);
-        let (placed, distance) = (code.enter(done), distance(code, list, index));
+            code.enter(other);
+            let placed = ask_runtime(code);
+            code.jump(done, &placed);
+            code.enter(done)
+        } else {
+            Leaves::from_slice(&ask_runtime(code))
+        };
+        let distance = distance(code, list, index);
         Placed {
             list: Val::new(list.ty, [placed[0]]),
             writable: placed[1],
@@ -308,7 +317,7 @@ impl Lists {
         let ask_runtime =
             |code: &mut Writer| code.call_on_collection(list.ty, Export::ListSlice, list, &bounds);
         let is_plain = !code.plan.is_counted(code.plan.element_type(list.ty));
-        if !(code.counts_in_line && is_plain && code.constant_bits(from.only()) == Some(0)) {
+        if !(code.has_fast_paths && is_plain && code.constant_bits(from.only()) == Some(0)) {
             self.cache.forget_writable();
             return ask_runtime(code);
         }
@@ -329,7 +338,8 @@ impl Lists {
         code.jump(done, &[prefix, writable]);
         let results = code.enter(done);
         let prefix = Val::new(list.ty, [results[0]]);
-        self.carry_over(list, &prefix, Some(results[1])).len = Some(len);
+        self.carry_over(list, &prefix, Some(results[1]))
+            .note_cut(len);
         prefix
     }
 

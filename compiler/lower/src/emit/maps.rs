@@ -23,7 +23,7 @@ fn by_value(code: &Writer, key: &Val) -> Option<(Export, Export)> {
 pub(super) fn insert(code: &mut Writer, map: &Val, key: &Val, value: Option<&Val>) -> Val {
     let Some(((_, place), value)) = by_value(code, key)
         .zip(value)
-        .filter(|_| code.counts_in_line)
+        .filter(|_| code.has_fast_paths)
     else {
         return insert_by_address(code, map, key, value);
     };

@@ -51,6 +51,8 @@ pub(crate) struct Emitted<'g> {
     pub locations: Locations,
     /// The calls that its sites were inlined through.
     pub inlined: Vec<InlinedCall>,
+    /// Whether the time to assemble it counts for more than the speed of its code.
+    pub is_hurried: bool,
 }
 
 /// Fills an empty function. It can be cleaned up after an abort at each step of `abandoned`.
@@ -62,13 +64,13 @@ pub(crate) fn function<'g>(
     target: &dyn TargetIsa,
 ) -> Emitted<'g> {
     let mut code = Writer::new(plan, builder);
-    // A call takes a fraction of the time to compile.
-    code.counts_in_line = plan.deserves_effort(schedule.function);
-    let (slots, locations) = follower::follow(&mut code, schedule, abandoned);
+
+    let followed = follower::follow(&mut code, schedule, abandoned);
     Emitted {
         symbols: code.finish(target),
-        slots,
-        locations,
+        slots: followed.slots,
+        locations: followed.locations,
+        is_hurried: plan.options.opt_level == 0 || !followed.deserves_effort,
         inlined: schedule.inlined_calls(plan).collect(),
     }
 }

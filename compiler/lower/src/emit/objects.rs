@@ -31,7 +31,7 @@ pub(super) fn retain(code: &mut Writer, pointer: Value, may_be_null: bool) {
 }
 
 pub(super) fn release(code: &mut Writer, pointer: Value, ty: TypeId, may_be_null: bool) {
-    if !code.counts_in_line {
+    if !code.has_fast_paths {
         let descriptor = code.descriptor(ty);
         code.call_runtime(Export::Release, &[pointer, descriptor]);
         return;
@@ -61,7 +61,7 @@ pub(super) fn release_all(code: &mut Writer, value: &Val) {
 
 /// A new, unshared object of so many bytes, of which only the header is written.
 fn allocate(code: &mut Writer, size: u32, tag: u32) -> Value {
-    let object = match free_list_offset(size as usize).filter(|_| code.counts_in_line) {
+    let object = match free_list_offset(size as usize).filter(|_| code.has_fast_paths) {
         Some(offset) => pop_free_block(code, size, offset),
         None => allocate_in_runtime(code, size)[0],
     };

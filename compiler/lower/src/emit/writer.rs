@@ -69,8 +69,8 @@ pub(super) struct Stakes {
 pub(super) struct Writer<'g, 'f> {
     pub plan: &'g Plan<'g>,
     pub builder: FunctionBuilder<'f>,
-    /// Whether a release needs no call unless it frees its object.
-    pub counts_in_line: bool,
+    /// Whether the usual case of a release or an update is written out, to spare a call of the runtime.
+    pub has_fast_paths: bool,
     pub stakes: Stakes,
     symbols: IndexSet<Symbol<'g>, FxBuildHasher>,
     functions: FxHashMap<Symbol<'g>, FuncRef>,
@@ -83,7 +83,7 @@ impl<'g, 'f> Writer<'g, 'f> {
         Self {
             plan,
             builder,
-            counts_in_line: false,
+            has_fast_paths: false,
             stakes: Stakes::default(),
             symbols: IndexSet::default(),
             functions: FxHashMap::default(),
