@@ -20,6 +20,7 @@ mod session;
 mod terminal;
 mod units;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::ExitCode;
 
 /// Serves one debug session on standard input and output, until the client leaves.
@@ -28,7 +29,14 @@ use std::process::ExitCode;
 pub fn serve(build: resid_engine::Build) -> ExitCode {
     match session::Session::new(build) {
         Ok(session) => {
-            session.run();
+            let client = session.client();
+            // A large graph is read in parts, so any request may be the one that finds it damaged.
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| session.run())) {
+                if let Some(spoilt) = panic.downcast_ref::<resid_graph::Spoilt>() {
+                    client.alert(&format!("error: {spoilt}"));
+                }
+                resume_unwind(panic);
+            }
             ExitCode::SUCCESS
         }
         Err(error) => {

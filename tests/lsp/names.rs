@@ -91,6 +91,7 @@ fn a_rename_that_would_change_the_program_is_refused() {
         ("tw‸ice(n)", "Twice", "error"),
         ("regex_gr‸oups", "groups", "standard library"),
         ("In‸t main", "Whole", "built in"),
+        ("Int ma‸in", "start", "keeps its name"),
     ];
     for (piece, new, why) in refusals {
         let asked = with(editor.at(APP, piece), "newName", json!(new));

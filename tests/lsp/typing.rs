@@ -80,16 +80,85 @@ fn completion_offers_what_fits_the_place() {
         ("/// All of it.", "@requires(‸)", "args network", "total"),
     ];
     for (old, typing, wanted, unwanted) in cases {
-        for answer in typed(old, typing, "textDocument/completion") {
-            let items = answer["items"].as_array().unwrap();
-            let is_offered = |word: &str| items.iter().any(|item| item["label"] == word);
-            assert!(
-                wanted.split_whitespace().all(is_offered),
-                "{typing}: {answer}"
-            );
-            assert!(!unwanted.split(' ').any(is_offered), "{typing}: {answer}");
-        }
+        assert_offers(old, typing, wanted, unwanted);
     }
+}
+
+fn assert_offers(old: &str, typing: &str, wanted: &str, unwanted: &str) {
+    for answer in typed(old, typing, "textDocument/completion") {
+        let items = answer["items"].as_array().unwrap();
+        let is_offered = |word: &str| items.iter().any(|item| item["label"] == word);
+        assert!(
+            wanted.split_whitespace().all(is_offered),
+            "{typing}: {answer}"
+        );
+        assert!(!unwanted.split(' ').any(is_offered), "{typing}: {answer}");
+    }
+}
+
+#[test]
+fn completion_knows_what_the_unfinished_declaration_binds() {
+    let cases = [
+        (
+            "return match Some(order) { Some(o) => o.‸, None => 0 };",
+            "items",
+            "name",
+        ),
+        (
+            "return match Some(order) { Some(found) => fo‸ };",
+            "found",
+            "pick",
+        ),
+        (
+            "Int closure(Item) f = lambda(it) { it.‸ };",
+            "cents",
+            "items eq hash allocate",
+        ),
+        ("_ = (Some(order) else { order }).‸", "items show", "name"),
+        (
+            "Int n = if (true) { Item i = order.items[0]; i.‸",
+            "cents",
+            "items",
+        ),
+        ("Int n = before > 0 ? (order).‸", "items", "name"),
+        (
+            "for (Item i in order.items) {\n        if (i.‸",
+            "cents",
+            "items",
+        ),
+        (
+            "for (Item i in order.items) {\n        println(f\"{i.‸",
+            "cents",
+            "items",
+        ),
+        ("Item i = order.items[0]\n    i.‸", "cents", "items"),
+        (
+            "return 0;\n}\nInt late(Item i) {\n    return i.‸",
+            "cents",
+            "items",
+        ),
+        (
+            "Ink ink = Dry; return match ink { Dry => 1, ‸ };",
+            "Grey _",
+            "Some before",
+        ),
+        ("before.‸", "eq compare hash", "allocate"),
+    ];
+    for (typing, wanted, unwanted) in cases {
+        assert_offers("// here", typing, wanted, unwanted);
+    }
+}
+
+#[test]
+fn an_import_is_offered_the_files_beside_it() {
+    let mut editor = Editor::on(&[(APP, "import \"\";"), ("prices.resid", "")]);
+    let answer = editor.ask("textDocument/completion", editor.at(APP, "\"‸\";"));
+    let items = answer["items"].as_array().unwrap();
+    let has = |name: &str| items.iter().any(|item| item["label"] == name);
+    assert!(
+        has("prices.resid") && has("regex.resid") && !has(APP),
+        "{answer}"
+    );
 }
 
 #[test]
@@ -108,6 +177,19 @@ fn signature_help_marks_the_argument_that_is_being_written() {
         ("Ink ink = Grey(‸", "Grey(«Int»)"),
         ("re.regex(‸", "Regex regex(«Str p»)"),
         ("args.get(‸", "Str args.get(«Int»)"),
+        ("total(tax = ‸", "Int total(Order order, «Int tax = 0»)"),
+        (
+            "order.items.with(0, ‸",
+            "List(T) with(Int index, «T element»)",
+        ),
+        (
+            "sort([1], ‸",
+            "List(T) sort(List(T) list, «using = compare»)",
+        ),
+        (
+            "expect(1).toSatisfy(‸",
+            "toSatisfy(«Bool closure(T) predicate»)",
+        ),
     ];
     for (typing, expected) in cases {
         for answer in typed("// here", typing, "textDocument/signatureHelp") {

@@ -176,6 +176,12 @@ fn the_applications_instance_replaces_a_librarys_everywhere() {
         pair("", &own, lib).shell("residc run app").success(),
         "[app]\n"
     );
+    let scratch = pair("", main, lib);
+    scratch.write("lib/tests/own.resid", format!("import \"lib\"; {own}"));
+    assert_eq!(
+        scratch.shell("residc run lib/tests/own.resid").success(),
+        "[app]\n"
+    );
     let foreign = format!("{lib} Int code(List(Int) xs) {{ return 0; }} Hash(List(Int)) = code;");
     assert_holds(
         &pair("", main, &foreign).shell("residc run app").failure(1),

@@ -44,10 +44,12 @@ impl Errors {
                 return None;
             }
             let distance = strsim::osa_distance(&lower, &candidate.to_lowercase());
-            (distance <= limit).then(|| (distance, candidate.to_owned()))
+            // A slip is seldom in the first letter.
+            let begins_otherwise = candidate.chars().next() != written.chars().next();
+            (distance <= limit).then(|| (distance, begins_otherwise, candidate.to_owned()))
         });
         match near.min() {
-            Some((_, name)) => {
+            Some((.., name)) => {
                 let (span, word) = (error.span, name.rsplit('.').next().unwrap_or(&name));
                 error
                     .hint(format!("did you mean `{name}`?"))

@@ -5,12 +5,12 @@ use crate::draft::Draft;
 use crate::names::lookup::Names;
 use crate::names::modules::{Item, Modules, Space};
 use crate::names::{self, type_names};
-use crate::rules::builtins::builder::BUILDER_METHODS;
-use crate::rules::builtins::expect::MATCHERS;
+use crate::rules::builtins::forms;
 use crate::rules::builtins::intrinsic::Intrinsic;
-use crate::rules::builtins::method::{LIST_METHODS, MAP_METHODS, SET_METHODS};
-use resid_graph::{FileId, Graph, Name, NodeId, Type, TypeId};
+use resid_graph::{FileId, Graph, Kind, Name, NodeId, Type, TypeId, words};
 use strum::VariantArray;
+
+pub use forms::Form;
 
 /// The top-level declarations of a checked program, and which file sees which.
 pub struct Namespace(Modules);
@@ -60,26 +60,57 @@ pub fn builtin_types() -> impl Iterator<Item = &'static str> {
 
 /// The verbs of those behaviors.
 pub fn builtin_verbs() -> impl Iterator<Item = &'static str> {
-    let verbs = Predeclared::VARIANTS
+    Predeclared::VARIANTS.iter().flat_map(|&it| verbs_of(it))
+}
+
+/// Those that can be called on a value of this type: its kind has them, or the program has an instance.
+pub fn builtin_verbs_on(graph: &Graph, ty: TypeId) -> Vec<&'static str> {
+    let (types, text) = (&graph.types, graph.types.text(ty));
+    let former = text.split('(').next().unwrap_or_default();
+    let is_plain = !matches!(types[ty], Type::Named { .. }) && types[ty].arguments().is_empty();
+    let instances = graph
+        .program
+        .units
         .iter()
-        .flat_map(|it| it.verbs(TypeId::NONE));
-    verbs.map(|(name, ..)| name)
+        .flat_map(|&unit| graph.operands(unit));
+    let instances = instances.filter(|&&item| graph.kind(item) == Kind::Instance);
+    let heads = Vec::from_iter(instances.map(|&it| graph.source_text(graph.operands(it)[0])));
+    let applies = |behavior: &&Predeclared| {
+        let name: &str = (**behavior).into();
+        let is_for_it = |head: &&str| head.starts_with(name) && words(head).any(|it| it == former);
+        match behavior {
+            Predeclared::Show | Predeclared::Serialize => true,
+            Predeclared::Allocator => false,
+            _ => is_plain || heads.iter().any(is_for_it),
+        }
+    };
+    let behaviors = Predeclared::VARIANTS.iter().filter(applies);
+    behaviors.flat_map(|&it| verbs_of(it)).collect()
+}
+
+fn verbs_of(behavior: Predeclared) -> impl Iterator<Item = &'static str> {
+    behavior.verbs(TypeId::NONE).into_iter().map(|verb| verb.0)
+}
+
+/// The builtin functions and variants that take many types.
+pub fn generic_functions() -> &'static [Form] {
+    forms::FUNCTIONS
 }
 
 /// The methods of `expect(..)`.
-pub fn matchers() -> &'static [&'static str] {
-    MATCHERS
+pub fn matchers() -> &'static [Form] {
+    forms::MATCHERS
 }
 
 /// The built-in methods of a type.
-pub fn methods_of(ty: &Type) -> &'static [&'static str] {
+pub fn methods_of(ty: &Type) -> &'static [Form] {
     match ty {
-        Type::List(..) => LIST_METHODS,
-        Type::Map(..) => MAP_METHODS,
-        Type::Set(_) => SET_METHODS,
-        Type::StrBuf(_) | Type::BytesBuf(_) | Type::ListBuf(..) => BUILDER_METHODS,
-        Type::Str(None) | Type::Bytes(None) => &["len"],
-        Type::Str(_) | Type::Bytes(_) => &["len", "capacity"],
+        Type::List(..) => forms::LIST_METHODS,
+        Type::Map(..) => forms::MAP_METHODS,
+        Type::Set(_) => forms::SET_METHODS,
+        Type::StrBuf(_) | Type::BytesBuf(_) | Type::ListBuf(..) => forms::BUILDER_METHODS,
+        Type::Str(None) | Type::Bytes(None) => &forms::TEXT_METHODS[..1],
+        Type::Str(_) | Type::Bytes(_) => forms::TEXT_METHODS,
         _ => &[],
     }
 }

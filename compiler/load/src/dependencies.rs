@@ -53,18 +53,15 @@ pub(crate) fn resolve(top: Manifest) -> Result<Dependencies, Error> {
     while let Some(pending) = resolver.pending.pop_front() {
         resolver.follow(pending)?;
     }
-    let entry = |(index, found): (usize, Found)| {
+    let entry = |found: Found| {
         let Manifest { name, root, .. } = found.manifest;
-        let origin = match index {
-            0 => Origin::Application,
-            _ => Origin::Dependency {
-                name: name.clone(),
-                ceiling: found.ceiling,
-            },
+        let origin = Origin::Dependency {
+            name: name.clone(),
+            ceiling: found.ceiling,
         };
         (name, Dependency { root, origin })
     };
-    Ok(resolver.found.into_iter().enumerate().map(entry).collect())
+    Ok(resolver.found.into_iter().map(entry).collect())
 }
 
 struct Resolver {

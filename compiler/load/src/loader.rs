@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use crate::error::{Error, ReadError};
 use crate::imports::Imports;
-use crate::project::Project;
-use crate::sources::{Address, Identity, Sources};
+use crate::project::{Package, Project};
+use crate::sources::{Address, Identity, Sources, real_path};
 
 /// The files that a program was read from, with their positions.
 #[derive(Default)]
@@ -57,10 +57,17 @@ struct Loader<'a> {
 
 /// Parses the project's main file and all that it imports.
 pub fn load(project: &Project, sources: &Sources) -> Result<Loaded, Error> {
+    // To any other program in its folder, such as a test, a package is what it is to its users.
+    let mut dependencies = project.dependencies.clone();
+    let is_built = |package: &&Package| real_path(&package.root) == real_path(&project.main);
+    let built = project.package.as_ref().filter(is_built);
+    if let Some(own) = built.and_then(|package| dependencies.get_mut(&package.name)) {
+        own.origin = Origin::Application;
+    }
     let mut loader = Loader {
         imports: Imports {
             sources,
-            dependencies: &project.dependencies,
+            dependencies: &dependencies,
         },
         graph: Graph::default(),
         units: Vec::new(),

@@ -138,6 +138,10 @@ impl Server {
     }
 
     fn take_request(&mut self, request: Request) {
+        if self.is_shut_down {
+            let (code, why) = (ErrorCode::InvalidRequest, "the server has been shut down");
+            return self.send(Response::new_err(request.id, code as i32, why.to_owned()));
+        }
         if request.method == Shutdown::METHOD {
             self.is_shut_down = true;
             return self.send(Response::new_ok(request.id, ()));

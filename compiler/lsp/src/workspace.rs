@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use lsp_types::{Location, Position, Range, Uri};
 use resid_graph::{FileId, Graph, Source, Span};
+use resid_load::Sources;
 
-use crate::analysis::{Analysis, Depth, Program};
+use crate::analysis::{Analyser, Analysis, Depth, Program};
 use crate::documents::{Documents, offset_in, range_in};
 use crate::drift::Drift;
 use crate::uris::path_of;
@@ -44,6 +45,17 @@ impl Workspace {
         self.whole.programs = broken.filter_map(last_whole).collect();
     }
 
+    /// Checks these files now, with other texts than the editor's if need be.
+    pub fn check(&self, sources: &Sources, files: &[PathBuf]) -> Analysis {
+        let analyser = Analyser {
+            sources,
+            depth: Depth::Checked,
+            earlier: &self.checked.programs,
+            is_cancelled: &|| false,
+        };
+        analyser.analyse(files)
+    }
+
     /// A document as the last analysis of this depth saw it.
     pub fn view(&self, depth: Depth, uri: &Uri) -> Option<View<'_>> {
         self.view_in(self.analysis(depth), uri)
@@ -63,15 +75,15 @@ impl Workspace {
     }
 
     pub fn view_of<'a>(&'a self, program: &'a Program, file: FileId) -> View<'a> {
-        let (analysed, path) = (program.graph.source(file), &program.paths[file.index()]);
-        let source = self.documents.get(path).map_or(analysed, |it| &it.source);
+        let analysed = View::as_analysed(program, file);
+        let source = self
+            .documents
+            .get(analysed.path)
+            .map_or(analysed.source, |it| &it.source);
         View {
-            program,
-            graph: &program.graph,
-            file,
-            path,
             source,
-            drift: Drift::between(analysed.text(), source.text()),
+            drift: Drift::between(analysed.source.text(), source.text()),
+            ..analysed
         }
     }
 
@@ -95,7 +107,19 @@ pub(crate) struct View<'a> {
     pub drift: Drift,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// The file with the text that its graph has.
+    pub fn as_analysed(program: &'a Program, file: FileId) -> Self {
+        let source = program.graph.source(file);
+        Self {
+            program,
+            graph: &program.graph,
+            file,
+            path: &program.paths[file.index()],
+            source,
+            drift: Drift::between(source.text(), source.text()),
+        }
+    }
     /// The place in the graph, unless the text there is new.
     pub fn cursor(&self, position: Position) -> Option<Span> {
         let offset = self.drift.back(offset_in(self.source, position))?;

@@ -194,16 +194,26 @@ impl<'a> Scanner<'a> {
         let spans_lines = |token: &&Token| {
             matches!(token.tag, Tag::Str | Tag::FormatText) && token.text(source).contains('\n')
         };
-        let fault = Fault::new(string.start..string.start + 1, "this string never ends")
-            .help("close it with `\"`");
-        match self.tokens.iter().find(spans_lines) {
+        let quote = string.start..string.start + 1;
+        let fault = match self.tokens.iter().find(spans_lines) {
             Some(&suspect) => {
                 let end = source.ceil_char_boundary(suspect.start as usize + 1) as u32;
-                let label = "this string runs past its line, and may be the one that lacks a quote";
-                fault.related(Token { end, ..suspect }, label)
+                let last = Token {
+                    end: quote.end,
+                    ..string
+                };
+                Fault::new(
+                    suspect.start..end,
+                    "this string seems to lack its closing quote",
+                )
+                .related(
+                    last,
+                    "it runs past its line, and so this quote has no partner",
+                )
             }
-            None => fault,
-        }
+            None => Fault::new(quote, "this string never ends"),
+        };
+        fault.help("close it with `\"`")
     }
 
     fn behind(&self, distance: usize) -> Tag {

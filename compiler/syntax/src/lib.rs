@@ -6,6 +6,7 @@
 
 mod build;
 mod fault;
+mod finish;
 mod format;
 mod lex;
 mod literal;
@@ -23,6 +24,7 @@ lalrpop_util::lalrpop_mod!(
     grammar
 );
 
+pub use finish::finished;
 pub use format::format;
 pub use recover::{Parsed, parse_file};
 pub use typing::{Lead, OpenCall, Typing};

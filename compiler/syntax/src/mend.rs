@@ -51,8 +51,7 @@ impl Patch {
 
 /// Text that has no tokens loses the line on which a quote or a comment seems to begin.
 pub(crate) fn line_patch(source: &str, fault: &Fault) -> Patch {
-    let related = fault.related.as_ref().map(|(bytes, _)| bytes.start);
-    let at = related.unwrap_or(fault.bytes.start) as usize;
+    let at = fault.bytes.start as usize;
     let start = source[..at].rfind('\n').map_or(0, |end| end + 1);
     let line = source[start..].lines().next().unwrap_or_default();
     let indent = line.len() - line.trim_start().len();

@@ -61,6 +61,25 @@ impl<'s> Input<'s> {
         }
         root
     }
+
+    /// The index of the token at which a parse stops, if it does.
+    pub fn first_unparsed(&self, graph: &mut Graph, file: FileId) -> Option<usize> {
+        let (faults, too_deep) = (&mut Faults::default(), &Cell::new(false));
+        let (tokens, level) = (&self.tokens, self.level);
+        let builder = Builder::new(graph, file, tokens.source, Docs::new(), faults, too_deep);
+        let mut parser = Parser {
+            tokens,
+            builder,
+            too_deep,
+        };
+        parser
+            .parse_run(Start {
+                index: 0,
+                level,
+                end: tokens.len(),
+            })
+            .err()
+    }
 }
 
 struct Parser<'s, 'g> {

@@ -20,6 +20,8 @@ pub enum Lead {
     Member(Vec<Step>),
     /// It begins a field in a literal of this record.
     Field(String),
+    /// It begins an arm of a match on this expression, which is empty if it cannot be told.
+    Pattern(Vec<Step>),
     Nothing,
 }
 
@@ -30,6 +32,8 @@ pub struct OpenCall {
     pub callee: Vec<Step>,
     /// How many arguments are complete.
     pub commas: usize,
+    /// The parameter that the last one names.
+    pub named: Option<String>,
 }
 
 /// The text before a cursor.
@@ -69,6 +73,9 @@ impl<'a> Typing<'a> {
             (Tag::BraceOpen | Tag::Comma, Tag::Upper, Tag::BraceOpen) => {
                 Lead::Field(tokens.text(head).to_owned())
             }
+            (Tag::BraceOpen | Tag::Comma, _, Tag::BraceOpen) if self.holds_arms(open) => {
+                Lead::Pattern(self.chain(open).unwrap_or_default())
+            }
             _ if start < word => Lead::Member(self.chain(start).unwrap_or_default()),
             (Tag::At, ..) => Lead::Annotation,
             (_, _, Tag::ParenOpen)
@@ -80,16 +87,31 @@ impl<'a> Typing<'a> {
         }
     }
 
+    /// Whether a brace is the first after a `match`.
+    fn holds_arms(&self, brace: usize) -> bool {
+        let tokens = &self.tokens;
+        let back = |&at: &usize| tokens.partner(at).unwrap_or(at).min(at).checked_sub(1);
+        let may_be_subject = |&at: &usize| {
+            let tag = tokens.tag(at);
+            tag.closer().is_none() && !matches!(tag, Tag::BraceClose | Tag::Semicolon | Tag::Comma)
+        };
+        let earlier = std::iter::successors(brace.checked_sub(1), back);
+        earlier
+            .take_while(may_be_subject)
+            .any(|at| tokens.text(at) == "match")
+    }
+
     /// The innermost one, unless a brace has been opened in it.
     pub fn open_call(&self) -> Option<OpenCall> {
         let tokens = &self.tokens;
-        let (mut at, mut commas) = (tokens.len(), 0);
+        let (mut at, mut commas, mut named) = (tokens.len(), 0, None);
         loop {
             at = at.checked_sub(1)?;
             match tokens.tag(at) {
                 Tag::ParenOpen if tokens.before(at).is_identifier() => break,
                 Tag::BraceOpen | Tag::Semicolon => return None,
                 Tag::Comma => commas += 1,
+                Tag::Eq if commas == 0 => named = Some(tokens.text(at.wrapping_sub(1)).to_owned()),
                 tag if tag.closer().is_some() => commas = 0,
                 _ => at = tokens.partner(at).unwrap_or(at),
             }
@@ -103,7 +125,11 @@ impl<'a> Typing<'a> {
             .concat(),
             _ => vec![Step::Call(name)],
         };
-        Some(OpenCall { callee, commas })
+        Some(OpenCall {
+            callee,
+            commas,
+            named,
+        })
     }
 
     /// The name, and what is applied to it, that ends before this token.

@@ -118,7 +118,12 @@ impl Session {
         })
     }
 
+    pub fn client(&self) -> Client {
+        self.client.clone()
+    }
+
     /// Serves requests, and between them lets a running program run.
+
     pub fn run(mut self) {
         while !self.is_disconnected {
             let message = match self.state() {

@@ -161,6 +161,10 @@ impl<'a> Names<'a> {
         let name = draft.graph.find_name(member)?;
         let item = *self.modules.namesakes(space, name).first()?;
         let path = &draft.graph.source(draft.graph.span(item.node).file).path;
+        // The library's inner files cannot be imported.
+        if draft.graph.is_in_library(item.node) && path.matches('/').count() > 1 {
+            return None;
+        }
         let error = if self
             .exported(draft.graph, item.module, space, name)
             .is_empty()
@@ -231,9 +235,13 @@ impl<'a> Names<'a> {
         let error = if is_private {
             error.hint("write `pub` before its declaration")
         } else {
-            let names = SPACES
-                .into_iter()
-                .flat_map(|space| self.modules.names_in(draft.graph, space));
+            let is_exported = |&(space, name): &(Space, Name)| {
+                !self
+                    .exported(draft.graph, import.module, space, name)
+                    .is_empty()
+            };
+            let names = self.modules.all_names().filter(is_exported);
+            let names = names.map(|(_, name)| draft.graph.text(name));
             draft
                 .errors
                 .with_near_name(error, draft.graph.text(name), names)

@@ -56,7 +56,7 @@ pub(crate) fn apply(
         .filter_map(|(&slot, param)| Some((slot?, param.ty)));
     let given: Vec<_> = given.collect();
     let mut bindings = Bindings::default();
-    let clues = inference::clues_at(&mut draft.types, site, signature);
+    let clues = inference::clues_at(site, signature);
     let checked = inference::from_arguments(draft, operands, &given, &mut bindings, clues);
     if !signature.generics.is_empty() {
         let patterns: Vec<_> = checked

@@ -27,7 +27,7 @@ pub(crate) fn of_value(draft: &mut Draft, operands: &mut impl Operands, node: No
             receiver: None,
             arguments,
             expected: draft.types.hole,
-            awaited_payload: None,
+            last_resort: None,
         },
         closure,
     )

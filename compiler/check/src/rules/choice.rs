@@ -151,7 +151,8 @@ pub(crate) fn or_else(
     node: NodeId,
     expected: TypeId,
 ) -> NodeId {
-    let subject = operands.expression(draft, draft.operand(node, 0), draft.types.hole);
+    let awaited = draft.types.any_outcome(expected);
+    let subject = operands.expression(draft, draft.operand(node, 0), awaited);
     let Some((payload, error)) = outcome_of(draft, subject, "else") else {
         operands.expression(draft, draft.operand(node, 1), TypeId::NONE);
         return draft.faulty(node);

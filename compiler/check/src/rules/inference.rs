@@ -18,6 +18,7 @@ pub(crate) struct Clues<'a> {
     pub result: TypeId,
     pub expected: TypeId,
     pub needs: &'a [Need],
+    pub last_resort: Option<TypeId>,
 }
 
 /// When an argument of a generic call is checked.
@@ -28,18 +29,11 @@ enum Turn {
     NeedsExpectedType,
 }
 
-pub(crate) fn clues_at<'a>(types: &mut Types, site: &Site, signature: &'a Signature) -> Clues<'a> {
-    let outcome = types
-        .outcome(signature.result)
-        .or(types.outcome(site.expected));
-    let mut expected = site.expected;
-    if let Some((payload, (_, error))) = site.awaited_payload.zip(outcome) {
-        let whole = types.outcome_type(payload, error.and(Some(types.hole)));
-        expected = types.merge(expected, whole).unwrap_or(whole);
-    }
+pub(crate) fn clues_at<'a>(site: &Site, signature: &'a Signature) -> Clues<'a> {
     Clues {
         result: signature.result,
-        expected,
+        expected: site.expected,
+        last_resort: site.last_resort,
         needs: &signature.needs,
     }
 }
@@ -77,7 +71,13 @@ pub(crate) fn from_arguments(
             };
         }
         let value = match argument {
-            Argument::Written(node) => operands.expression(draft, node, expected),
+            Argument::Written(node) => {
+                let is_call = matches!(draft.graph.kind(node), Kind::Call | Kind::MCall);
+                if is_call && draft.types.has_hole(expected) {
+                    operands.suggest(node, guess(&mut draft.types, pattern, bindings, clues));
+                }
+                operands.expression(draft, node, expected)
+            }
             Argument::Checked(value) => value,
         };
         draft.types.bind(pattern, draft.ty(value), bindings);
@@ -86,6 +86,15 @@ pub(crate) fn from_arguments(
     }
     values.sort();
     values.into_iter().map(|(_, value)| value).collect()
+}
+
+/// A parameter's type, if the call's result were just what is wanted of it.
+fn guess(types: &mut Types, pattern: TypeId, bindings: &Bindings, clues: Clues) -> TypeId {
+    let mut bindings = bindings.clone();
+    for wanted in [clues.expected].into_iter().chain(clues.last_resort) {
+        types.bind(clues.result, wanted, &mut bindings);
+    }
+    types.substitute(pattern, &bindings)
 }
 
 /// Learns from needs until an argument's type lacks no input. One need may open the way for another.
@@ -111,7 +120,8 @@ fn turn(draft: &Draft, (argument, pattern): (Argument, TypeId)) -> Turn {
         return Turn::HasOwnType;
     };
     match draft.graph.kind(node) {
-        Kind::Lambda | Kind::EmptyB | Kind::Spawn => Turn::NeedsExpectedType,
+        _ if begins_with_lambda(draft, node) => Turn::NeedsExpectedType,
+        Kind::EmptyB | Kind::Spawn => Turn::NeedsExpectedType,
         Kind::List if draft.graph.operands(node).is_empty() => Turn::NeedsExpectedType,
         Kind::Call
             if draft.graph.operands(node).is_empty()
@@ -121,6 +131,16 @@ fn turn(draft: &Draft, (argument, pattern): (Argument, TypeId)) -> Turn {
         }
         _ if written::is_integer_literal(draft, node) => Turn::IntegerLiteral,
         _ => Turn::HasOwnType,
+    }
+}
+
+/// Whether it is a lambda, perhaps as the first element of a list or the only payload of a variant.
+fn begins_with_lambda(draft: &Draft, node: NodeId) -> bool {
+    let is_variant = || draft.graph.name_text(node).starts_with(char::is_uppercase);
+    match (draft.graph.kind(node), draft.graph.operands(node)) {
+        (Kind::List | Kind::Paren, &[first, ..]) => begins_with_lambda(draft, first),
+        (Kind::Call, &[payload]) if is_variant() => begins_with_lambda(draft, payload),
+        (kind, _) => kind == Kind::Lambda,
     }
 }
 
@@ -171,6 +191,12 @@ pub(crate) fn finish(
     draft.types.bind(clues.result, clues.expected, bindings);
     for need in clues.needs {
         solver.bind_from_only_candidate(&mut draft.types, need, bindings);
+    }
+    if let Some(guessed) = clues.last_resort {
+        draft.types.bind(clues.result, guessed, bindings);
+        for need in clues.needs {
+            solver.bind_from_only_candidate(&mut draft.types, need, bindings);
+        }
     }
     let open = generics
         .iter()

@@ -10,6 +10,9 @@ pub(crate) trait Operands {
     /// Checks an expression, and gives its node back.
     fn expression(&mut self, draft: &mut Draft, node: NodeId, expected: TypeId) -> NodeId;
 
+    /// Gives a call that is about to be checked its `Site::last_resort`.
+    fn suggest(&mut self, call: NodeId, ty: TypeId);
+
     /// Checks a copy of a parameter's default for one call, at this type.
     fn default_argument(
         &mut self,

@@ -127,6 +127,7 @@ fn construct(
         result: generic,
         expected,
         needs: &[],
+        last_resort: None,
     };
     let values = inference::from_arguments(draft, operands, parts, &mut bindings, clues);
     let is_faulty = draft.any_faulty(&values) && draft.types.traits(generic).has_parameter;

@@ -16,9 +16,9 @@ pub(crate) struct Site {
     /// Not checked yet.
     pub arguments: Vec<NodeId>,
     pub expected: TypeId,
-    /// Under `?` or `else`, what the payload is expected to be. `expected` cannot say so, as only the
-    /// callee knows whether it gives an `Option` or a `Result`.
-    pub awaited_payload: Option<TypeId>,
+    /// As an argument of a generic call, the type that would give that call its expected one. It decides
+    /// only what nothing else does, as that call's result may yet be converted.
+    pub last_resort: Option<TypeId>,
 }
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! The algebra of types: taking them apart, filling holes, binding and substituting parameters.
 //!
 //! Every type is a head applied to arguments, widths and capacities included. Three kinds of leaf
-//! never reach code that runs: a parameter `T`, the hole `_`, and `NONE`, which follows an error.
+//! never reach code that runs: a parameter `T`, the hole `_`, and `NONE`, which follows an error. A hole
+//! with an argument, `_(T)`, stands for an `Option` or a `Result` of that payload.
 
 use super::former::Former;
 use super::number::{Class, MAX_INT_BITS, Number};
@@ -91,11 +92,9 @@ impl Types {
             size: 1,
         };
         let ty = &self.table[id];
-        if let Type::Open { name, args } = ty
-            && args.is_empty()
-        {
+        if let Type::Open { name, args } = ty {
             traits.has_hole = name == "_";
-            traits.has_parameter = name != "_";
+            traits.has_parameter = name != "_" && args.is_empty();
         }
         for part in ty.arguments().into_iter().map(|part| self.traits(part)) {
             traits.has_hole |= part.has_hole;
@@ -287,6 +286,33 @@ impl Types {
         }
     }
 
+    /// What is expected of the subject of `?` or `else`, if this is expected of the whole.
+    pub fn any_outcome(&mut self, payload: TypeId) -> TypeId {
+        if [self.hole, TypeId::NONE, TypeId::VOID].contains(&payload) {
+            return self.hole;
+        }
+        self.intern(Type::Open {
+            name: "_".to_owned(),
+            args: vec![payload],
+        })
+    }
+
+    /// The inverse of `any_outcome`.
+    fn awaited_payload(&self, ty: TypeId) -> Option<TypeId> {
+        match &self[ty] {
+            Type::Open { name, args } if name == "_" => args.first().copied(),
+            _ => None,
+        }
+    }
+
+    /// `ty` as the kind of outcome that `other` is, if it may be either.
+    fn shaped_like(&mut self, ty: TypeId, other: TypeId) -> TypeId {
+        match self.awaited_payload(ty).zip(self.outcome(other)) {
+            Some((payload, (_, error))) => self.outcome_type(payload, error.and(Some(self.hole))),
+            None => ty,
+        }
+    }
+
     /// The type of running a region that gives this payload.
     pub fn region_result(&mut self, payload: TypeId) -> TypeId {
         let error = self.named("RegionError", None, &[]);
@@ -399,6 +425,7 @@ impl Types {
         } else if !self.has_hole(a) && !self.has_hole(b) {
             return None;
         }
+        let (a, b) = (self.shaped_like(a, b), self.shaped_like(b, a));
         let pairs = self.paired_arguments(a, b)?.into_iter();
         let args: Vec<_> = pairs
             .map(|(a, b)| self.merge(a, b))
@@ -416,7 +443,9 @@ impl Types {
 
     /// Learns what the parameters in `pattern` stand for. What is already known is kept.
     pub fn bind(&mut self, pattern: TypeId, actual: TypeId, bindings: &mut Bindings) {
-        if !self.traits(pattern).has_parameter || actual == self.hole {
+        let actual = self.shaped_like(actual, pattern);
+        let says_nothing = actual == self.hole || self.awaited_payload(actual).is_some();
+        if !self.traits(pattern).has_parameter || says_nothing {
             return;
         }
         if !self.is_parameter(pattern) {
@@ -469,6 +498,9 @@ impl Types {
             return TypeId::INT;
         } else if !self.has_hole(ty) {
             return ty;
+        } else if let Some(payload) = self.awaited_payload(ty) {
+            let payload = self.without_holes(payload);
+            return self.option(payload);
         }
         let args: Vec<_> = self
             .arguments(ty)

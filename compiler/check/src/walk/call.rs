@@ -19,13 +19,12 @@ use resid_graph::{Kind, NodeId, Origin, TypeId};
 
 impl Walk<'_> {
     fn site_of(&mut self, node: NodeId, arguments: Vec<NodeId>, expected: TypeId) -> Site {
-        let awaited_payload = self.awaited_payloads.remove(&node);
         Site {
             node,
             receiver: None,
             arguments,
             expected,
-            awaited_payload,
+            last_resort: self.last_resorts.remove(&node),
         }
     }
 

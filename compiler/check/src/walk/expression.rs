@@ -50,10 +50,7 @@ impl Walk<'_> {
             Kind::BExpr => self.value_block(draft, node, expected),
             Kind::Match => self.match_expression(draft, node, expected),
             Kind::Try => self.try_expression(draft, node, expected),
-            Kind::OrElse => {
-                self.await_payload(draft, draft.operand(node, 0), expected);
-                choice::or_else(draft, self, node, expected)
-            }
+            Kind::OrElse => choice::or_else(draft, self, node, expected),
             Kind::Lambda => self.lambda(draft, node, expected),
             Kind::Spawn => self.spawn(draft, node, expected),
             Kind::Error => {
@@ -141,26 +138,6 @@ impl Walk<'_> {
         draft.define(node, Op::Match, ty, &[&[subject], &arms[..]].concat())
     }
 
-    /// Tells each call that can give the value of `subject` what its payload is expected to be.
-    fn await_payload(&mut self, draft: &Draft, subject: NodeId, payload: TypeId) {
-        if [draft.types.hole, TypeId::NONE, TypeId::VOID].contains(&payload) {
-            return;
-        }
-        let operands = draft.operands(subject);
-        let answers = match draft.graph.kind(subject) {
-            Kind::Call | Kind::MCall => {
-                self.awaited_payloads.insert(subject, payload);
-                return;
-            }
-            Kind::Tern | Kind::IfX | Kind::Match => &operands[1..],
-            Kind::Paren | Kind::Rt | Kind::BExpr | Kind::Arm => &operands[operands.len() - 1..],
-            _ => &[],
-        };
-        for &answer in answers {
-            self.await_payload(draft, answer, payload);
-        }
-    }
-
     fn try_expression(&mut self, draft: &mut Draft, node: NodeId, expected: TypeId) -> NodeId {
         let result = self
             .scope
@@ -170,8 +147,9 @@ impl Walk<'_> {
         let hint = leaves_with.flatten().map_or(draft.types.hole, |error| {
             draft.types.result(draft.types.hole, error)
         });
-        self.await_payload(draft, draft.operand(node, 0), expected);
-        let subject = self.expression(draft, draft.operand(node, 0), hint);
+        let awaited = draft.types.any_outcome(expected);
+        let awaited = draft.types.filled(awaited, hint);
+        let subject = self.expression(draft, draft.operand(node, 0), awaited);
         let mut ty = draft.types.filled(draft.ty(subject), hint);
         // `Err(e)?` has no payload, so it can stand for a value of any type.
         if let Some((_, error)) = draft.types.outcome(ty) {

@@ -34,8 +34,8 @@ pub(crate) struct Walk<'a> {
     copies: &'a mut Copies,
     shows: &'a mut Shows,
     scope: Scope,
-    /// The `Site::awaited_payload` of the calls that are still to be checked.
-    awaited_payloads: FxHashMap<NodeId, TypeId>,
+    /// The `Site::last_resort` of the calls that are still to be checked.
+    last_resorts: FxHashMap<NodeId, TypeId>,
 }
 
 impl<'a> Walk<'a> {
@@ -47,7 +47,7 @@ impl<'a> Walk<'a> {
             copies,
             shows,
             scope: Scope::default(),
-            awaited_payloads: FxHashMap::default(),
+            last_resorts: FxHashMap::default(),
         }
     }
 
@@ -175,6 +175,10 @@ impl Operands for Walk<'_> {
             Some(error) => draft.fail(node, error),
             None => node,
         }
+    }
+
+    fn suggest(&mut self, call: NodeId, ty: TypeId) {
+        self.last_resorts.insert(call, ty);
     }
 
     fn default_argument(

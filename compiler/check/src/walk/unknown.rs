@@ -6,9 +6,10 @@ use crate::names::lookup::Names;
 use crate::names::modules::Space;
 use crate::names::scope::Scope;
 use crate::names::uncovered;
-use crate::rules::builtins::builder::BUILDER_METHODS;
+use crate::rules::builtins::forms::{
+    self, BUILDER_METHODS, LIST_METHODS, MAP_METHODS, SET_METHODS,
+};
 use crate::rules::builtins::intrinsic::Intrinsic;
-use crate::rules::builtins::method::{LIST_METHODS, MAP_METHODS, SET_METHODS};
 use crate::types::former::Former;
 use crate::values::field;
 use resid_graph::{Builtin, Diagnostic, NodeId, TypeId};
@@ -123,6 +124,7 @@ pub(crate) fn method(draft: &mut Draft, names: Names, node: NodeId, ty: TypeId) 
         _ if draft.types.is_builder(ty) => BUILDER_METHODS,
         _ => &[],
     };
+    let methods = &forms::names(methods)[..];
     let error = match advice_for_missing(&name).filter(|_| !draft.types.is_builder(ty)) {
         Some(advice) => return error.hint(advice),
         None if methods.is_empty() => error,

@@ -1,18 +1,21 @@
-//! What could be written at the cursor. The text says what is being typed, and the last graphs what there is.
+//! What could be written at the cursor. The text says what is being typed, and graphs say what there is:
+//! the last ones, and one of the text with the declaration at the cursor finished.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use lsp_types::{
     CompletionItem, CompletionItemKind as ItemKind, CompletionList, CompletionParams,
     Documentation, Position,
 };
-use resid_check::vocabulary;
-use resid_explain::editor::{Declaration, Sort, Surroundings};
-use resid_graph::{Builtin, Family, Step, is_name_letter};
+use resid_check::vocabulary::{self, Form};
+use resid_explain::editor::{Declaration, Sort, Surroundings, subject_at};
+use resid_graph::{Builtin, Family, Source, Step, TypeId, is_name_letter};
 use resid_load::library;
 use resid_syntax::{Lead, Typing};
 
 use super::words::markdown;
+use crate::analysis::Analysis;
 use crate::documents::offset_in;
 use crate::uris::path_of;
 use crate::workspace::{View, Workspace};
@@ -24,11 +27,15 @@ const BUILT_IN_VARIANTS: &str = "Err None Ok Some";
 /// With more than these the editor is told to ask again as the word grows.
 const MOST_OFFERED: usize = 1000;
 
+/// A program of so many bytes is checked in a moment. A larger one is only if the last graphs offer nothing.
+const SMALL_PROGRAM: usize = 150_000;
+
 /// Its details are worked out only if it is offered.
 enum Offer<'a> {
     Declared(Declaration<'a>),
     Word(&'a str, ItemKind),
     Builtin(&'static str),
+    Method(Form),
 }
 
 pub(crate) fn complete(
@@ -36,18 +43,42 @@ pub(crate) fn complete(
     parameters: CompletionParams,
 ) -> Option<CompletionList> {
     let at = parameters.text_document_position;
-    let source = &workspace
-        .documents
-        .get(&path_of(&at.text_document.uri))?
-        .source;
+    let (uri, path) = (&at.text_document.uri, path_of(&at.text_document.uri));
+    let source = &workspace.documents.get(&path)?.source;
     let before = &source.text()[..offset_in(source, at.position) as usize];
     let lead = Typing::after(before).lead();
-    let views = Vec::from_iter(workspace.views(&at.text_document.uri));
-    let mut offers = Vec::from_iter(
-        views
-            .iter()
-            .flat_map(|view| offers(view, at.position, &lead)),
-    );
+    let views = Vec::from_iter(workspace.views(uri));
+    let earlier = views
+        .iter()
+        .flat_map(|view| offers(view, at.position, &lead, None));
+    let earlier = Vec::from_iter(earlier);
+
+    let is_in_code = matches!(lead, Lead::Nothing | Lead::Member(_) | Lead::Pattern(_));
+    let is_worth_checking = is_in_code && (earlier.is_empty() || views.iter().all(is_small));
+    let finished =
+        is_worth_checking.then(|| check_finished(workspace, &path, source, before.len()));
+    let finished = finished.flatten().unwrap_or_default();
+    let exact = finished
+        .find(&path)
+        .map(|(program, file)| View::as_analysed(program, file));
+    let neighbours = if lead == Lead::Import {
+        files_beside(&path)
+    } else {
+        Vec::new()
+    };
+
+    let mut offers = exact.map_or(Vec::new(), |view| {
+        let subject = subject_at(view.graph, view.nearest_cursor(at.position));
+        offers(&view, at.position, &lead, subject)
+    });
+    if offers.is_empty() {
+        offers.extend(
+            neighbours
+                .iter()
+                .map(|name| Offer::Word(name, ItemKind::FILE))
+                .chain(earlier),
+        );
+    }
     let mut seen = HashSet::new();
     offers.retain(|offer| seen.insert(offer.label()));
     let is_incomplete = offers.len() > MOST_OFFERED;
@@ -64,6 +95,36 @@ pub(crate) fn complete(
         is_incomplete,
         items: items.collect(),
     })
+}
+
+fn is_small(view: &View) -> bool {
+    let sizes = view.graph.sources().iter().map(|it| it.text().len());
+    sizes.sum::<usize>() <= SMALL_PROGRAM
+}
+
+fn check_finished(
+    workspace: &Workspace,
+    path: &Path,
+    source: &Source,
+    cursor: usize,
+) -> Option<Analysis> {
+    let mut sources = workspace.documents.sources.clone();
+    sources.set_unsaved(path, resid_syntax::finished(source.text(), cursor)?);
+    Some(workspace.check(&sources, &[path.to_owned()]))
+}
+
+/// The names of the other source files in a file's folder.
+fn files_beside(path: &Path) -> Vec<String> {
+    let entries = path.parent().and_then(|folder| folder.read_dir().ok());
+    let others = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|it| it.path() != path);
+    let names = others.filter_map(|it| it.file_name().into_string().ok());
+    let mut names = Vec::from_iter(names.filter(|name| name.ends_with(".resid")));
+    names.sort_unstable();
+    names
 }
 
 pub(super) fn surroundings<'a>(view: &View<'a>, position: Position) -> Surroundings<'a> {
@@ -94,14 +155,25 @@ fn declared(declarations: Vec<Declaration<'_>>) -> Vec<Offer<'_>> {
     declarations.into_iter().map(Offer::Declared).collect()
 }
 
-fn offers<'a>(view: &View<'a>, position: Position, lead: &Lead) -> Vec<Offer<'a>> {
+fn methods(forms: &[Form]) -> Vec<Offer<'static>> {
+    forms.iter().copied().map(Offer::Method).collect()
+}
+
+/// `subject` is the type before the point, if the checker has found it.
+fn offers<'a>(
+    view: &View<'a>,
+    position: Position,
+    lead: &Lead,
+    subject: Option<TypeId>,
+) -> Vec<Offer<'a>> {
     let families = || Family::ALL.iter().map(|family| family.name());
     match lead {
         Lead::Text => Vec::new(),
         Lead::Import => words(library::MODULES.iter().map(|it| it.name), ItemKind::FILE),
         Lead::Annotation => words(ANNOTATIONS.split(' '), ItemKind::KEYWORD),
         Lead::Capability => words(families(), ItemKind::MODULE),
-        Lead::Member(receiver) => members(view, &surroundings(view, position), receiver),
+        Lead::Member(receiver) => members(view, &surroundings(view, position), receiver, subject),
+        Lead::Pattern(matched) => patterns(view, surroundings(view, position), matched),
         Lead::Field(record) => {
             let surroundings = surroundings(view, position);
             let record = match record.split_once('.') {
@@ -128,12 +200,34 @@ fn offers<'a>(view: &View<'a>, position: Position, lead: &Lead) -> Vec<Offer<'a>
     }
 }
 
+/// The variants of what is matched, or for want of its type all.
+fn patterns<'a>(
+    view: &View<'a>,
+    surroundings: Surroundings<'a>,
+    matched: &[Step],
+) -> Vec<Offer<'a>> {
+    let own = surroundings
+        .type_of(matched)
+        .map(|ty| view.graph.types.variants(ty));
+    let mut variants = surroundings.in_scope;
+    variants.retain(|it| it.sort() == Sort::Variant);
+    let mut offers = declared(variants);
+    offers.extend(words(BUILT_IN_VARIANTS.split(' '), ItemKind::ENUM_MEMBER));
+    if let Some(own) = own.filter(|it| !it.is_empty()) {
+        offers.retain(|offer| own.iter().any(|variant| *variant.name == *offer.label()));
+    }
+    offers.push(Offer::Word("_", ItemKind::KEYWORD));
+    offers
+}
+
 fn members<'a>(
     view: &View<'a>,
     surroundings: &Surroundings<'a>,
     receiver: &[Step],
+    subject: Option<TypeId>,
 ) -> Vec<Offer<'a>> {
-    match (surroundings.type_of(receiver), receiver) {
+    match (subject.or_else(|| surroundings.type_of(receiver)), receiver) {
+        (_, [Step::Call(name)]) if name == "expect" => methods(vocabulary::matchers()),
         (Some(ty), _) => {
             let types = &view.graph.types;
             let mut offers = declared(surroundings.fields_of(ty));
@@ -141,16 +235,13 @@ fn members<'a>(
                 types.fields(ty).iter().map(|it| &*it.name),
                 ItemKind::FIELD,
             ));
+            offers.extend(methods(vocabulary::methods_of(&types[ty])));
+            offers.extend(declared(surroundings.taking(ty)));
             offers.extend(words(
-                vocabulary::methods_of(&types[ty]).iter().copied(),
+                vocabulary::builtin_verbs_on(view.graph, ty),
                 ItemKind::METHOD,
             ));
-            offers.extend(declared(surroundings.taking(ty)));
-            offers.extend(words(vocabulary::builtin_verbs(), ItemKind::METHOD));
             offers
-        }
-        (None, [Step::Call(name)]) if name == "expect" => {
-            words(vocabulary::matchers().iter().copied(), ItemKind::METHOD)
         }
         (None, [Step::Name(name)]) => {
             let verbs = vocabulary::builtin_functions();
@@ -168,6 +259,7 @@ impl<'a> Offer<'a> {
         match *self {
             Self::Declared(declaration) => declaration.name(),
             Self::Word(word, _) => word,
+            Self::Method(form) => form.name(),
             Self::Builtin(name) => name.rsplit('.').next().unwrap_or(name),
         }
     }
@@ -176,6 +268,7 @@ impl<'a> Offer<'a> {
         let (kind, detail, docs) = match *self {
             Self::Declared(it) => (kind_of(it.sort()), Some(it.signature()), it.docs()),
             Self::Word(_, kind) => (kind, None, None),
+            Self::Method(form) => (ItemKind::METHOD, Some(form.text().to_owned()), None),
             Self::Builtin(name) => {
                 let written = Builtin::named(name).and_then(Builtin::written);
                 let signature =

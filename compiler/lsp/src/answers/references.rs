@@ -11,10 +11,9 @@ use lsp_types::{
 };
 use resid_explain::editor::{Declaration, Occurrence, all_occurrences, occurrences_at};
 use resid_graph::{Graph, Kind, Span, is_name_letter, words};
-use resid_load::Sources;
 
 use super::words::all_files;
-use crate::analysis::{Analyser, Analysis, Depth, Program};
+use crate::analysis::{Analysis, Depth, Program};
 use crate::workspace::{View, Workspace};
 
 /// A byte of a file, which means the same in every program.
@@ -65,7 +64,7 @@ impl Search {
         }
         Some(Self {
             declaration: declared_at(view.program, occurrence)?,
-            analysis: checked(workspace, sources, &files),
+            analysis: workspace.check(sources, &files),
             files,
             name,
         })
@@ -116,16 +115,6 @@ impl Search {
     }
 }
 
-fn checked(workspace: &Workspace, sources: &Sources, files: &[PathBuf]) -> Analysis {
-    let analyser = Analyser {
-        sources,
-        depth: Depth::Checked,
-        earlier: &workspace.analysis(Depth::Checked).programs,
-        is_cancelled: &|| false,
-    };
-    analyser.analyse(files)
-}
-
 fn name_at<'a>(
     workspace: &'a Workspace,
     at: &TextDocumentPositionParams,
@@ -168,6 +157,9 @@ fn renamable<'a>(
         None => Err(format!("`{name}` is built in, or is not declared.")),
         Some(node) if view.graph.is_in_library(node) => {
             Err(format!("`{name}` belongs to the standard library."))
+        }
+        Some(node) if Declaration::of(view.graph, node).is_main() => {
+            Err("A program starts at `main`, which so keeps its name.".to_owned())
         }
         Some(_) => Ok((view, occurrence)),
     }
@@ -217,7 +209,7 @@ pub(crate) fn rename(
     }
     compare(
         &search.analysis,
-        &checked(workspace, &sources, &search.files),
+        &workspace.check(&sources, &search.files),
         &new,
     )?;
     Ok(WorkspaceEdit::new(changes.into_iter().collect()))

@@ -4,8 +4,9 @@ use lsp_types::{
     Documentation, ParameterInformation, ParameterLabel, Position, SignatureHelp,
     SignatureHelpParams, SignatureInformation,
 };
+use resid_check::vocabulary::{self, Form};
 use resid_explain::editor::{Declaration, Sort};
-use resid_graph::{Builtin, Step, Type};
+use resid_graph::{Builtin, Step, Type, words};
 use resid_syntax::{OpenCall, Typing};
 
 use super::completion::{exports, surroundings};
@@ -34,7 +35,23 @@ impl<'a> Callee<'a> {
     }
 
     fn builtin(name: &str) -> Option<Self> {
-        Builtin::named(name)?.written().map(Self::written)
+        let written = Builtin::named(name).and_then(Builtin::written);
+        written
+            .map(Self::written)
+            .or_else(|| Self::among(vocabulary::generic_functions(), name))
+    }
+
+    fn among(forms: &[Form], name: &str) -> Option<Self> {
+        let (lead, inputs) = forms.iter().find(|it| it.name() == name)?.written();
+        let inputs = inputs.into_iter().map(str::to_owned).collect();
+        Some(Self::written((lead.to_owned(), inputs)))
+    }
+
+    /// The position of the parameter that has this name.
+    fn position_of(&self, name: &str) -> Option<usize> {
+        let is_meant =
+            |input: &String| input.split('=').next().and_then(|it| words(it).last()) == Some(name);
+        self.inputs.iter().position(is_meant)
     }
 
     fn written((lead, inputs): (String, Vec<String>)) -> Self {
@@ -55,9 +72,15 @@ pub(crate) fn help(
     let mut views = workspace.views(&at.text_document.uri).peekable();
     let source = views.peek()?.source;
     let before = &source.text()[..offset_in(source, at.position) as usize];
-    let OpenCall { callee, commas } = Typing::after(before).open_call()?;
+    let OpenCall {
+        callee,
+        commas,
+        named,
+    } = Typing::after(before).open_call()?;
     let callee = views.find_map(|view| find(&view, at.position, &callee))?;
 
+    let named = named.and_then(|name| callee.position_of(&name));
+    let active = named.unwrap_or(commas + usize::from(callee.has_receiver));
     let mut label = format!("{}(", callee.lead);
     let mut places = Vec::new();
     for input in &callee.inputs {
@@ -80,7 +103,7 @@ pub(crate) fn help(
     Some(SignatureHelp {
         signatures: vec![signature],
         active_signature: Some(0),
-        active_parameter: Some(commas as u32 + u32::from(callee.has_receiver)),
+        active_parameter: Some(active as u32),
     })
 }
 
@@ -120,7 +143,13 @@ fn find<'a>(view: &View<'a>, position: Position, callee: &[Step]) -> Option<Call
         {
             exported(space, name).or_else(|| Callee::builtin(&format!("{space}.{name}")))
         }
-        (Step::Method(name), receiver) => visible(name, true)
+        (Step::Method(name), [Step::Call(subject)]) if subject == "expect" => {
+            Callee::among(vocabulary::matchers(), name)
+        }
+        (Step::Method(name), receiver) => surroundings
+            .type_of(receiver)
+            .and_then(|ty| Callee::among(vocabulary::methods_of(&types[ty]), name))
+            .or_else(|| visible(name, true))
             .or_else(|| closure(name, &[receiver, &[Step::Field(name.clone())]].concat())),
         _ => None,
     }

@@ -1,5 +1,7 @@
-//! The matcher `toMatch`. Its patterns have the syntax of the `regex` crate, Unicode classes included.
+//! The matcher `toMatch`. Its patterns have RE2's syntax. The `regex` crate's has its Unicode classes,
+//! and the library's dialect its literal braces and brackets.
 
+use super::pattern::Pattern;
 use crate::abort::Abort;
 use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
 
@@ -8,11 +10,15 @@ const SIZE_LIMIT: usize = 1 << 20;
 
 /// Whether the pattern matches somewhere in the text.
 pub fn matches(text: &[u8], pattern: &[u8]) -> Result<bool, Abort> {
-    let pattern = str::from_utf8(pattern).map_err(|_| Abort::BadRegex)?;
-    let config = thompson::Config::new().nfa_size_limit(Some(SIZE_LIMIT));
-    let machine = PikeVM::builder()
-        .thompson(config)
-        .build(pattern)
+    let written = str::from_utf8(pattern).ok();
+    let tree = written
+        .and_then(|it| regex_syntax::parse(it).ok())
+        .or_else(|| Some(Pattern::parse(pattern).ok()?.tree))
+        .ok_or(Abort::BadRegex)?;
+    let automaton = thompson::Compiler::new()
+        .configure(thompson::Config::new().nfa_size_limit(Some(SIZE_LIMIT)))
+        .build_from_hir(&tree)
         .map_err(|_| Abort::BadRegex)?;
+    let machine = PikeVM::new_from_nfa(automaton).map_err(|_| Abort::BadRegex)?;
     Ok(machine.is_match(&mut machine.create_cache(), text))
 }

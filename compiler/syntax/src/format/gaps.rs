@@ -68,19 +68,35 @@ impl<'a> Gaps<'a> {
     /// The gap from the last token inside brackets to the closing one: what is indented, and what is not.
     pub fn closing(self, last: Option<usize>, closer: usize, space: Space) -> (Doc<'a>, Doc<'a>) {
         let written = self.written(last, closer);
+        let is_in_line = written.final_breaks == 0;
         let lead = match (written.comments.first(), last) {
             (None, _) => return (self.arena.nil(), self.space(space, 0)),
             (_, None) => Space::None,
+            (Some((0, _)), Some(last))
+                if is_in_line && last + 1 == closer && self.opens_tightly(last) =>
+            {
+                Space::None
+            }
             (Some((0, _)), _) => Space::One,
             (_, Some(last)) if self.tokens.tag(last).closer().is_some() => Space::Break,
             _ => Space::Paragraph,
         };
-        let end = if written.final_breaks > 0 {
-            Space::Break
-        } else {
-            space
+        let end = match space {
+            _ if !is_in_line => Space::Break,
+            Space::None if self.tokens.tag(closer) == Tag::BraceClose => Space::One,
+            _ => space,
         };
         (self.comments(&written, lead), self.space(end, 0))
+    }
+
+    fn opens_tightly(self, token: usize) -> bool {
+        matches!(self.tokens.tag(token), Tag::ParenOpen | Tag::SquareOpen)
+    }
+
+    /// Whether the line before a token ends in a comment that follows code.
+    pub fn has_comment_ending_line(self, token: usize) -> bool {
+        let written = self.written(token.checked_sub(1), token);
+        written.final_breaks > 0 && matches!(written.comments.first(), Some((0, _)))
     }
 
     /// Whether nothing but white space stands before a token on its line.

@@ -85,15 +85,32 @@ impl<'a> Layout<'a> {
                     _ => self.row(node, &pieces),
                 }
             }
+            Kind::IfX | Kind::OrElse if self.has_blocks_in_line(node) => {
+                let is_else = |tag| matches!(tag, Tag::Else | Tag::BranchElse);
+                self.chain(node, &self.conditionals(node), Space::BreakOrOne, is_else)
+            }
             Kind::SumType => self.sum(node),
             _ => self.row(node, &tree.pieces(node)),
         }
     }
 
-    /// `a ? b : c ? d : e` as one row.
+    /// Whether the blocks of a choice have no line breaks to give, so that only its `else` has.
+    fn has_blocks_in_line(&self, node: NodeId) -> bool {
+        let is_block = |piece: &&Piece| self.tree.kind(piece) == Some(Kind::BExpr);
+        let pieces = self.conditionals(node);
+        pieces.iter().filter(is_block).all(|it| self.is_in_line(it))
+    }
+
+    /// Whether no part of an operand begins a line.
+    fn is_in_line(&self, piece: &Piece) -> bool {
+        let mut parts = piece.node.into_iter().flat_map(|it| self.tree.pieces(it));
+        parts.all(|part| part.node.is_none() || !self.gaps.begins_line(part.first()))
+    }
+
+    /// `a ? b : c ? d : e` as one row, and likewise `else if`.
     fn conditionals(&self, node: NodeId) -> Vec<Piece> {
-        let mut pieces = self.tree.pieces(node);
-        while let Some(rest) = pieces.pop_if(|last| self.tree.kind(last) == Some(Kind::Tern)) {
+        let (mut pieces, kind) = (self.tree.pieces(node), self.tree.graph.kind(node));
+        while let Some(rest) = pieces.pop_if(|last| self.tree.kind(last) == Some(kind)) {
             pieces.extend(self.tree.pieces(rest.node.expect("it has a kind")));
         }
         pieces
@@ -112,14 +129,15 @@ impl<'a> Layout<'a> {
         let head = self.row(node, links.next().unwrap_or_default());
         let link = |link: &[Piece]| {
             let touches_number = self.tree.tokens.before(link[0].first()) == Tag::Int;
-            let space = if touches_number {
-                Space::BreakOrOne
-            } else {
-                space
+            let space = match space {
+                // The comment stays behind its operator.
+                _ if self.gaps.has_comment_ending_line(link[0].first() + 1) => Space::One,
+                _ if touches_number => Space::BreakOrOne,
+                _ => space,
             };
-            self.gaps.before(link[0].first(), space) + self.row(node, link)
+            self.indented(|| self.gaps.before(link[0].first(), space) + self.row(node, link))
         };
-        (head + self.indented(|| self.gaps.arena.concat(links.map(link)))).group()
+        (head + self.gaps.arena.concat(links.map(link))).group()
     }
 
     /// A sum that does not fit has a line for each variant.
@@ -203,6 +221,7 @@ impl<'a> Layout<'a> {
             (_, BranchElse) if tokens.tag(left.last()) != BraceClose => Space::Break,
             (BranchElse, _) if self.tree.kind(right) == Some(Kind::If) => Space::One,
             (ParenClose | BranchElse, _) if is_body => Space::BreakOrOne,
+            (ParenClose, _) if kind == Kind::IfX && self.is_in_line(right) => Space::BreakOrOne,
             _ if matches!(kind, Kind::Un | Kind::Cast | Kind::Annotation) => Space::None,
             _ => Space::One,
         }
@@ -295,7 +314,7 @@ impl<'a> Layout<'a> {
         doc
     }
 
-    /// Whether a block is one simple statement under a header, with no `else` on either side.
+    /// Whether a block is one simple statement on its header's line, with no `else` on either side.
     fn is_short_body(&self, brackets: Brackets) -> bool {
         use Kind::{Brk, Cont, Discard, EStmt, Ret};
         let tokens = self.tree.tokens;
@@ -306,6 +325,7 @@ impl<'a> Layout<'a> {
         });
         let is_simple = |it| matches!(self.tree.kind(it), Some(Ret | Brk | Cont | EStmt | Discard));
         has_plain_header
+            && !self.gaps.begins_line(brackets.open + 1)
             && tokens.tag(brackets.close + 1) != Tag::BranchElse
             && matches!(brackets.inside, [only] if is_simple(only))
     }

@@ -4,7 +4,7 @@ use resid_graph::{Builtin, Graph, Kind, NodeId, Span, Step, Type, TypeId};
 
 use super::declaration::{Declaration, Sort};
 use super::scope::variables_at;
-use super::tree::items;
+use super::tree::{items, path_to};
 
 /// The built-in methods that give their receiver's type.
 const KEEPING_TYPE: [&str; 12] = [
@@ -21,6 +21,14 @@ const KEEPING_TYPE: [&str; 12] = [
     "push",
     "push_char",
 ];
+
+/// The type before the point, if the cursor is in the name of a field or a method.
+pub fn subject_at(graph: &Graph, cursor: Span) -> Option<TypeId> {
+    let member = *path_to(graph, cursor).last()?;
+    let is_member = matches!(graph.kind(member), Kind::Field | Kind::MCall);
+    let subject = graph.operands(member).first().filter(|_| is_member)?;
+    Some(graph.ty(*subject)).filter(|&ty| ty != TypeId::NONE)
+}
 
 /// The declarations in scope at a cursor.
 pub struct Surroundings<'g> {

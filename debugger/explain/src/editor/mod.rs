@@ -13,5 +13,5 @@ mod tree;
 pub use crate::notes::{Remark, remarks};
 pub use declaration::{Declaration, Sort, outline};
 pub use hover::{Hover, Reduction, folded_values, hover};
-pub use members::Surroundings;
+pub use members::{Surroundings, subject_at};
 pub use occurrences::{Occurrence, all_occurrences, imported_at, occurrences_at};

@@ -12,9 +12,6 @@ use crate::types::former::Former;
 use crate::values::zero;
 use resid_graph::{BinaryOp, Builtin, FAILURE_VARIANT, NodeId, Op, SUCCESS_VARIANT, TypeId, Value};
 
-pub(crate) const BUILDER_METHODS: &[&str] =
-    &["push", "push_char", "finish", "try_finish", "discard"];
-
 pub(crate) fn new(draft: &mut Draft, site: &Site, former: Former) -> NodeId {
     let (node, expected) = (site.node, site.expected);
     let is_expected =

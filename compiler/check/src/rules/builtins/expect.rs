@@ -1,5 +1,6 @@
 //! `expect(v).matcher(..)`, spelled out as a test and an abort.
 
+use super::forms;
 use crate::declared::need::Predeclared;
 use crate::draft::Draft;
 use crate::emit::{self, Temporaries};
@@ -11,21 +12,6 @@ use crate::types::former::Former;
 use crate::types::number::Class;
 use crate::values::convert;
 use resid_graph::{BinaryOp, Builtin, FAILURE_VARIANT, NodeId, Op, TypeId, UnaryOp, Value};
-
-pub(crate) const MATCHERS: &[&str] = &[
-    "toEqual",
-    "toBe",
-    "toNotEqual",
-    "toBeTrue",
-    "toBeFalse",
-    "toBeNull",
-    "toHaveLength",
-    "toContain",
-    "toBeCloseTo",
-    "toMatch",
-    "toSatisfy",
-    "toThrow",
-];
 
 /// An expectation while it is spelled out. Its values are held, as the message reads them again.
 struct Expectation {
@@ -48,7 +34,7 @@ pub(crate) fn check(
         receiver: None,
         arguments: draft.operands(receiver),
         expected: draft.types.hole,
-        awaited_payload: None,
+        last_resort: None,
     };
     let Some(value) = site::written_arguments(draft, operands, &subject)
         .map(|[written]| operands.closed(draft, written))
@@ -217,7 +203,8 @@ fn refuse_matcher(
     ty: TypeId,
 ) -> Option<NodeId> {
     let (name, quoted) = (draft.name(site.node), draft.quoted_name(site.node));
-    let error = match MATCHERS.contains(&name.as_str()) {
+    let matchers = forms::names(forms::MATCHERS);
+    let error = match matchers.contains(&name.as_str()) {
         true => draft.error(
             site.node,
             format!("{quoted} does not apply to {}", draft.quoted(ty)),
@@ -225,7 +212,7 @@ fn refuse_matcher(
         false => draft.errors.with_near_name(
             draft.error(site.node, format!("unknown matcher {quoted}")),
             &name,
-            MATCHERS,
+            matchers,
         ),
     };
     site::fail_call(draft, operands, site, error);

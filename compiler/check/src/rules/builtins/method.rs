@@ -10,25 +10,6 @@ use crate::types::former::Former;
 use crate::values::convert;
 use resid_graph::{Builtin, NodeId, Op, TypeId};
 
-pub(crate) const LIST_METHODS: &[&str] = &[
-    "len", "concat", "with", "fill", "grow", "contains", "reverse", "sum",
-];
-
-pub(crate) const MAP_METHODS: &[&str] = &[
-    "len", "get", "insert", "remove", "contains", "keys", "values",
-];
-
-pub(crate) const SET_METHODS: &[&str] = &[
-    "len",
-    "insert",
-    "remove",
-    "contains",
-    "to_list",
-    "union",
-    "intersection",
-    "difference",
-];
-
 /// Checks a call of a method that the receiver's type has built in, if it has one of this name.
 pub(crate) fn call(
     draft: &mut Draft,

@@ -3,6 +3,7 @@
 pub mod arithmetic;
 pub mod builder;
 pub mod expect;
+pub mod forms;
 pub mod intrinsic;
 pub mod late_method;
 pub mod method;
