@@ -32,7 +32,7 @@ pub fn serve(build: resid_engine::Build) -> ExitCode {
             let client = session.client();
             // A large graph is read in parts, so any request may be the one that finds it damaged.
             if let Err(panic) = catch_unwind(AssertUnwindSafe(|| session.run())) {
-                if let Some(spoilt) = panic.downcast_ref::<resid_graph::Spoilt>() {
+                if let Some(spoilt) = panic.downcast_ref::<resid_engine::Spoilt>() {
                     client.alert(&format!("error: {spoilt}"));
                 }
                 resume_unwind(panic);

@@ -49,6 +49,23 @@ fn the_endless_message_of_a_certain_abort_does_not_hold_up_the_build() {
 }
 
 #[test]
+fn an_abort_behind_a_guard_that_is_half_known_gets_no_warning() {
+    let source = "Int gap(List(Int) a, List(Int) b) {
+            if (a.len() == 0 || b.len() == 0) { return 0; }
+            return a[0] - b[0];
+        }
+        Int main() { return gap(rt [1], []); }";
+    let warns = |text: &str| {
+        Scratch::default()
+            .compile(text, &[])
+            .stderr
+            .contains("W0901")
+    };
+    assert!(!warns(source));
+    assert!(warns(&source.replace("||", "&&")));
+}
+
+#[test]
 fn a_long_chain_of_known_updates_is_folded_only_in_part() {
     let size_of_graph = |length: usize| {
         let link = |at: usize| format!("List(Int) l{} = l{at}.concat([{at}]);\n", at + 1);

@@ -98,7 +98,12 @@ impl Build {
         }
         analysed?;
         let lowered = self.lower(&mut program.graph, report)?;
-        output::write(output, &program.graph, Some(&lowered), with_graph)
+        let written = output::write(output, &program.graph, Some(&lowered), with_graph);
+        if !report.is_for_tool() {
+            // The process is about to end, which frees them far sooner.
+            std::mem::forget((program, lowered));
+        }
+        written
     }
 
     /// Builds a program that is only to be run. It carries its graph if asked to, or if it will record.

@@ -281,7 +281,7 @@ impl Graph {
     }
 
     /// What the node runs on; see `Op`.
-    #[inline]
+    #[inline(always)]
     pub fn inputs(&self, node: NodeId) -> &[NodeId] {
         self.run(read_field!(self, node, inputs))
     }

@@ -40,7 +40,8 @@ impl Graph {
 
     /// The node and all that it runs on, each before its inputs, in order.
     pub fn descendants(&self, root: NodeId) -> impl Iterator<Item = NodeId> {
-        let mut pending = vec![root];
+        let mut pending = Vec::with_capacity(64);
+        pending.push(root);
         std::iter::from_fn(move || {
             let node = pending.pop()?;
             pending.extend(self.inputs(node).iter().rev());

@@ -116,7 +116,7 @@ macro_rules! read_field {
     ($graph:expr, $node:expr, $field:ident) => {
         match $graph.row($node) {
             Some(row) => $crate::storage::Kept::field($graph.rows.$field.get(row)),
-            None => $graph.file_of($node).$field($node),
+            None => $crate::storage::out_of_line(|| $graph.file_of($node).$field($node)),
         }
     };
 }
@@ -128,6 +128,12 @@ macro_rules! write_field {
     }};
 }
 pub(crate) use {read_field, write_field};
+
+/// Keeps the reading of a file out of the accessors, so that the compiler's passes can have those in line.
+#[inline(never)]
+pub(crate) fn out_of_line<T>(read: impl FnOnce() -> T) -> T {
+    read()
+}
 
 fields! {
     kind: Kind as Kind = Kind::Lit,
@@ -197,11 +203,15 @@ impl Graph {
     }
 
     /// The pool of edges also begins in the file, and no run has parts in both places.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run(&self, edges: Edges) -> &[NodeId] {
         match (edges.start as usize).checked_sub(self.edges_in_file) {
             Some(start) => &self.edges[start..][..edges.len as usize],
-            None => self.saved.as_ref().map_or(&[], |it| it.run(edges.range())),
+            None => out_of_line(|| {
+                self.saved
+                    .as_ref()
+                    .map_or(&[][..], |it| it.run(edges.range()))
+            }),
         }
     }
 

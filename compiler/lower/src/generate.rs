@@ -23,7 +23,17 @@ const MAX_WORKERS: usize = 8;
 /// What a function leaves behind is much smaller once its references are resolved.
 const MAX_WAVE: usize = 512;
 
-/// The program, and the lowered edges of each function that has code.
+pub(crate) fn workers() -> Result<rayon::ThreadPool, LowerError> {
+    let processors = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = processors.min(MAX_WORKERS);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(resid_graph::fitting_stack_size(WORKER_STACK_SIZE, threads))
+        .build()
+        .map_err(|error| LowerError::Threads(error.to_string()))
+}
+
+/// The program, and the lowered edges of each function that has code. It must run on the `workers`.
 pub(crate) fn program<'g>(
     ownership: &'g Ownership<'g>,
 ) -> Result<(Lowered, Vec<Code>), LowerError> {
@@ -36,14 +46,6 @@ pub(crate) fn program<'g>(
         .zip(graph.symbols())
         .collect();
     let target = arch::target(plan.options);
-    let processors = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = processors.min(MAX_WORKERS);
-    let workers = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .stack_size(resid_graph::fitting_stack_size(WORKER_STACK_SIZE, threads))
-        .build()
-        .map_err(|error| LowerError::Threads(error.to_string()))?;
-
     let mut statics = Statics::new(plan);
     if debug {
         let all = graph.residual_functions().iter();
@@ -62,8 +64,7 @@ pub(crate) fn program<'g>(
             .copied()
             .collect();
         let compile = |bench: &mut Workbench, &routine| bench.compile(ownership, &*target, routine);
-        let compiled: Vec<_> =
-            workers.install(|| wave.par_iter().map_init(Workbench::new, compile).collect());
+        let compiled: Vec<_> = wave.par_iter().map_init(Workbench::new, compile).collect();
         for (routine, result) in wave.into_iter().zip(compiled) {
             let symbol = symbol(routine, &names);
             let compiled = result.map_err(|failure| LowerError::of(&symbol, failure))?;

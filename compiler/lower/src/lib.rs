@@ -41,8 +41,12 @@ use resid_graph::{Fact, Graph};
 pub fn lower(graph: &mut Graph, options: &Options) -> Result<Lowered, LowerError> {
     let plan = plan::Plan::new(graph, *options);
     let ownership = ownership::Ownership::new(&plan);
-    let (lowered, code) = generate::program(&ownership)?;
-    for (site, sharing) in ownership::shared_updates(&ownership) {
+    let (generated, shared) = generate::workers()?.join(
+        || generate::program(&ownership),
+        || ownership::shared_updates(&ownership),
+    );
+    let (lowered, code) = generated?;
+    for (site, sharing) in shared {
         graph.add_fact(site, Fact::Shared(sharing));
     }
     graph.set_code(code);

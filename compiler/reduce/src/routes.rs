@@ -1,10 +1,13 @@
 //! Under which conditions a run comes to a node: within one function, and from `main` through calls.
 
-use resid_graph::{Graph, NodeId, Op};
+use resid_graph::{Graph, NodeId, Op, UnaryOp, Value};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
+
+/// A condition is looked into for so many levels.
+const MAX_DEPTH: usize = 8;
 
 /// Something that must hold at run time.
 #[derive(Clone, Copy)]
@@ -31,6 +34,8 @@ enum Step {
 pub struct Route {
     last: Option<Rc<(Step, Route)>>,
     pub condition_count: usize,
+    /// One of its conditions never holds.
+    is_barred: bool,
 }
 
 impl Route {
@@ -38,7 +43,16 @@ impl Route {
         Self {
             last: Some(Rc::new((step, self.clone()))),
             condition_count: self.condition_count + usize::from(matches!(step, Step::If(_))),
+            is_barred: self.is_barred,
         }
+    }
+
+    fn provided(&self, graph: &Graph, condition: Condition) -> Self {
+        let mut route = self.then(Step::If(condition));
+        if let Condition::Is(node, truth) = condition {
+            route.is_barred |= certain_truth(graph, node, MAX_DEPTH) == Some(!truth);
+        }
+        route
     }
 
     /// The last first.
@@ -93,6 +107,9 @@ pub fn from_entry(
             continue;
         }
         walk(graph, code, &route, &mut |node, route| {
+            if route.is_barred {
+                return;
+            }
             if is_wanted(node) {
                 found.insert(node, route.clone());
             } else if let (Op::Call, Some(callee)) = (graph.op(node), graph.def(node)) {
@@ -133,12 +150,12 @@ fn walk(graph: &Graph, node: NodeId, route: &Route, visit: &mut dyn FnMut(NodeId
     let has_arms = matches!(op, Op::If | Op::Match);
     for (position, &input) in graph.inputs(node).iter().enumerate() {
         let within = match condition_of(graph, node, position) {
-            Some(condition) => onward.then(Step::If(condition)),
+            Some(condition) => onward.provided(graph, condition),
             None => onward.clone(),
         };
         let leaves = walk(graph, input, &within, visit);
         if leaves != Exit::None && (position == 0 || !has_arms) {
-            onward = onward.then(Step::If(passing(graph, input)));
+            onward = onward.provided(graph, passing(graph, input));
         }
         exit = exit.max(leaves);
     }
@@ -172,10 +189,27 @@ fn condition_of(graph: &Graph, user: NodeId, position: usize) -> Option<Conditio
     .filter(|condition| !always_holds(graph, *condition))
 }
 
+/// The outcome of a condition that has only one. `input || true` is not folded, as `input` must run.
+fn certain_truth(graph: &Graph, node: NodeId, depth: usize) -> Option<bool> {
+    let of = |part| certain_truth(graph, part, depth.checked_sub(1)?);
+    match (graph.value(node), graph.op(node), graph.inputs(node)) {
+        (Some(&Value::Bool(truth)), ..) => Some(truth),
+        (_, op @ (Op::Or | Op::And), &[left, right]) => {
+            let (sides, decisive) = ([of(left), of(right)], op == Op::Or);
+            let is_decided = sides.contains(&Some(decisive));
+            is_decided.then_some(decisive).or(sides[0].and(sides[1]))
+        }
+        (_, Op::Unary(UnaryOp::Not), &[operand]) => of(operand).map(|truth| !truth),
+        (_, Op::Pass | Op::Bind, &[operand]) => of(operand),
+        (_, Op::Local, _) => of(graph.def(node)?),
+        _ => None,
+    }
+}
+
 fn always_holds(graph: &Graph, condition: Condition) -> bool {
     let number = |node| graph.value(node)?.to_i128();
     match condition {
-        Condition::Is(node, truth) => graph.value(node) == Some(&resid_graph::Value::Bool(truth)),
+        Condition::Is(node, truth) => certain_truth(graph, node, MAX_DEPTH) == Some(truth),
         Condition::Repeats(node) if graph.op(node) == Op::ForEach => {
             let list = graph.value(graph.subject(node));
             list.is_some_and(|list| !list.parts().is_empty())

@@ -14,7 +14,15 @@ use crate::tokens::Tokens;
 /// Stands for the rest of the word at the cursor.
 const PLACEHOLDER: &str = "x";
 /// What a construct may lack before the bracket around it closes, and then what its statement may lack.
-const MISSING_PARTS: [&str; 6] = ["", " {}", " : x", " else {x}", " {x} else {x}", " {_ => x}"];
+const MISSING_PARTS: [&str; 7] = [
+    "",
+    " => x",
+    " {}",
+    " : x",
+    " else {x}",
+    " {x} else {x}",
+    " {_ => x}",
+];
 const MISSING_ENDS: [&str; 3] = ["", ";", "; x"];
 /// Each is one parse of the declaration.
 const MAX_ATTEMPTS: usize = 100;

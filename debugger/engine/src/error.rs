@@ -86,7 +86,7 @@ pub enum Error {
     )]
     BeforeHistory,
     #[error(
-        "`{0}` is not held by a variable\nhelp: `origin` takes a variable, or a field, an element or an entry of one"
+        "`{0}` is not held by a variable\nhelp: `origin` takes a variable, or a field, an element or an entry that one has; for a key that is absent, follow its map"
     )]
     NoOrigin(String),
     #[error("no value is being followed here\nhelp: name one, as in `origin order.total`")]

@@ -63,5 +63,5 @@ pub use error::{Error, Result, Unreadable};
 pub use event::{Abort, AbortFilter, Change, Destination, Event, Motion, Stop, StopReason};
 pub use program::{Build, read_source};
 pub use query::{CallEnd, Detail, Listing, Progress, Query, Row};
-pub use resid_graph::{Entry, FileId, NodeId};
+pub use resid_graph::{Entry, FileId, NodeId, Spoilt};
 pub use target::{Console, Exit, Interrupter, Launch, OutputSink, OutputStream, Signal};

@@ -27,7 +27,7 @@ pub(crate) fn of_value(draft: &mut Draft, operands: &mut impl Operands, node: No
             receiver: None,
             arguments,
             expected: draft.types.hole,
-            last_resort: None,
+            guess: None,
         },
         closure,
     )

@@ -18,7 +18,7 @@ pub(crate) struct Clues<'a> {
     pub result: TypeId,
     pub expected: TypeId,
     pub needs: &'a [Need],
-    pub last_resort: Option<TypeId>,
+    pub guess: Option<TypeId>,
 }
 
 /// When an argument of a generic call is checked.
@@ -33,7 +33,7 @@ pub(crate) fn clues_at<'a>(site: &Site, signature: &'a Signature) -> Clues<'a> {
     Clues {
         result: signature.result,
         expected: site.expected,
-        last_resort: site.last_resort,
+        guess: site.guess,
         needs: &signature.needs,
     }
 }
@@ -64,6 +64,13 @@ pub(crate) fn from_arguments(
                 clues.needs,
                 bindings,
             );
+            let known = draft.types.substitute(pattern, bindings);
+            if let Some(guess) = clues
+                .guess
+                .filter(|_| lacks_parameter(&mut draft.types, known))
+            {
+                draft.types.bind(clues.result, guess, bindings);
+            }
             expected = if is_faulty {
                 TypeId::NONE
             } else {
@@ -72,9 +79,9 @@ pub(crate) fn from_arguments(
         }
         let value = match argument {
             Argument::Written(node) => {
-                let is_call = matches!(draft.graph.kind(node), Kind::Call | Kind::MCall);
-                if is_call && draft.types.has_hole(expected) {
-                    operands.suggest(node, guess(&mut draft.types, pattern, bindings, clues));
+                if draft.types.has_hole(expected) {
+                    let guess = guess(&mut draft.types, pattern, bindings, clues);
+                    operands.suggest(draft, node, guess);
                 }
                 operands.expression(draft, node, expected)
             }
@@ -89,9 +96,14 @@ pub(crate) fn from_arguments(
 }
 
 /// A parameter's type, if the call's result were just what is wanted of it.
-fn guess(types: &mut Types, pattern: TypeId, bindings: &Bindings, clues: Clues) -> TypeId {
+pub(crate) fn guess(
+    types: &mut Types,
+    pattern: TypeId,
+    bindings: &Bindings,
+    clues: Clues,
+) -> TypeId {
     let mut bindings = bindings.clone();
-    for wanted in [clues.expected].into_iter().chain(clues.last_resort) {
+    for wanted in [clues.expected].into_iter().chain(clues.guess) {
         types.bind(clues.result, wanted, &mut bindings);
     }
     types.substitute(pattern, &bindings)
@@ -147,11 +159,18 @@ fn begins_with_lambda(draft: &Draft, node: NodeId) -> bool {
 /// Whether a type has a hole that an argument cannot fill; a lambda's body fills its result.
 fn lacks_input(types: &mut Types, expected: TypeId) -> bool {
     match types.former(expected) {
-        Some(Former::Closure) => types.arguments(expected)[1..]
-            .iter()
-            .any(|&param| types.has_hole(param)),
+        Some(Former::Closure) => lacks_parameter(types, expected),
         _ => types.has_hole(expected),
     }
+}
+
+/// Whether it is a closure's type, with a hole in a parameter.
+fn lacks_parameter(types: &mut Types, ty: TypeId) -> bool {
+    let is_closure = types.former(ty) == Some(Former::Closure);
+    is_closure
+        && types.arguments(ty)[1..]
+            .iter()
+            .any(|&it| types.has_hole(it))
 }
 
 /// Binds what the arguments left open, and reports what still is.
@@ -192,7 +211,7 @@ pub(crate) fn finish(
     for need in clues.needs {
         solver.bind_from_only_candidate(&mut draft.types, need, bindings);
     }
-    if let Some(guessed) = clues.last_resort {
+    if let Some(guessed) = clues.guess {
         draft.types.bind(clues.result, guessed, bindings);
         for need in clues.needs {
             solver.bind_from_only_candidate(&mut draft.types, need, bindings);

@@ -10,8 +10,10 @@ pub(crate) trait Operands {
     /// Checks an expression, and gives its node back.
     fn expression(&mut self, draft: &mut Draft, node: NodeId, expected: TypeId) -> NodeId;
 
-    /// Gives a call that is about to be checked its `Site::last_resort`.
-    fn suggest(&mut self, call: NodeId, ty: TypeId);
+    /// Gives an expression that is about to be checked a type to fall back on.
+    fn suggest(&mut self, draft: &mut Draft, node: NodeId, ty: TypeId);
+
+    fn guess_for(&self, node: NodeId) -> Option<TypeId>;
 
     /// Checks a copy of a parameter's default for one call, at this type.
     fn default_argument(

@@ -51,6 +51,7 @@ pub(crate) fn literal(
     let (values, ty) = construct(
         draft,
         operands,
+        node,
         generic.unwrap_or(TypeId::NONE),
         &parts,
         expected,
@@ -117,6 +118,7 @@ fn require_all_fields(
 fn construct(
     draft: &mut Draft,
     operands: &mut impl Operands,
+    node: NodeId,
     generic: TypeId,
     parts: &[(Argument, TypeId)],
     expected: TypeId,
@@ -127,7 +129,7 @@ fn construct(
         result: generic,
         expected,
         needs: &[],
-        last_resort: None,
+        guess: operands.guess_for(node),
     };
     let values = inference::from_arguments(draft, operands, parts, &mut bindings, clues);
     let is_faulty = draft.any_faulty(&values) && draft.types.traits(generic).has_parameter;
@@ -177,7 +179,7 @@ pub(crate) fn variant(
         .map(Argument::Written)
         .zip(payloads.iter().copied())
         .collect();
-    let (values, ty) = construct(draft, operands, generic, &parts, expected);
+    let (values, ty) = construct(draft, operands, node, generic, &parts, expected);
     draft
         .graph
         .set_def(node, written::member_declaration(draft, generic, index));

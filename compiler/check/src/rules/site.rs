@@ -16,9 +16,8 @@ pub(crate) struct Site {
     /// Not checked yet.
     pub arguments: Vec<NodeId>,
     pub expected: TypeId,
-    /// As an argument of a generic call, the type that would give that call its expected one. It decides
-    /// only what nothing else does, as that call's result may yet be converted.
-    pub last_resort: Option<TypeId>,
+    /// What its type is taken to be, if nothing else decides that.
+    pub guess: Option<TypeId>,
 }
 
 #[derive(Clone, Copy)]

@@ -141,7 +141,7 @@ fn conversion_hint(draft: &Draft, value: NodeId, target: TypeId) -> Option<Strin
             (Some(Class::Signed), Some(Class::Float)) if is_literal => {
                 "write a float with a point, as in `1.0`".to_owned()
             }
-            (Some(_), Some(Class::Dec)) if is_literal => {
+            (Some(class), Some(Class::Dec)) if is_literal && class != Class::Dec => {
                 "write a decimal with `m`, as in `2m`".to_owned()
             }
             (Some(Class::Float), Some(Class::Dec)) => {

@@ -10,9 +10,9 @@ use crate::emit;
 use crate::names::modules::{ModuleId, Space};
 use crate::rules::builtins::intrinsic::{self, Intrinsic};
 use crate::rules::builtins::{expect, late_method, method};
-use crate::rules::call;
 use crate::rules::operands::Operands;
 use crate::rules::site::{self, Site};
+use crate::rules::{call, inference};
 use crate::types::former::Former;
 use crate::values::convert;
 use resid_graph::{Kind, NodeId, Origin, TypeId};
@@ -24,7 +24,7 @@ impl Walk<'_> {
             receiver: None,
             arguments,
             expected,
-            last_resort: self.last_resorts.remove(&node),
+            guess: self.guesses.of(node),
         }
     }
 
@@ -79,6 +79,7 @@ impl Walk<'_> {
         } else if self.is_builtin_expect(draft, written) {
             return expect::check(draft, self, &site, written);
         }
+        self.guess_receiver(draft, &site, written);
         // These give back their receiver's type, so it can take the expected one.
         let continues = matches!(draft.graph.name_text(node), "push" | "push_char" | "insert")
             && (draft.types.is_builder(expected)
@@ -134,6 +135,22 @@ impl Walk<'_> {
         }
         let error = unknown::method(draft, self.reader.names, node, draft.ty(receiver));
         site::fail_call(draft, self, &site, error)
+    }
+
+    /// A receiver is checked before its method is known, so a function of that name can only give it a guess.
+    fn guess_receiver(&mut self, draft: &mut Draft, site: &Site, receiver: NodeId) {
+        let name = draft.graph.name(site.node).expect("a method has a name");
+        let functions = self
+            .reader
+            .names
+            .visible(draft.graph, Space::Function, name);
+        let [function] = functions[..] else { return };
+        let signature = self.solver.signatures.of(draft, function.node);
+        if let Some(first) = signature.params.first() {
+            let clues = inference::clues_at(site, &signature);
+            let ty = inference::guess(&mut draft.types, first.ty, &Vec::new(), clues);
+            self.guesses.add(draft, receiver, ty);
+        }
     }
 
     /// Whether the receiver of a method calls `expect`, and nothing hides the builtin.

@@ -25,10 +25,24 @@ impl Walk<'_> {
             let ty = draft.types.without_holes(ty);
             draft.define(param, Op::Param, ty, &[]);
         }
+        let errors = draft.errors.count;
         let (body, frame) = self.framed(node, types[0], |this| {
             this.scope.declare_hiding(draft, &params);
             this.expression(draft, body, types[0])
         });
+        // `Int` stands in for what is open, and is then likely to be the cause.
+        let open = types[1..].iter().find(|&&it| draft.types.has_hole(it));
+        if let Some(&open) = open.filter(|_| draft.errors.count > errors) {
+            let message = format!(
+                "only {} is known of a parameter of this lambda",
+                draft.quoted(open)
+            );
+            let error = draft.coded("E0227", node, message);
+            draft.report_on_header(
+                node,
+                error.hint("bind the other arguments to variables of their full types first"),
+            );
+        }
         // Bindings are stops already; a lone result must be one wherever it stands.
         if let [result] = *draft.graph.inputs(body) {
             draft.graph.add_flags(result, Flags::STOP);

@@ -35,7 +35,10 @@ impl Walk<'_> {
             Kind::List => collection::list(draft, self, node, expected),
             Kind::Set => collection::set(draft, self, node, expected),
             Kind::Map => collection::map(draft, self, node, expected),
-            Kind::EmptyB => collection::empty_braces(draft, node, expected),
+            Kind::EmptyB => {
+                let expected = self.or_guessed(draft, node, expected);
+                collection::empty_braces(draft, node, expected)
+            }
             Kind::Struct => {
                 let generic = constructors::record_type(
                     draft,
@@ -51,6 +54,10 @@ impl Walk<'_> {
             Kind::Match => self.match_expression(draft, node, expected),
             Kind::Try => self.try_expression(draft, node, expected),
             Kind::OrElse => choice::or_else(draft, self, node, expected),
+            Kind::Lambda if expected == draft.types.hole => {
+                let expected = self.or_guessed(draft, node, expected);
+                self.lambda(draft, node, expected)
+            }
             Kind::Lambda => self.lambda(draft, node, expected),
             Kind::Spawn => self.spawn(draft, node, expected),
             Kind::Error => {
@@ -63,6 +70,12 @@ impl Walk<'_> {
             ),
             _ => draft.fail(node, using::misplaced(draft, node)),
         }
+    }
+
+    /// For what has no type of its own.
+    fn or_guessed(&self, draft: &mut Draft, node: NodeId, expected: TypeId) -> TypeId {
+        let guess = self.guesses.of(node);
+        guess.map_or(expected, |guess| draft.types.filled(expected, guess))
     }
 
     fn reference(&mut self, draft: &mut Draft, node: NodeId, expected: TypeId) -> NodeId {

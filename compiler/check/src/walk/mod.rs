@@ -7,6 +7,7 @@ mod call;
 mod closure;
 mod constraint;
 mod expression;
+mod guesses;
 mod leaving;
 mod loops;
 mod statement;
@@ -24,8 +25,8 @@ use crate::instances::solver::Solver;
 use crate::names::scope::{Frame, Scope};
 use crate::rules::operands::Operands;
 use crate::types::table::Bindings;
+use guesses::Guesses;
 use resid_graph::{Kind, NodeId, Op, TypeId};
-use rustc_hash::FxHashMap;
 
 pub(crate) struct Walk<'a> {
     context: &'a Context,
@@ -34,8 +35,7 @@ pub(crate) struct Walk<'a> {
     copies: &'a mut Copies,
     shows: &'a mut Shows,
     scope: Scope,
-    /// The `Site::last_resort` of the calls that are still to be checked.
-    last_resorts: FxHashMap<NodeId, TypeId>,
+    guesses: Guesses,
 }
 
 impl<'a> Walk<'a> {
@@ -47,7 +47,7 @@ impl<'a> Walk<'a> {
             copies,
             shows,
             scope: Scope::default(),
-            last_resorts: FxHashMap::default(),
+            guesses: Guesses::default(),
         }
     }
 
@@ -177,8 +177,12 @@ impl Operands for Walk<'_> {
         }
     }
 
-    fn suggest(&mut self, call: NodeId, ty: TypeId) {
-        self.last_resorts.insert(call, ty);
+    fn suggest(&mut self, draft: &mut Draft, node: NodeId, ty: TypeId) {
+        self.guesses.add(draft, node, ty);
+    }
+
+    fn guess_for(&self, node: NodeId) -> Option<TypeId> {
+        self.guesses.of(node)
     }
 
     fn default_argument(

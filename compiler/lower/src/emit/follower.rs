@@ -83,7 +83,7 @@ struct Follower<'s, 'g, 'f> {
 /// A block, and what the ways to it have in common so far.
 struct Entrance {
     block: Block,
-    /// Only for the head of a loop. What it carries of these lists follows the parameters.
+    /// Only for the head of a loop. What it carries of the updated lists follows the parameters.
     carried: Option<Carried>,
     cache: Option<ListCache>,
     /// For each parameter, the register that all of them pass, if there is one.
@@ -98,7 +98,12 @@ fn entrances(code: &mut Writer, schedule: &Schedule) -> Vec<Option<Entrance>> {
         let params = schedule.blocks[id.0].params.iter();
         let params = params.flat_map(|it| code.registers(it.ty));
         let params: SmallVec<[_; 4]> = params
-            .chain(carried.iter().flatten().flat_map(|_| [WORD; 2]))
+            .chain(
+                carried
+                    .iter()
+                    .flat_map(|it| &it.updated)
+                    .flat_map(|_| [WORD; 2]),
+            )
             .collect();
         entrances[id.0] = Some(Entrance {
             block: code.block(params),
@@ -137,16 +142,14 @@ impl Follower<'_, '_, '_> {
         if let Some(carried) = &entrance.carried {
             // A later round may share any list.
             self.lists.cache.forget_writable();
-            let (extras, _) = params[params.len() - 2 * carried.len()..].as_chunks();
-            for (&position, &extra) in carried.iter().zip(extras) {
+            let (extras, _) = params[params.len() - 2 * carried.updated.len()..].as_chunks();
+            for (&position, &extra) in carried.updated.iter().zip(extras) {
                 self.lists.receive(params[position], extra);
             }
         }
         for (position, (temp, param)) in temps.zip(params).enumerate() {
-            let same = entrance
-                .arguments
-                .get(position)
-                .filter(|_| entrance.carried.is_none());
+            let stays = (entrance.carried.as_ref()).is_none_or(|it| it.read.contains(&position));
+            let same = entrance.arguments.get(position).filter(|_| stays);
             self.registers[temp.0] = same.copied().flatten().or(Some(param));
         }
     }
@@ -172,7 +175,13 @@ impl Follower<'_, '_, '_> {
             Exit::Jump(id, arguments) => {
                 let mut arguments = calls::flatten(&self.get_all(arguments));
                 let entrance = self.entrances[id.0].as_ref().expect("it can be reached");
-                for &position in entrance.carried.iter().flatten() {
+                let is_first_way = entrance.arguments.is_empty();
+                for &position in entrance.carried.iter().flat_map(|it| &it.read) {
+                    if is_first_way {
+                        self.lists.prepare_reads(self.code, arguments[position]);
+                    }
+                }
+                for &position in entrance.carried.iter().flat_map(|it| &it.updated) {
                     let extra = self.lists.carry(self.code, arguments[position]);
                     arguments.extend(extra);
                 }

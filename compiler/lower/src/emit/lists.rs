@@ -83,6 +83,15 @@ impl Lists {
         [self.len(code, list), writable]
     }
 
+    /// Loads all that reading a list needs, ahead of a loop.
+    pub fn prepare_reads(&mut self, code: &mut Writer, list: Value) {
+        let list = &Val::new(TypeId::INT, [list]);
+        self.len(code, list);
+        let load =
+            || [offset_of!(List, direct), offset_of!(List, data)].map(|it| field(code, list, it));
+        self.cache.of(list.only()).storage.get_or_insert_with(load);
+    }
+
     /// Takes over what `carry` gave.
     pub fn receive(&mut self, list: Value, [len, writable]: [Value; 2]) {
         let facts = self.cache.of(list);

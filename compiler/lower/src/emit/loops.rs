@@ -1,7 +1,7 @@
 //! Finds the lists whose length and storage are worth carrying round a loop in registers.
 
 use crate::plan::Plan;
-use crate::schedule::{Action, Block, BlockId, Schedule, Step, builtin};
+use crate::schedule::{Action, Block, BlockId, Exit, Schedule, Step, builtin};
 use resid_graph::layout::Storage;
 use resid_graph::{Builtin, TypeId};
 use smallvec::SmallVec;
@@ -11,10 +11,16 @@ const MAX_CARRIED: usize = 2;
 /// So many blocks of a loop are looked at. A longer one has few registers to spare.
 const MAX_BLOCKS: usize = 400;
 
-/// Positions among the leaves of a block's parameters.
-pub(super) type Carried = SmallVec<[usize; MAX_CARRIED]>;
+/// The lists of one loop, as positions among the leaves of its head's parameters.
+#[derive(Default)]
+pub(super) struct Carried {
+    /// Those that it updates in line.
+    pub updated: SmallVec<[usize; MAX_CARRIED]>,
+    /// Those that it indexes, and passes to the next round as they are.
+    pub read: SmallVec<[usize; MAX_CARRIED]>,
+}
 
-/// For each block: nothing unless it heads a loop, and then the lists that the loop updates in line.
+/// For each block: nothing unless it heads a loop.
 pub(super) fn find(plan: &Plan, schedule: &Schedule) -> Vec<Option<Carried>> {
     let mut positions = vec![usize::MAX; schedule.blocks.len()];
     let mut ends = vec![None; schedule.blocks.len()];
@@ -28,28 +34,51 @@ pub(super) fn find(plan: &Plan, schedule: &Schedule) -> Vec<Option<Carried>> {
     }
     let of_head = |(id, end): (usize, Option<usize>)| {
         let body = end.map(|end| &schedule.order[positions[id]..=end])?;
-        Some(carried(plan, schedule, &schedule.blocks[id], body))
+        Some(carried(plan, schedule, body))
     };
     ends.into_iter().enumerate().map(of_head).collect()
 }
 
-fn carried(plan: &Plan, schedule: &Schedule, head: &Block, body: &[BlockId]) -> Carried {
+fn carried(plan: &Plan, schedule: &Schedule, body: &[BlockId]) -> Carried {
+    let head: &Block = &schedule.blocks[body[0].0];
     let steps = || body.iter().flat_map(|id| &schedule.blocks[id.0].steps);
     if plan.options.debug
         || body.len() > MAX_BLOCKS
         || steps().any(|it| matches!(it.action, Action::Call(_)))
     {
-        return Carried::new();
+        return Carried::default();
     }
     let is_updated = |ty| steps().any(|step| is_update(plan, step) && step.result.ty == ty);
-    let leaves = head.params.iter().flat_map(|param| {
-        let leaves = plan.layouts[param.ty].leaves.iter();
-        leaves.map(|leaf| {
-            param.is_owned && !leaf.optional && is_list(plan, leaf.ty) && is_updated(leaf.ty)
+    let is_indexed = |temp| steps().any(|it| is_read(plan, it) && it.operands[0].leaves[0] == temp);
+    let is_passed_on = |position, temp| {
+        body.iter().all(|id| match &schedule.blocks[id.0].exit.1 {
+            Exit::Jump(target, passed) if target.0 == body[0].0 => {
+                passed.iter().flat_map(|it| &it.leaves).nth(position) == Some(&temp)
+            }
+            _ => true,
         })
+    };
+    let leaves = head.params.iter().flat_map(|param| {
+        let leaves = plan.layouts[param.ty].leaves.iter().zip(&param.leaves);
+        leaves.map(|(leaf, &temp)| (leaf, temp, param.is_owned))
     });
-    let positions = leaves.enumerate().filter(|it| it.1).map(|it| it.0);
-    positions.take(MAX_CARRIED).collect()
+    let mut carried = Carried::default();
+    for (position, (leaf, temp, is_owned)) in leaves.enumerate() {
+        let is_full = carried.updated.len() + carried.read.len() == MAX_CARRIED;
+        if is_full || leaf.optional || !is_list(plan, leaf.ty) {
+            continue;
+        }
+        if is_passed_on(position, temp) {
+            carried.read.extend(is_indexed(temp).then_some(position));
+        } else if is_owned && is_updated(leaf.ty) {
+            carried.updated.push(position);
+        }
+    }
+    carried
+}
+
+fn is_read(plan: &Plan, step: &Step) -> bool {
+    matches!(step.action, Action::Element) || builtin(plan, step) == Some(Builtin::ListIndex)
 }
 
 fn is_list(plan: &Plan, ty: TypeId) -> bool {

@@ -47,17 +47,18 @@ pub(super) fn append_hole(code: &mut Writer, hole: NodeId, text: &Val, value: &V
 /// `StrLen`, `StrCharAt` or `ByteLen`. Text that is known to be ASCII needs no call.
 pub(super) fn read_text(code: &mut Writer, builtin: Builtin, values: &[Val]) -> Value {
     let text = values[0].only();
-    let len = code.load(Area::Other, WORD, text, offset_of!(Text, len));
-    let ascii = code.load(Area::Other, WORD, text, offset_of!(Text, ascii));
+    let field = |code: &mut Writer, offset| code.load(Area::Other, WORD, text, offset);
     let ask_runtime = |code: &mut Writer| code.call_builtin(builtin, values);
     match builtin {
-        Builtin::ByteLen => len,
+        Builtin::ByteLen => field(code, offset_of!(Text, len)),
         Builtin::StrLen => {
+            let len = field(code, offset_of!(Text, len));
+            let ascii = field(code, offset_of!(Text, ascii));
             let is_unsure = code.builder.ins().icmp(IntCC::NotEqual, len, ascii);
             code.amend(is_unsure, Likelihood::Rare, &[len], ask_runtime)[0]
         }
         _ => {
-            let index = values[1].only();
+            let (index, ascii) = (values[1].only(), field(code, offset_of!(Text, ascii)));
             let (plain, other, done) = (code.block([]), code.cold_block(), code.block([WORD]));
             let is_plain = code
                 .builder
@@ -66,7 +67,7 @@ pub(super) fn read_text(code: &mut Writer, builtin: Builtin, values: &[Val]) -> 
             code.fork(is_plain, plain, other);
 
             code.enter(plain);
-            let data = code.load(Area::Other, WORD, text, offset_of!(Text, data));
+            let data = field(code, offset_of!(Text, data));
             let address = code.builder.ins().iadd(data, index);
             let byte = code.load(Area::Other, I8, address, 0);
             let point = code.builder.ins().uextend(WORD, byte);

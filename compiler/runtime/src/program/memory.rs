@@ -29,6 +29,16 @@ static BLOCKS: Global<Cell<usize>> = Global(Cell::new(0));
 /// The part of the newest chunk that no batch has taken, and that chunk's whole size.
 static CHUNK: Global<Cell<(*mut u8, usize, usize)>> = Global(Cell::new((ptr::null_mut(), 0, 0)));
 
+/// Has the C library keep what is freed, up to the limits that it would reach by itself in time. A large
+/// buffer that is built again and again would otherwise get fresh pages each time.
+pub fn prepare() {
+    // SAFETY: these change only a policy.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, MAX_CHUNK_SIZE as i32);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * MAX_CHUNK_SIZE as i32);
+    }
+}
+
 fn free_list(size: usize) -> Option<&'static Cell<Link>> {
     free_list_offset(size).map(|offset| &FREE_LISTS[offset / WORD])
 }

@@ -79,6 +79,7 @@ unsafe extern "C" fn start(count: c_int, arguments: *const *const c_char) -> ! {
     if PROGRAM.debug == 0 && !terminal {
         streams::buffer_output();
     }
+    memory::prepare();
     orphan::prepare();
     if PROGRAM.debug != 0 && environment::variable(REPLAY_VARIABLE.as_bytes()).is_some() {
         replayer::open().unwrap_or_else(|| refuse_replay());

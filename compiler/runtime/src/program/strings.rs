@@ -2,7 +2,7 @@
 
 use super::abort::OrAbort;
 use super::list::{OwnedList, Texts};
-use super::text::{OwnedText, TextRef};
+use super::text::{LEAST_GROWN, OwnedText, TextRef};
 use super::{costs, rope, short};
 use crate::{float, order, sequence, text};
 
@@ -33,6 +33,11 @@ extern "C" fn resid_append(target: OwnedText, piece: TextRef) -> OwnedText {
 
 #[unsafe(no_mangle)]
 extern "C" fn resid_append_char(target: OwnedText, code: i64) -> OwnedText {
+    // Generated code appends ASCII itself, unless the text lacks room, as the constant `""` does.
+    if target.borrow().len() == 0 && (1..0x80).contains(&code) && !target.is_writable() {
+        target.release();
+        return OwnedText::with_capacity(LEAST_GROWN).append(&[code as u8], true);
+    }
     rope::extend(
         target,
         text::encode(code, &mut [0; 4]),

@@ -17,7 +17,7 @@ use core::ptr;
 /// The struct, and the NUL after the bytes.
 const FIXED_SIZE: usize = size_of::<Text>() + 1;
 /// A copy that is made to be appended to has at least this room, as more is likely to follow.
-const LEAST_GROWN: usize = 15;
+pub const LEAST_GROWN: usize = 15;
 /// Shorter text is decoded from its start each time.
 const LEAST_INDEXED: usize = 32;
 

@@ -8,7 +8,7 @@ use super::{copies, costs, memory, release};
 use crate::layout::List;
 use core::ops::Range;
 
-const LEAST_CAPACITY: usize = 4;
+pub const LEAST_CAPACITY: usize = 4;
 
 /// Places for elements, before the first and after the last.
 #[derive(Clone, Copy, Default)]

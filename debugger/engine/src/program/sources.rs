@@ -101,8 +101,8 @@ impl Program {
         let main = compiled.first()?;
         let is_gone = !main.exists();
         let has_moved = |old: &Path, new: &Path| {
-            let original = rebased(&binary, new, old).and_then(|path| path.canonicalize().ok());
-            is_gone || original.is_some_and(|original| original != binary && original.is_file())
+            let original = rebased(&binary, new, old).filter(|it| *it != binary && it.is_file());
+            is_gone || original.is_some_and(|it| it.canonicalize().is_ok_and(|it| it != binary))
         };
         let olds = main.ancestors().skip(1);
         let moves = olds.flat_map(|old| binary.ancestors().skip(1).map(move |new| (old, new)));

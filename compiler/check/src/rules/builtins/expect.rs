@@ -34,7 +34,7 @@ pub(crate) fn check(
         receiver: None,
         arguments: draft.operands(receiver),
         expected: draft.types.hole,
-        last_resort: None,
+        guess: None,
     };
     let Some(value) = site::written_arguments(draft, operands, &subject)
         .map(|[written]| operands.closed(draft, written))
