@@ -11,8 +11,8 @@ use crate::retag::Level;
 use crate::token::Tag;
 use crate::tokens::Tokens;
 
-/// Stands for the rest of the word at the cursor.
-const PLACEHOLDER: &str = "x";
+/// Stand for the rest of the word at the cursor. A pattern needs the capital.
+const PLACEHOLDERS: [&str; 2] = ["x", "X"];
 /// What a construct may lack before the bracket around it closes, and then what its statement may lack.
 const MISSING_PARTS: [&str; 7] = [
     "",
@@ -36,12 +36,14 @@ pub fn finished(text: &str, cursor: usize) -> Option<String> {
         declaration_start(&tokens, *open.last()?),
         cursor + next_declaration(&text[cursor..]),
     );
-    let head = format!("{}{PLACEHOLDER}", &text[start..cursor]);
-    let whole = format!("{head}{}", &text[cursor..end]);
-    let declaration = match stuck_at(&whole) {
-        None => whole,
-        Some(_) => closed(head, open.iter().map(|&at| closing_text(tokens.tag(at))))?,
-    };
+    let declaration = PLACEHOLDERS.into_iter().find_map(|placeholder| {
+        let head = format!("{}{placeholder}", &text[start..cursor]);
+        let whole = format!("{head}{}", &text[cursor..end]);
+        match stuck_at(&whole) {
+            None => Some(whole),
+            Some(_) => closed(head, open.iter().map(|&at| closing_text(tokens.tag(at)))),
+        }
+    })?;
     Some(format!("{}{declaration}\n{}", &text[..start], &text[end..]))
 }
 
