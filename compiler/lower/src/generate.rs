@@ -96,6 +96,7 @@ fn symbol(routine: Routine, names: &FxHashMap<NodeId, String>) -> String {
         Routine::Entry(function) => format!("resid_enter_{}", names[&function]),
         Routine::Callback(function) => format!("resid_call_back_{}", names[&function]),
         Routine::Place(list) => format!("resid_place_{}", list.0),
+        Routine::Rearrange(list) => format!("resid_rearrange_{}", list.0),
         Routine::Element(list) => format!("resid_element_{}", list.0),
         Routine::Free(ty) => format!("resid_free_{}", ty.0),
         Routine::FailIndex => "resid_out_of_bounds".to_owned(),

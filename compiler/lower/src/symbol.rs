@@ -18,9 +18,11 @@ pub(crate) enum Routine {
     Region(TypeId),
     /// The slow path of updating a list of this type. It keeps every register, so the fast path spills none.
     Place(TypeId),
-    /// The same for reading one.
+    /// The part of that which asks the runtime.
+    Rearrange(TypeId),
+    /// The slow path of reading one.
     Element(TypeId),
-    /// Aborts for an index that is out of bounds, and takes its arguments as those two do.
+    /// Aborts for an index that is out of bounds, and takes its arguments as those do.
     FailIndex,
     /// Frees a record or a variant of this type.
     Free(TypeId),

@@ -27,6 +27,8 @@ pub const MAX_FLAT_SIZE: usize = 64;
 pub const MAX_LENGTH: usize = 1 << 48;
 /// The largest object that comes from a free list.
 pub const MAX_SMALL_SIZE: usize = 256;
+/// A list that has grown has room for at least so many elements.
+pub const LEAST_CAPACITY: usize = 4;
 /// A slice keeps a larger block only if that is at most so many times its own size.
 pub const MAX_WASTE_FACTOR: usize = 4;
 /// A value that reaches more bytes than this is moved out of its variable, not copied.

@@ -123,7 +123,6 @@ impl Session {
     }
 
     /// Serves requests, and between them lets a running program run.
-
     pub fn run(mut self) {
         while !self.is_disconnected {
             let message = match self.state() {

@@ -11,6 +11,14 @@ fn count(code: &mut Writer, object: Value) -> Value {
     code.load(Area::Headers, I32, object, offset_of!(Header, count))
 }
 
+/// Writes the header of a new, unshared object.
+pub(super) fn begin(code: &mut Writer, object: Value, tag: u32) {
+    let header =
+        1 << (8 * offset_of!(Header, count)) | i64::from(tag) << (8 * offset_of!(Header, tag));
+    let header = code.word(header);
+    code.store(Area::Headers, header, object, 0);
+}
+
 pub(super) fn tag(code: &mut Writer, object: Value) -> Value {
     code.load(Area::Headers, I32, object, offset_of!(Header, tag))
 }

@@ -1,7 +1,7 @@
 //! The functions through which the runtime calls Resid code. They hold nothing across a call.
 
 use super::writer::{Leaves, Val, WORD, Writer};
-use super::{calls, freeing, lists, objects};
+use super::{calls, freeing, list_routines, objects};
 use crate::ownership::Ownership;
 use crate::schedule::Callee;
 use crate::symbol::Routine;
@@ -25,10 +25,11 @@ pub(super) fn write(code: &mut Writer, ownership: &Ownership, routine: Routine) 
             code.store_value(&result, arguments[1], 0);
             None
         }
-        Routine::Place(ty) => return lists::write_slow_path(code, ty, true),
+        Routine::Place(ty) => return list_routines::write_place(code, ty),
+        Routine::Rearrange(ty) => return list_routines::write_slow_path(code, ty, true),
         Routine::Free(ty) => return freeing::write(code, ty),
-        Routine::FailIndex => return lists::write_failure(code),
-        Routine::Element(ty) => return lists::write_slow_path(code, ty, false),
+        Routine::FailIndex => return list_routines::write_failure(code),
+        Routine::Element(ty) => return list_routines::write_slow_path(code, ty, false),
     };
     let result = result.unwrap_or_else(|| code.word(0));
     code.builder.ins().return_(&[result]);

@@ -6,12 +6,11 @@
 use super::list_cache::{Facts, Index, ListCache};
 use super::writer::{Area, Leaves, Likelihood, Val, WORD, Writer};
 use super::{counts, objects};
-use crate::symbol::{Routine, Symbol};
+use crate::symbol::Routine;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Signature, Value};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::ir::{InstBuilder, Value};
 use resid_graph::{Builtin, TypeId};
-use resid_runtime::abi::{self, Export};
+use resid_runtime::abi::Export;
 use resid_runtime::layout::{List, MAX_SMALL_SIZE, MAX_WASTE_FACTOR};
 use smallvec::smallvec;
 use std::mem::offset_of;
@@ -27,11 +26,11 @@ fn position(code: &Writer, index: Value) -> Index {
         .map_or(Index::Register(index), Index::Constant)
 }
 
-fn field(code: &mut Writer, list: &Val, offset: usize) -> Value {
+pub(super) fn field(code: &mut Writer, list: &Val, offset: usize) -> Value {
     code.load(Area::Lists, WORD, list.only(), offset)
 }
 
-fn stride(code: &Writer, list: &Val) -> u32 {
+pub(super) fn stride(code: &Writer, list: &Val) -> u32 {
     code.plan.layouts[code.plan.element_type(list.ty)].size
 }
 
@@ -45,9 +44,10 @@ fn may_waste_room(code: &mut Writer, list: &Val, len: Value) -> Value {
 }
 
 /// How far an index leads from a base.
-fn distance(code: &mut Writer, list: &Val, index: Value) -> Value {
+pub(super) fn distance(code: &mut Writer, list: &Val, index: Value) -> Value {
     let stride = stride(code, list);
     match stride.is_power_of_two() {
+        true if stride == 1 => index,
         true => code
             .builder
             .ins()
@@ -65,7 +65,7 @@ struct Placed {
 }
 
 /// Only for a whole list.
-fn set_len(code: &mut Writer, list: &Val, len: Value) {
+pub(super) fn set_len(code: &mut Writer, list: &Val, len: Value) {
     for offset in [offset_of!(List, len), offset_of!(List, direct)] {
         code.store(Area::Lists, len, list.only(), offset);
     }
@@ -421,37 +421,4 @@ fn base_in_patched(code: &mut Writer, list: &Val, index: Value) -> Leaves {
     code.call_aside(Routine::Element(list.ty), [list.only(), index]);
     let [_, base] = code.buffered_words();
     smallvec![base]
-}
-
-/// Writes `Routine::FailIndex`.
-pub(super) fn write_failure(code: &mut Writer) {
-    code.begin(Signature::new(CallConv::PreserveAll));
-    let arguments: [_; 2] = code.buffered_words();
-    code.call_runtime(Export::FailIndex, &arguments);
-    code.cut_off();
-}
-
-/// Writes `Routine::Place` or `Routine::Element`. Each gives the list, and then the base.
-pub(super) fn write_slow_path(code: &mut Writer, ty: TypeId, updates: bool) {
-    code.begin(Signature::new(CallConv::PreserveAll));
-    let [list, index] = code.buffered_words();
-    let (list, buffer) = (
-        Val::new(ty, [list]),
-        code.address(Symbol::Variable(abi::RESULTS)),
-    );
-    let second = code
-        .builder
-        .ins()
-        .iadd_imm_u(buffer, i64::from(WORD.bytes()));
-    let address = if updates {
-        let placed = code.call_on_collection(ty, Export::ListPlace, &list, &[index, second]);
-        code.store_value(&placed, buffer, 0);
-        code.load(Area::Other, WORD, second, 0)
-    } else {
-        code.ask_runtime(Export::ListElement, &[list.only(), index])
-    };
-    let distance = distance(code, &list, index);
-    let base = code.builder.ins().isub(address, distance);
-    code.store(Area::Other, base, second, 0);
-    code.builder.ins().return_(&[]);
 }

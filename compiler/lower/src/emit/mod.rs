@@ -18,6 +18,7 @@ mod freeing;
 mod glue;
 mod integers;
 mod list_cache;
+mod list_routines;
 mod lists;
 mod locations;
 mod loops;

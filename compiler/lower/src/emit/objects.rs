@@ -9,7 +9,7 @@ use cranelift_codegen::ir::types::I8;
 use resid_graph::layout::Storage;
 use resid_graph::{NodeId, TypeId};
 use resid_runtime::abi::{self, Export};
-use resid_runtime::layout::{Closure, Header, free_list_offset};
+use resid_runtime::layout::{Closure, free_list_offset};
 use std::mem::offset_of;
 
 fn unless_null(
@@ -65,10 +65,7 @@ fn allocate(code: &mut Writer, size: u32, tag: u32) -> Value {
         Some(offset) => pop_free_block(code, size, offset),
         None => allocate_in_runtime(code, size)[0],
     };
-    let header =
-        1 << (8 * offset_of!(Header, count)) | i64::from(tag) << (8 * offset_of!(Header, tag));
-    let header = code.word(header);
-    code.store(Area::Headers, header, object, 0);
+    counts::begin(code, object, tag);
     object
 }
 

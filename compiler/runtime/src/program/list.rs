@@ -8,7 +8,7 @@
 use super::patches::Patches;
 use super::text::{OwnedText, TextRef};
 use super::value::{Item, Stored, Type, UNSHARED};
-use super::whole_list::{self, LEAST_CAPACITY, Room, WholeList};
+use super::whole_list::{self, Room, WholeList};
 use super::{copies, costs, memory, release};
 use crate::layout::{Changes, Derived, Form, List};
 use crate::sequence;
@@ -433,13 +433,6 @@ impl ListRef {
         if !is_new && self.as_whole().is_some() && is_small {
             let copy = self.copy(0..self.len(), Room::back(0));
             return (copy.into(), copy.address(position));
-        }
-        // So is the first push onto the constant `[]`.
-        if self.len() == 0 && self.as_writable().is_none() && self.as_whole().is_some() {
-            let first = self
-                .copy(0..0, Room::back(LEAST_CAPACITY))
-                .widen(Room::back(1));
-            return (first.into(), first.address(0));
         }
         let list = self.open(1, Room::back(is_new.into()));
         if let Some(whole) = list.as_whole() {

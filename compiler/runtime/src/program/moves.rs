@@ -7,11 +7,16 @@ use super::list::ListRef;
 use super::map::MapRef;
 use super::text::TextRef;
 use super::value::{Stored, Type};
-use crate::layout::{Header, Kind, LARGE_VALUE_SIZE, List, MOVED_TAG, Map, Number, Text};
+use crate::layout::{Form, Header, Kind, LARGE_VALUE_SIZE, List, MOVED_TAG, Map, Number, Text};
 
 /// Whether an object reaches more than `LARGE_VALUE_SIZE` bytes. The walk is bounded.
 #[inline]
 fn is_large(pointer: Stored) -> bool {
+    // SAFETY: the pointer is that of a live object, or of a marker.
+    let is_whole = unsafe { (*pointer.object()).tag } == Form::Whole as u32;
+    if is_whole && pointer.ty.kind == Kind::List && pointer.ty.element().pointers.len == 0 {
+        return size(pointer) > LARGE_VALUE_SIZE;
+    }
     let mut allowance = LARGE_VALUE_SIZE + 1;
     charge(pointer, &mut allowance);
     allowance == 0
@@ -44,6 +49,7 @@ fn charge(value: Stored, allowance: &mut usize) {
 }
 
 /// The bytes that the value's object would use if it were whole, not counting room to grow.
+#[inline]
 fn size(value: Stored) -> usize {
     let ty = value.ty;
     match ty.kind {

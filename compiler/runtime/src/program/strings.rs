@@ -34,7 +34,8 @@ extern "C" fn resid_append(target: OwnedText, piece: TextRef) -> OwnedText {
 #[unsafe(no_mangle)]
 extern "C" fn resid_append_char(target: OwnedText, code: i64) -> OwnedText {
     // Generated code appends ASCII itself, unless the text lacks room, as the constant `""` does.
-    if target.borrow().len() == 0 && (1..0x80).contains(&code) && !target.is_writable() {
+    let len = target.borrow().len();
+    if len == 0 && (1..0x80).contains(&code) && !target.is_writable() {
         target.release();
         return OwnedText::with_capacity(LEAST_GROWN).append(&[code as u8], true);
     }

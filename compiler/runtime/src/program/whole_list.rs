@@ -5,10 +5,8 @@
 
 use super::value::{Item, Stored, Type, UNSHARED};
 use super::{copies, costs, memory, release};
-use crate::layout::List;
+use crate::layout::{LEAST_CAPACITY, List};
 use core::ops::Range;
-
-pub const LEAST_CAPACITY: usize = 4;
 
 /// Places for elements, before the first and after the last.
 #[derive(Clone, Copy, Default)]
