@@ -78,6 +78,25 @@ fn peak_memory(scratch: &Scratch, argument: &str) -> u64 {
     peak.split_whitespace().next().unwrap().parse().unwrap()
 }
 
+#[test]
+fn a_large_file_is_held_once_and_is_text_like_any_other() {
+    let source = r#"
+        @requires(args, filesystem(readonly))
+        Int main() {
+            Str text = filesystem.read_all(args.get(1)) + "!";
+            Int count = text.len();
+            println(f"{count} {str_slice(text, 0, 4)} {str_slice(text, count - 4, count)}");
+            print(filesystem.read_all("/proc/self/status"));
+            return 0;
+        }"#;
+    let scratch = Scratch::built(source, &["--profile", "release"]);
+    scratch.write("large", format!("é{}end", "abcdefgh".repeat(8_000_000)));
+    let run = (scratch.app().arg("large").env("RESID_COUNT_LEAKS", "1")).run();
+    assert_eq!(run.stdout.lines().next(), Some("64000005 éabc end!"));
+    assert_eq!(run.stderr, "resid: 0 objects leaked\n");
+    assert!(peak_memory(&scratch, "large") < 96_000);
+}
+
 /// The leak count sees only objects, and not the vectors and numbers that the runtime works with.
 #[test]
 fn a_caught_abort_frees_what_the_runtime_was_working_on() {

@@ -7,7 +7,7 @@ from itertools import product
 from .figure import Figure
 from .generate import generate
 from .long_functions import SHAPES, write
-from .measure import BENCHES, Stopwatch, run
+from .measure import BENCHES, Stopwatch, peak_megabytes, run
 from .tools import gcc, residc
 
 MEGABYTES_AT_10_000 = 300
@@ -20,9 +20,8 @@ def builds(watch: Stopwatch) -> Iterator[Figure]:
     ours, theirs = {}, {}
     for count in [50, 1000, 10_000]:
         resid, c = generate(count)
-        ours[count], theirs[count] = watch.medians(
-            residc(resid, "ours"), gcc(c, "theirs", "-O0", "-g")
-        )
+        commands = [residc(resid, "ours"), gcc(c, "theirs", "-O0", "-g")]
+        ours[count], theirs[count] = watch.medians(*commands)
         Stopwatch(1).twins(["./ours"], ["./theirs"])
         yield Figure(
             f"Debug build of {count:,} functions",
@@ -31,14 +30,15 @@ def builds(watch: Stopwatch) -> Iterator[Figure]:
             theirs[count].seconds,
             limit=1 / 8 if count >= 1000 else None,
         )
-    large, peer = ours[10_000], theirs[10_000]
+    large = ours[10_000]
     yield Figure("Growth to 10,000 functions", large.seconds, "our 1,000", ours[1000].seconds, 12)
+    our_peak, their_peak = map(peak_megabytes, commands)
     yield Figure(
         f"Memory at 10,000 functions (target: {MEGABYTES_AT_10_000} MB)",
-        large.megabytes,
+        our_peak,
         "gcc -O0 -g",
-        peer.megabytes,
-        limit=MEGABYTES_AT_10_000 / peer.megabytes,
+        their_peak,
+        limit=MEGABYTES_AT_10_000 / their_peak,
         unit="MB",
     )
 
@@ -48,16 +48,14 @@ def long_functions(watch: Stopwatch) -> Iterator[Figure]:
     times, peaks = [], []
     for shape, profile in product(SHAPES, ["debug", "release"]):
         builds = [residc(write(shape, size), "app", "--profile", profile) for size in LENGTHS]
-        runs = watch.medians(*builds)
-        for size, small, large in zip(LENGTHS, runs, runs[1:], strict=False):
-            what, peer = (
-                f"one long function (steepest: {shape}, {profile})",
-                f"our {size:,}, a tenth",
-            )
-            times.append(Figure(f"Build of {what}", large.seconds, peer, small.seconds, 15))
-            peaks.append(
-                Figure(f"Memory for {what}", large.megabytes, peer, small.megabytes, 15, "MB")
-            )
+        seconds = [each.seconds for each in watch.medians(*builds)]
+        megabytes = [peak_megabytes(build) for build in builds]
+        what = f"one long function (steepest: {shape}, {profile})"
+        for at, size in enumerate(LENGTHS[:-1]):
+            peer = f"our {size:,}, a tenth"
+            times.append(Figure(f"Build of {what}", seconds[at + 1], peer, seconds[at], 15))
+            small, large = megabytes[at : at + 2]
+            peaks.append(Figure(f"Memory for {what}", large, peer, small, 15, "MB"))
     for figures in (times, peaks):
         yield max(figures, key=lambda figure: figure.ratio)
 

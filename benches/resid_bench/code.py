@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from .figure import Figure
-from .measure import BENCHES, Stopwatch, run
+from .measure import BENCHES, Stopwatch, peak_megabytes, run
 from .tools import clang, gcc, residc
 
 
@@ -77,10 +77,12 @@ def growth(watch: Stopwatch) -> Iterator[Figure]:
         times, peaks = [], []
         for source in sorted((BENCHES.parent / "fixtures" / "growth").glob("*.resid")):
             run(residc(source, "app", "--profile", profile))
-            small, large = watch.medians(["./app", "50000"], ["./app", "500000"])
+            commands = [["./app", "50000"], ["./app", "500000"]]
+            small, large = watch.medians(*commands)
+            small_peak, large_peak = map(peak_megabytes, commands)
             what = f"at size 500,000, {profile} (steepest: {source.stem})"
             peer = "our 50,000"
             times.append(Figure(f"Time {what}", large.seconds, peer, small.seconds, 20))
-            peaks.append(Figure(f"Memory {what}", large.megabytes, peer, small.megabytes, 20, "MB"))
+            peaks.append(Figure(f"Memory {what}", large_peak, peer, small_peak, 20, "MB"))
         for figures in (times, peaks):
             yield max(figures, key=lambda figure: figure.ratio)

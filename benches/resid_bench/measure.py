@@ -3,7 +3,6 @@
 Invariant: a run counts only if it succeeds and prints what it should, so a failure is never fast.
 """
 
-import os
 import re
 import shlex
 import statistics
@@ -23,7 +22,6 @@ class Failure(Exception):
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    megabytes: float
     output: str
 
 
@@ -31,17 +29,21 @@ def run(command: list[str], expect: str = "") -> Run:
     """Runs a command, whose output must match the regular expression `expect` somewhere."""
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
+        status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         output = log.read()
-    if process.returncode != 0:
+    if status != 0:
         raise Failure(f"{shlex.join(command)} failed:\n{output[-2000:]}")
     if not re.search(expect, output):
         raise Failure(f"{shlex.join(command)} did not print {expect!r}:\n{output[-2000:]}")
-    return Run(seconds, usage.ru_maxrss / 1024, output)
+    return Run(seconds, output)
+
+
+def peak_megabytes(command: list[str]) -> float:
+    """GNU time starts the command, as the peak of our own child would include our memory."""
+    run(["time", "--format", "%M", "--output", "peak", *command])
+    return int(Path("peak").read_text(encoding="utf-8")) / 1024
 
 
 def seconds_between(command: list[str], first: str, second: str) -> float:
@@ -66,11 +68,7 @@ class Stopwatch:
         """Runs the commands in turn, round after round, so that a busy spell slows them alike."""
         rounds = [[run(command, expect) for command in commands] for _ in range(self.rounds)]
         return [
-            Run(
-                statistics.median(each.seconds for each in runs),
-                statistics.median(each.megabytes for each in runs),
-                runs[0].output,
-            )
+            Run(statistics.median(each.seconds for each in runs), runs[0].output)
             for runs in zip(*rounds, strict=True)
         ]
 

@@ -33,14 +33,9 @@ fn pattern(random: &mut fastrand::Rng, depth: u32) -> String {
     }
 }
 
-#[test]
-fn captures_are_at_the_same_code_points() {
-    let mut random = fastrand::Rng::with_seed(fuzz_seed());
+fn assert_same_captures(cases: impl Iterator<Item = (String, String)>) {
     let (mut input, mut expected) = (String::new(), Vec::new());
-    for case in 0..fuzz_cases(500) {
-        let pattern = pattern(&mut random, case as u32 % 4);
-        let letters = (0..case % 9).map(|_| random.choice(['a', 'b', 'é', '😀']).unwrap());
-        let text = String::from_iter(letters);
+    for (pattern, text) in cases {
         writeln!(input, "{pattern}\t{text}\t").unwrap();
         let position = |offset: usize| text[..offset].chars().count() as i64;
         let span = |it: regex::Match| [position(it.start()), position(it.end())];
@@ -57,4 +52,32 @@ fn captures_are_at_the_same_code_points() {
     for ((case, found), expected) in input.lines().zip(found.lines()).zip(expected) {
         assert_eq!(found, expected, "{case}");
     }
+}
+
+#[test]
+fn captures_are_at_the_same_code_points() {
+    let mut random = fastrand::Rng::with_seed(fuzz_seed());
+    assert_same_captures((0..fuzz_cases(500)).map(|case| {
+        let pattern = pattern(&mut random, case as u32 % 4);
+        let letters = (0..case % 9).map(|_| random.choice(['a', 'b', 'é', '😀']).unwrap());
+        (pattern, String::from_iter(letters))
+    }));
+}
+
+/// Such words are looked for a thousand bytes at a time, so the gaps put them across that border.
+#[test]
+fn no_match_that_starts_with_a_word_is_skipped() {
+    const WORDS: [&str; 5] = ["abc", "bca", "abcab", "éab", "cabéca"];
+    let mut random = fastrand::Rng::with_seed(fuzz_seed());
+    assert_same_captures((0..fuzz_cases(300)).map(|case| {
+        let words = Vec::from_iter((0..=case % 3).map(|_| random.choice(WORDS).unwrap()));
+        let start = random.choice(["", "", "", "^", "(?i)"]).unwrap();
+        let rest = pattern(&mut random, case as u32 % 2);
+        let text = (0..8).map(|_| {
+            let gap = random.choice([0..1, 0..3, 1015..1030]).unwrap();
+            "-".repeat(random.usize(gap)) + random.choice(WORDS).unwrap()
+        });
+        let text = String::from_iter(text);
+        (format!("{start}({}){rest}", words.join("|")), text)
+    }));
 }

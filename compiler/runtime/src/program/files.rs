@@ -82,7 +82,7 @@ extern "C" fn resid_filesystem_read_all(path: TextRef) -> OwnedText {
         bytes.truncate(before_nul(&bytes).len());
         bytes
     });
-    text[..].into()
+    text.into()
 }
 
 #[unsafe(no_mangle)]

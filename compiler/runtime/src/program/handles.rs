@@ -84,7 +84,7 @@ extern "C" fn resid_filesystem_read_handle(handle: usize) -> OwnedText {
         bytes.truncate(before_nul(&bytes).len());
         bytes
     });
-    text[..].into()
+    text.into()
 }
 
 #[unsafe(no_mangle)]

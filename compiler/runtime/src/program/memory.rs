@@ -5,6 +5,7 @@
 
 use super::{Global, fatal};
 use crate::layout::{MAX_LENGTH, MAX_SMALL_SIZE, free_list_offset};
+use alloc::vec::Vec;
 use core::cell::Cell;
 use core::ptr::{self, NonNull};
 
@@ -58,6 +59,14 @@ pub fn allocate(size: usize) -> *mut u8 {
     let block = list.get().unwrap_or_else(|| new_batch(size));
     list.set(next(block));
     block.as_ptr()
+}
+
+/// The vector's memory, as a block of its length, which is above `MAX_SMALL_SIZE`.
+pub fn adopt(bytes: Vec<u8>) -> *mut u8 {
+    assert!(bytes.len() > MAX_SMALL_SIZE);
+    BLOCKS.set(BLOCKS.get() + 1);
+    // Vectors and large blocks both come from `malloc`.
+    bytes.leak().as_mut_ptr()
 }
 
 /// A chain of fresh blocks, in the order of their addresses.

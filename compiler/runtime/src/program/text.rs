@@ -421,8 +421,32 @@ impl From<&[u8]> for OwnedText {
 }
 
 impl From<Vec<u8>> for OwnedText {
-    fn from(bytes: Vec<u8>) -> Self {
-        bytes.as_slice().into()
+    /// A large vector's memory becomes the text's, so that a file is never held twice.
+    fn from(mut bytes: Vec<u8>) -> Self {
+        let len = bytes.len();
+        if len < memory::HUGE_SIZE {
+            return bytes.as_slice().into();
+        }
+        let (capacity, size) = sizes(len);
+        bytes.reserve_exact(size - len);
+        bytes.resize(size, 0);
+        bytes.copy_within(..len, size_of::<Text>());
+        let object = memory::adopt(bytes).cast::<Text>();
+        // SAFETY: the block is ours, and has room for the struct before the bytes and their NUL.
+        unsafe { object.write(whole_fields(object, len, capacity)) };
+        Self(TextRef(object))
+    }
+}
+
+#[inline(always)]
+fn whole_fields(object: *mut Text, len: usize, capacity: usize) -> Text {
+    Text {
+        header: UNSHARED,
+        len,
+        ascii: 0,
+        capacity,
+        notes: ptr::null_mut(),
+        data: object.wrapping_add(1).cast(),
     }
 }
 
@@ -438,17 +462,9 @@ impl OwnedText {
     pub fn with_capacity(capacity: usize) -> Self {
         let (capacity, size) = sizes(capacity);
         let object = memory::allocate(size).cast::<Text>();
-        let empty = Text {
-            header: UNSHARED,
-            len: 0,
-            ascii: 0,
-            capacity,
-            notes: ptr::null_mut(),
-            data: object.wrapping_add(1).cast(),
-        };
         // SAFETY: the block is new and large enough.
         unsafe {
-            object.write(empty);
+            object.write(whole_fields(object, 0, capacity));
             object.add(1).cast::<u64>().write(0);
         }
         Self(TextRef(object))

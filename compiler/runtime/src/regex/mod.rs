@@ -7,6 +7,7 @@ mod cache;
 mod class;
 mod expectation;
 mod pattern;
+mod prefixes;
 mod search;
 mod source;
 

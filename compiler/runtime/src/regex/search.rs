@@ -3,6 +3,7 @@
 //! Invariant: a search costs no more for starting late in its text, so a loop of them is linear.
 
 use super::pattern::Pattern;
+use super::prefixes::Prefixes;
 use crate::text::{self, Indexed};
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -61,6 +62,7 @@ impl Cursor<'_> {
 struct Engine {
     automata: meta::Regex,
     states: meta::Cache,
+    prefixes: Prefixes,
 }
 
 impl Engine {
@@ -69,11 +71,15 @@ impl Engine {
         let automata = meta::Builder::new().configure(config).build_from_hir(tree);
         let automata = automata.expect("the parser limits the size");
         let states = automata.create_cache();
-        Self { automata, states }
+        Self {
+            automata,
+            states,
+            prefixes: Prefixes::of(tree),
+        }
     }
 
     fn is_match(&mut self, subject: &Subject) -> bool {
-        let input = Input::new(subject.bytes());
+        let input = self.prefixes.skip(&Input::new(subject.bytes()));
         // Stopping at the earliest match can miss a later one, after a `\B` inside a code point.
         let input = input.earliest(subject.text.count == subject.text.bytes.len());
         let found = self.automata.search_half_with(&mut self.states, &input);
@@ -155,14 +161,18 @@ impl Regex {
             position,
         };
         let groups = 1..self.names().len();
-        let Engine { automata, states } = self.anywhere();
+        let Engine {
+            automata,
+            states,
+            prefixes,
+        } = self.anywhere();
         let mut captures = (with_groups && !groups.is_empty()).then(|| automata.create_captures());
         let mut searcher = Searcher::new(Input::new(bytes).range(offset..));
         for _ in 0..limit {
             let next = searcher.advance(|input| match &mut captures {
-                None => Ok(automata.search_with(states, input)),
+                None => Ok(automata.search_with(states, &prefixes.skip(input))),
                 Some(captures) => {
-                    automata.search_captures_with(states, input, captures);
+                    automata.search_captures_with(states, &prefixes.skip(input), captures);
                     Ok(captures.get_match())
                 }
             });

@@ -139,7 +139,8 @@ impl Unwinder {
         let (window_start, window) = &mut *self.window.borrow_mut();
         let (mut pc, mut base, mut top) = (from.pc(), from.frame_pointer(), from.stack_pointer());
         let mut left = from.is_calling.then_some(distance + from.outwards)?;
-        while let Some(further) = left.checked_sub(frames_at(pc)?) {
+        let mut frames = frames_at(pc)?;
+        while let Some(further) = left.checked_sub(frames) {
             let offset = |start: u64| base.wrapping_sub(start) as usize;
             if window
                 .get(offset(*window_start)..)
@@ -154,8 +155,11 @@ impl Unwinder {
             }
             let (words, _) = window[offset(*window_start)..].as_chunks();
             let above = Some(base + 2 * WORD as u64).filter(|&above| above > top)?;
-            (base, pc) = (u64::from_le_bytes(words[0]), u64::from_le_bytes(words[1]));
-            (top, left) = (above, further);
+            let returns_to = u64::from_le_bytes(words[1]);
+            if returns_to != pc {
+                (pc, frames) = (returns_to, frames_at(returns_to)?);
+            }
+            (base, top, left) = (u64::from_le_bytes(words[0]), above, further);
         }
         Some(Cursor {
             outwards: left,
