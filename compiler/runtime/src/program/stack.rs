@@ -1,6 +1,6 @@
 //! The program's large stack: from low to high, the stack for signals, a guard, and the stack itself.
 
-use super::{Global, dump, memory};
+use super::{Global, dump};
 use crate::recording::Places;
 use core::cell::Cell;
 use core::ffi::c_void;
@@ -9,8 +9,6 @@ use core::ptr;
 
 const GUARD_SIZE: usize = 1 << 20;
 const SIGNAL_STACK_SIZE: usize = 64 << 10;
-/// The top of the stack, which is all that most programs touch.
-const SHALLOW: usize = dump::MARGIN + dump::STEP;
 /// More than any function of the runtime needs, with the C library's below it.
 const RUNTIME_DEPTH: usize = 16 << 10;
 
@@ -51,10 +49,7 @@ pub fn reserve(wanted: usize) -> Option<Range<*mut u8>> {
     unsafe { libc::sigaltstack(&for_signals, ptr::null_mut()) };
     TOP.set(base.addr() + size);
     place_guard(base.addr() + SIGNAL_STACK_SIZE);
-    let floor = GUARD.get() + GUARD_SIZE;
-    // Only deep recursion gets there. Huge pages speed it up, and the debugger's reading of it.
-    memory::prefer_huge_pages(floor as *mut c_void, stack_size.saturating_sub(SHALLOW));
-    dump::prepare(floor, stack_size);
+    dump::prepare(GUARD.get() + GUARD_SIZE, stack_size);
     Some(base.cast()..base.wrapping_byte_add(size).cast())
 }
 

@@ -13,7 +13,7 @@ mod signals;
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, IoSliceMut};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -21,7 +21,6 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::sys::ptrace::{self, Options, regset};
 use nix::sys::signal::{SIGKILL, killpg};
-use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
 pub(crate) use errand::Addition;
@@ -287,13 +286,9 @@ impl Drop for Process {
 
 impl Memory for Process {
     fn read(&self, address: u64, buffer: &mut [u8]) -> Result<(), Unreadable> {
-        let remote = RemoteIoVec {
-            base: address as usize,
-            len: buffer.len(),
-        };
-        if process_vm_readv(self.pid, &mut [IoSliceMut::new(buffer)], &[remote]) != Ok(remote.len) {
-            return Err(Unreadable { address });
-        }
+        // `process_vm_readv` would make the kernel copy each page that a checkpoint shares.
+        let read = self.memory.read_exact_at(buffer, address);
+        read.map_err(|_| Unreadable { address })?;
         self.patches.hide(address, buffer);
         Ok(())
     }
