@@ -2,12 +2,10 @@
 
 use crate::Result;
 use crate::stack::{Depth, Stack};
-use crate::target::{Memory, Target};
+use crate::target::Memory;
 
 /// A message is cut to this many bytes.
 const LONGEST_MESSAGE: u64 = 1 << 16;
-/// A function probes no further than this below its stack pointer.
-const PROBE_DISTANCE: u64 = 1 << 16;
 
 pub(crate) fn read_abort_message(memory: &dyn Memory, address: u64, length: u64) -> Result<String> {
     let mut message = vec![0; length.min(LONGEST_MESSAGE) as usize];
@@ -19,11 +17,4 @@ pub(crate) fn read_abort_message(memory: &dyn Memory, address: u64, length: u64)
 pub(super) fn abort_ends(stack: Stack, depth: Depth) -> bool {
     let mut frames = stack.down_to(depth);
     !frames.any(|frame| frame.is_spawning(stack.program))
-}
-
-pub(super) fn has_overflowed_stack(target: &dyn Target) -> bool {
-    let top = target.registers().stack_pointer();
-    [top, top.wrapping_sub(PROBE_DISTANCE)]
-        .iter()
-        .any(|&address| target.word(address).is_err())
 }

@@ -2,7 +2,6 @@
 
 use resid_runtime::layout::Halting;
 
-use super::abort::has_overflowed_stack;
 use super::goal::{Aim, Goal};
 use super::logs::Logs;
 use super::stepper::{Outcome, Stepper};
@@ -106,7 +105,7 @@ impl Runner<'_> {
             }
             Signal::SIGABRT if self.running.is_aborting => {}
             // The runtime's handler turns this into an abort.
-            Signal::SIGSEGV if has_overflowed_stack(&self.running.instance.process) => {}
+            Signal::SIGSEGV if self.running.instance.process.has_overflowed_stack() => {}
             _ => return Some(StopReason::Signal(signal)),
         }
         None

@@ -72,7 +72,7 @@ enum Tie {
 pub(crate) struct Process {
     pid: Pid,
     tie: Tie,
-    /// `/proc/PID/mem`, the one way to write code.
+    /// `/proc/PID/mem`, the one way to write code. It also reads what the process may not.
     memory: File,
     entry_point: u64,
     registers: Registers,
@@ -84,8 +84,8 @@ pub(crate) struct Process {
     undelivered: VecDeque<Signal>,
     /// Requests to stop, such as Ctrl-C, that came while the process made a system call for us.
     unreported: VecDeque<Signal>,
-    /// Whether its last SIGSEGV came from an instruction.
-    has_faulted: bool,
+    /// The address behind its last SIGSEGV, if that came from an instruction.
+    fault: Option<u64>,
     /// Absent in a binary whose runtime has none.
     hooks: Option<Hooks>,
     family: Family,
@@ -144,7 +144,7 @@ impl Process {
             has_arrived: false,
             undelivered: VecDeque::new(),
             unreported: VecDeque::new(),
-            has_faulted: false,
+            fault: None,
             hooks,
             family: Family::default(),
             sentinel: None,

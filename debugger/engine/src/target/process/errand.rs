@@ -140,7 +140,7 @@ impl Process {
     /// Says whether the errand is done.
     fn follow_errand(&mut self, report: Report, child: &mut Option<Pid>) -> Result<bool> {
         match report {
-            Report::Signal(Signal::SIGTRAP) if kernel::has_caused_signal(self.pid) => {
+            Report::Signal(Signal::SIGTRAP) if kernel::fault_address(self.pid).is_some() => {
                 return Ok(true);
             }
             Report::Signal(signal) => self.hold_back(signal)?,

@@ -104,9 +104,11 @@ pub(super) fn is_exiting(pid: Pid) -> bool {
     ptrace::getsiginfo(pid).is_ok_and(|info| info.si_code >> 8 == libc::PTRACE_EVENT_EXIT)
 }
 
-/// Whether the signal that a process has stopped for comes from one of its own instructions.
-pub(super) fn has_caused_signal(pid: Pid) -> bool {
-    ptrace::getsiginfo(pid).is_ok_and(|info| info.si_code > libc::SI_USER)
+/// If a process has stopped for a trap or fault of its own instruction, the address that it concerns.
+pub(super) fn fault_address(pid: Pid) -> Option<u64> {
+    let info = ptrace::getsiginfo(pid).ok()?;
+    // SAFETY: the kernel gives such signals this field.
+    (info.si_code > libc::SI_USER).then(|| unsafe { info.si_addr() }.addr() as u64)
 }
 
 /// Adds its address to the signal of the trap that a process has stopped at.
