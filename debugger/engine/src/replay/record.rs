@@ -26,6 +26,8 @@ const SHORTEST_SPACING: Duration = Duration::from_millis(40);
 const SPACING_FACTOR: u32 = 15;
 /// After a fork, the program pays about this for each megabyte that it rewrites.
 const COPYING_PER_MEGABYTE: Duration = Duration::from_millis(1);
+/// A program with less memory gains little from huge pages.
+const LARGE_HEAP: u64 = 32 << 20;
 
 /// The log is checked against the limit each time that it has grown by this share of it.
 const LOG_SHARE: u64 = 8;
@@ -49,6 +51,9 @@ pub(super) struct Recording {
     interval: u64,
     last_alarm: Instant,
     next_checkpoint: Instant,
+    /// While the last checkpoint may still cost huge pages: when it was made, and how long after that
+    /// to look next.
+    page_check: Option<(Instant, Duration)>,
 }
 
 impl Recording {
@@ -75,6 +80,7 @@ impl Recording {
             interval: FIRST_INTERVAL,
             last_alarm: Instant::now(),
             next_checkpoint: Instant::now(),
+            page_check: None,
         };
         control.set_alarm(process, 0, FIRST_INTERVAL)?;
         recording.take_checkpoint(instance)?;
@@ -94,6 +100,8 @@ impl Recording {
             control.set_alarm(process, now, now + self.interval)?;
             if Instant::now() >= self.next_checkpoint {
                 self.take_checkpoint(instance)?;
+            } else {
+                self.check_pages(process)?;
             }
             self.last_alarm = Instant::now();
         } else if control.is_in_trap(process)
@@ -114,6 +122,19 @@ impl Recording {
         self.interval = (interval as u64).clamp(*INTERVALS.start(), *INTERVALS.end());
     }
 
+    fn check_pages(&mut self, process: &mut Process) -> Result<()> {
+        if let Some((forked, delay)) = self.page_check
+            && forked.elapsed() >= delay
+        {
+            let begun = Instant::now();
+            let is_done = process.rejoin_huge_pages()?;
+            let paid_off = begun + begun.elapsed() * SPACING_FACTOR;
+            self.next_checkpoint = self.next_checkpoint.max(paid_off);
+            self.page_check = (!is_done).then_some((forked, 2 * forked.elapsed()));
+        }
+        Ok(())
+    }
+
     /// If the system refuses another process, history only has a wider gap.
     fn take_checkpoint(&mut self, instance: &mut Instance) -> Result<()> {
         let begun = Instant::now();
@@ -127,6 +148,8 @@ impl Recording {
         }
         self.fit(&mut instance.process)?;
 
+        let is_large = (self.checkpoints.newest()).is_some_and(|it| it.resident >= LARGE_HEAP);
+        self.page_check = is_large.then(|| (Instant::now(), begun.elapsed()));
         let cost = begun.elapsed() + COPYING_PER_MEGABYTE * (self.rewritten >> 20) as u32;
         self.next_checkpoint = Instant::now() + SHORTEST_SPACING.max(cost * SPACING_FACTOR);
         Ok(())

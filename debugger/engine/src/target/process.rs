@@ -7,6 +7,7 @@ mod attach;
 mod copy;
 mod errand;
 mod family;
+mod huge_pages;
 mod kernel;
 mod resume;
 mod signals;
