@@ -89,21 +89,18 @@ fn room_for_copy(code: &mut Writer, list: &Val, index: Value, other: Block) -> O
     let one = code.word(1);
     let new_len = code.builder.ins().umax(len, one);
     let is_shared = counts::is_shared(code, list.only());
-    let copies = code.address(Symbol::Variable(abi::COPIES));
     let obstacles = [
         code.compare_with(IntCC::UnsignedGreaterThan, len, longest as u128),
         code.builder.ins().icmp(IntCC::Equal, index, new_len),
         code.compare_with(IntCC::Equal, is_shared, 0),
         counts::tag(code, list.only()),
-        // A profiler is told of each copy by the runtime.
-        code.load(Area::Other, WORD, copies, offset_of!(Copies, is_on)),
     ];
     code.divert_if_any(&obstacles, other);
     let least = code.word(LEAST_CAPACITY as i64);
     Some(code.pick(len, len, least))
 }
 
-/// An empty list becomes one longer. Leaves for `other` if no block is free.
+/// An empty list becomes one longer. Leaves for `other` if no block is free, or a sample is due.
 fn copy(code: &mut Writer, list: &Val, room: Value, other: Block) -> Val {
     let bytes = distance(code, list, room);
     let word = i64::from(WORD.bytes());
@@ -117,13 +114,13 @@ fn copy(code: &mut Writer, list: &Val, room: Value, other: Block) -> Val {
     let block = code.load(Area::Headers, WORD, free_list, 0);
     let is_missing = code.compare_with(IntCC::Equal, block, 0);
     code.divert_if_any(&[is_missing], other);
+    let len = field(code, list, offset_of!(List, len));
+    let size = distance(code, list, len);
+    count_copy(code, size, other);
     let next = code.load(Area::Headers, WORD, block, 0);
     code.store(Area::Headers, next, free_list, 0);
 
-    let (copy, len) = (
-        Val::new(list.ty, [block]),
-        field(code, list, offset_of!(List, len)),
-    );
+    let copy = Val::new(list.ty, [block]);
     let (zero, one) = (code.word(0), code.word(1));
     let data = code
         .builder
@@ -135,12 +132,26 @@ fn copy(code: &mut Writer, list: &Val, room: Value, other: Block) -> Val {
     code.store(Area::Lists, data, block, offset_of!(List, data));
     code.store(Area::Lists, room, block, offset_of!(List, capacity));
     code.store(Area::Lists, zero, block, offset_of!(List, copied));
-    let (source, size) = (
-        field(code, list, offset_of!(List, data)),
-        distance(code, list, len),
-    );
+    let source = field(code, list, offset_of!(List, data));
     copy_words(code, source, data, size);
     copy
+}
+
+/// Takes a copy from a profiler's credit. One that would exhaust it leaves for `other`, where the runtime
+/// takes a sample.
+fn count_copy(code: &mut Writer, bytes: Value, other: Block) {
+    let copies = code.address(Symbol::Variable(abi::COPIES));
+    let is_on = code.load(Area::Other, WORD, copies, offset_of!(Copies, is_on));
+    let credit = code.load(Area::Other, WORD, copies, offset_of!(Copies, credit));
+    let zero = code.word(0);
+    let counted = code.pick(is_on, bytes, zero);
+    let is_due = code
+        .builder
+        .ins()
+        .icmp(IntCC::SignedLessThan, credit, counted);
+    code.divert_if_any(&[is_due], other);
+    let left = code.builder.ins().isub(credit, counted);
+    code.store(Area::Other, left, copies, offset_of!(Copies, credit));
 }
 
 fn copy_words(code: &mut Writer, from: Value, to: Value, size: Value) {
