@@ -4,6 +4,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use resid_check::vocabulary::Namespace;
 use resid_explain::editor::{Remark, remarks};
@@ -31,6 +32,8 @@ pub(crate) struct Program {
     pub remarks: Vec<Remark>,
     /// The calls that took too long.
     pub cut_short: Vec<NodeId>,
+    /// How long it took to make.
+    duration: Duration,
 }
 
 /// A fault that has no place in a graph, with the file and the line, from 1, that it concerns.
@@ -87,6 +90,7 @@ impl Analyser<'_> {
         if let Some(earlier) = self.earlier.iter().find(is_same) {
             return Ok(earlier.clone());
         }
+        let started = Instant::now();
         let mut loaded = load(&project, self.sources)?;
         let entry = if loaded.has_main() {
             Entry::Main
@@ -108,10 +112,12 @@ impl Analyser<'_> {
             is_whole,
             remarks: Vec::new(),
             cut_short: Vec::new(),
+            duration: Duration::ZERO,
         };
         if self.depth == Depth::Reduced && !(self.is_cancelled)() {
             self.reduce(&mut program);
         }
+        program.duration = started.elapsed();
         Ok(Arc::new(program))
     }
 
@@ -160,6 +166,11 @@ impl Analysis {
         self.programs
             .iter()
             .find_map(|program| Some((program, program.file_at(path)?)))
+    }
+
+    /// How long it would take again, if no program could be kept.
+    pub fn duration(&self) -> Duration {
+        self.programs.iter().map(|it| it.duration).sum()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -27,9 +27,8 @@ const MOMENT: Duration = Duration::from_millis(40);
 /// One of the two threads that analyse.
 struct Stage {
     jobs: Sender<Job>,
-    /// The edits that its last result has seen, and how long that took.
+    /// The edits that its last result has seen.
     edits: u64,
-    duration: Duration,
 }
 
 /// A request that waits for an analysis, perhaps only until some time.
@@ -59,7 +58,6 @@ impl Server {
         let stages = [Depth::Checked, Depth::Reduced].map(|depth| Stage {
             jobs: worker::start(depth, edits.clone(), finished.clone()),
             edits: 0,
-            duration: Duration::ZERO,
         });
         let mut workspace = Workspace::default();
         let folders = parameters
@@ -154,7 +152,7 @@ impl Server {
                     .as_str()
                     .and_then(|it| it.parse::<Uri>().ok());
                 let has_older = uri.is_some_and(|uri| self.workspace.view(depth, &uri).is_some());
-                let is_quick = self.stages[depth as usize].duration < MOMENT / 4;
+                let is_quick = self.workspace.analysis(depth).duration() < MOMENT / 4;
                 let patience = if is_quick { MOMENT } else { Duration::ZERO };
                 (depth, has_older.then(|| Instant::now() + patience))
             }
@@ -227,10 +225,11 @@ impl Server {
 
     fn take_result(&mut self, finished: Finished) {
         let Finished {
-            depth, analysis, ..
+            depth,
+            edits,
+            analysis,
         } = finished;
-        let stage = &mut self.stages[depth as usize];
-        (stage.edits, stage.duration) = (finished.edits, finished.duration);
+        self.stages[depth as usize].edits = edits;
         // Without news of errors, the warnings and hints stand until reduction has its own.
         let is_news = depth == Depth::Reduced
             || analysis.has_errors()

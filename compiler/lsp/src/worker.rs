@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use resid_load::Sources;
@@ -24,7 +23,6 @@ pub(crate) struct Finished {
     pub depth: Depth,
     pub edits: u64,
     pub analysis: Analysis,
-    pub duration: Duration,
 }
 
 /// Starts the thread, which ends with its jobs. `latest` counts the edits so far.
@@ -50,7 +48,6 @@ fn work(depth: Depth, latest: &AtomicU64, jobs: &Receiver<Job>, results: &Sender
             earlier: &earlier,
             is_cancelled: &is_cancelled,
         };
-        let started = Instant::now();
         let analysis = survive(|| analyser.analyse(&job.files))
             .unwrap_or_else(|message| failure(&job, &message));
         if !is_cancelled() {
@@ -59,7 +56,6 @@ fn work(depth: Depth, latest: &AtomicU64, jobs: &Receiver<Job>, results: &Sender
                 depth,
                 edits: job.edits,
                 analysis,
-                duration: started.elapsed(),
             });
         }
     }
