@@ -43,8 +43,13 @@ const steps: Record<string, () => Promise<void>> = {
     await editor.page.keyboard.press("Delete");
     const underline = editor.page.locator(".editor-instance .squiggly-error");
     await underline.waitFor();
-    await editor.page.keyboard.press("Control+.");
-    await editor.row(".action-widget", "Change to").waitFor();
+    // A request for fixes can be lost while the editor is still taking in the errors.
+    await until("the quick fix", async () => {
+      await editor.page.keyboard.press("Escape");
+      await editor.page.keyboard.press("Control+.");
+      await editor.page.waitForTimeout(1500);
+      return editor.row(".action-widget", "Change to").isVisible();
+    });
     await editor.page.keyboard.press("Enter");
     await underline.waitFor({ state: "detached" });
   },
