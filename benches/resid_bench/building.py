@@ -17,22 +17,22 @@ LENGTHS = [80, 800, 8000]
 
 
 def builds(watch: Stopwatch) -> Iterator[Figure]:
-    ours, theirs = {}, {}
+    seconds, commands = {}, {}
     for count in [50, 1000, 10_000]:
         resid, c = generate(count)
-        commands = [residc(resid, "ours"), gcc(c, "theirs", "-O0", "-g")]
-        ours[count], theirs[count] = watch.medians(*commands)
+        commands[count] = [residc(resid, "ours"), gcc(c, "theirs", "-O0", "-g")]
+        ours, theirs = watch.medians(*commands[count])
         Stopwatch(1).twins(["./ours"], ["./theirs"])
+        seconds[count] = ours.seconds
         yield Figure(
             f"Debug build of {count:,} functions",
-            ours[count].seconds,
+            ours.seconds,
             "gcc -O0 -g",
-            theirs[count].seconds,
+            theirs.seconds,
             limit=1 / 8 if count >= 1000 else None,
         )
-    large = ours[10_000]
-    yield Figure("Growth to 10,000 functions", large.seconds, "our 1,000", ours[1000].seconds, 12)
-    our_peak, their_peak = map(peak_megabytes, commands)
+    yield Figure("Growth to 10,000 functions", seconds[10_000], "our 1,000", seconds[1000], 12)
+    our_peak, their_peak = map(peak_megabytes, commands[10_000])
     yield Figure(
         f"Memory at 10,000 functions (target: {MEGABYTES_AT_10_000} MB)",
         our_peak,

@@ -43,7 +43,7 @@ const steps: Record<string, () => Promise<void>> = {
     await editor.page.keyboard.press("Delete");
     const underline = editor.page.locator(".editor-instance .squiggly-error");
     await underline.waitFor();
-    // A request for fixes can be lost while the editor is still taking in the errors.
+    // Straight after the error appears, the key now and then opens no menu.
     await until("the quick fix", async () => {
       await editor.page.keyboard.press("Escape");
       await editor.page.keyboard.press("Control+.");

@@ -8,7 +8,7 @@ use crate::types::former::Former;
 use resid_graph::{Kind, NodeId, TypeId};
 use rustc_hash::FxHashMap;
 
-/// By the expression, until it is checked.
+/// By the expression.
 #[derive(Default)]
 pub(super) struct Guesses(FxHashMap<NodeId, TypeId>);
 

@@ -176,8 +176,8 @@ impl Follower<'_, '_, '_> {
                 let mut arguments = calls::flatten(&self.get_all(arguments));
                 let entrance = self.entrances[id.0].as_ref().expect("it can be reached");
                 let is_first_way = entrance.arguments.is_empty();
-                for &position in entrance.carried.iter().flat_map(|it| &it.read) {
-                    if is_first_way {
+                if is_first_way {
+                    for &position in entrance.carried.iter().flat_map(|it| &it.read) {
                         self.lists.prepare_reads(self.code, arguments[position]);
                     }
                 }

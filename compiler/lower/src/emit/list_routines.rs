@@ -115,8 +115,8 @@ fn copy(code: &mut Writer, list: &Val, room: Value, other: Block) -> Val {
     let is_missing = code.compare_with(IntCC::Equal, block, 0);
     code.divert_if_any(&[is_missing], other);
     let len = field(code, list, offset_of!(List, len));
-    let size = distance(code, list, len);
-    count_copy(code, size, other);
+    let used = distance(code, list, len);
+    count_copy(code, used, other);
     let next = code.load(Area::Headers, WORD, block, 0);
     code.store(Area::Headers, next, free_list, 0);
 
@@ -133,7 +133,7 @@ fn copy(code: &mut Writer, list: &Val, room: Value, other: Block) -> Val {
     code.store(Area::Lists, room, block, offset_of!(List, capacity));
     code.store(Area::Lists, zero, block, offset_of!(List, copied));
     let source = field(code, list, offset_of!(List, data));
-    copy_words(code, source, data, size);
+    copy_words(code, source, data, used);
     copy
 }
 
